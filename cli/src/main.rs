@@ -1,0 +1,3 @@
+//! The `kemlab` command.
+
+fn main() {}
