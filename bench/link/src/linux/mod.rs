@@ -1,0 +1,347 @@
+//! The link itself: two namespaces and the relay between them.
+
+mod namespace;
+mod netlink;
+mod relay;
+pub(crate) mod sys;
+
+use std::ffi::CStr;
+use std::fs::File;
+use std::io::{self, IsTerminal};
+use std::net::{Ipv4Addr, SocketAddr, TcpStream};
+use std::os::fd::AsFd;
+use std::process::Command;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use socket2::Socket;
+
+use crate::shaper::Shaper;
+use crate::{Bottleneck, Network, Side, Tcp, Traffic, Unavailable};
+use namespace::Namespace;
+pub use namespace::Program;
+use netlink::Netlink;
+use relay::{FlowKey, Relay};
+pub use sys::raise_descriptor_limit;
+
+const DEVICE: &CStr = c"kemlab0";
+const SYN_LINEAR_TIMEOUTS: &CStr = c"/proc/sys/net/ipv4/tcp_syn_linear_timeouts";
+
+const ALLOW_NAMESPACES: &str = "allow unprivileged user namespaces (Ubuntu: `sudo sysctl \
+    kernel.apparmor_restrict_unprivileged_userns=0`; elsewhere: `sudo sysctl \
+    user.max_user_namespaces=1000`; Docker: `--privileged`)";
+const ALLOW_TUN: &str = "make it available (`sudo modprobe tun` and `sudo chmod 666 /dev/net/tun`; \
+    Docker: `--privileged`)";
+
+fn because(what: &'static str, remedy: &'static str) -> impl Fn(io::Error) -> Unavailable {
+    move |error| Unavailable {
+        cause: format!("{what}: {error}"),
+        remedy,
+    }
+}
+
+/// One namespace, with its device up.
+#[derive(Debug)]
+struct Host {
+    namespace: Namespace,
+    netlink: Netlink,
+    device: u32,
+}
+
+impl Host {
+    fn create() -> Result<(Self, File), Unavailable> {
+        let namespace = Namespace::create()
+            .map_err(because("cannot make a network namespace", ALLOW_NAMESPACES))?;
+        let tun = namespace
+            .open(c"/dev/net/tun", libc::O_RDWR | libc::O_NONBLOCK)
+            .map_err(because("cannot open /dev/net/tun", ALLOW_TUN))?;
+        let configure = || {
+            sys::create_tun(tun.as_fd(), DEVICE)?;
+            // Otherwise each connection would start from what earlier ones learnt.
+            namespace.write(c"/proc/sys/net/ipv4/tcp_no_metrics_save", "1")?;
+            // Older kernels keep these two from a user namespace; their defaults serve most runs.
+            let _ = namespace.write(c"/proc/sys/net/core/somaxconn", "65535");
+            let _ = namespace.write(c"/proc/sys/net/ipv4/tcp_max_syn_backlog", "65535");
+            let netlink = Netlink::open(&namespace)?;
+            netlink.bring_up(c"lo")?;
+            Ok((netlink.bring_up(DEVICE)?, netlink))
+        };
+        let (device, netlink) = configure().map_err(because(
+            "cannot set up a network namespace",
+            ALLOW_NAMESPACES,
+        ))?;
+        Ok((
+            Self {
+                namespace,
+                netlink,
+                device,
+            },
+            tun,
+        ))
+    }
+
+    fn tcp_socket(&self) -> io::Result<Socket> {
+        let socket = self.namespace.socket(libc::AF_INET, libc::SOCK_STREAM)?;
+        socket.set_tcp_nodelay(true)?;
+        Ok(socket)
+    }
+}
+
+/// A client's and a server's address, indexed by [`Side`].
+type Addresses = [Ipv4Addr; 2];
+
+/// Two hosts and the network between them. Any number of connections can cross it at once, each
+/// on a [`Network`] of its own.
+#[derive(Debug)]
+pub struct Link {
+    relay: Relay,
+    hosts: [Host; 2],
+    syn_linear_timeouts: u8,
+    /// TCP's settings belong to a route, so each set of them has a pair of addresses. Wires share
+    /// theirs; the pair of a [`Route`] is its own, and is `None` here.
+    pairs: Mutex<Vec<Option<Tcp>>>,
+    wires: AtomicU64,
+}
+
+impl Link {
+    /// Sets up the link. A lost SYN is sent again after a second, `syn_linear_timeouts` more times
+    /// a second apart, and then with doubling pauses. Linux uses 4 since version 6.5, and 0 before.
+    pub fn open(syn_linear_timeouts: u8) -> Result<Self, Unavailable> {
+        raise_descriptor_limit();
+        let ((client, client_tun), (server, server_tun)) = (Host::create()?, Host::create()?);
+        let settable = client
+            .namespace
+            .write(SYN_LINEAR_TIMEOUTS, &syn_linear_timeouts.to_string());
+        Ok(Self {
+            relay: Relay::start([client_tun, server_tun]).map_err(because(
+                "cannot start the relay",
+                "raise the limits on threads and open files",
+            ))?,
+            hosts: [client, server],
+            syn_linear_timeouts: if settable.is_ok() {
+                syn_linear_timeouts
+            } else {
+                0
+            },
+            pairs: Mutex::default(),
+            wires: AtomicU64::new(0),
+        })
+    }
+
+    /// The setting in force: 0 on a kernel that lacks it.
+    pub fn syn_linear_timeouts(&self) -> u8 {
+        self.syn_linear_timeouts
+    }
+
+    /// How many packets were dropped on the way to or from the relay, and so not by its choice.
+    pub fn kernel_drops(&self) -> io::Result<u64> {
+        // The columns of /proc/net/dev that count drops on receiving and on sending.
+        const DROP_COLUMNS: [usize; 2] = [3, 11];
+        let mut drops = self.relay.refused();
+        for host in &self.hosts {
+            let table = host.namespace.read(c"/proc/self/net/dev")?;
+            let rows = table.lines().filter_map(|line| line.split_once(':'));
+            for (_, row) in rows.filter(|(name, _)| name.trim().as_bytes() == DEVICE.to_bytes()) {
+                let column = |&at| row.split_whitespace().nth(at)?.parse::<u64>().ok();
+                drops += DROP_COLUMNS.iter().filter_map(column).sum::<u64>();
+            }
+        }
+        Ok(drops)
+    }
+
+    fn host(&self, side: Side) -> &Host {
+        &self.hosts[side as usize]
+    }
+
+    fn addresses(&self, tcp: &Tcp, shared: bool) -> io::Result<Addresses> {
+        let mut pairs = self.pairs.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = pairs
+            .iter()
+            .position(|pair| shared && pair.as_ref() == Some(tcp));
+        // 198.18.0.0/15 is set aside for benchmarks (RFC 2544).
+        let base = Ipv4Addr::new(198, 18, 0, 0).to_bits() + 4 * known.unwrap_or(pairs.len()) as u32;
+        let addresses = [base + 1, base + 2].map(Ipv4Addr::from_bits);
+        if known.is_none() {
+            for side in [Side::Client, Side::Server] {
+                let (host, local, peer) = (
+                    self.host(side),
+                    addresses[side as usize],
+                    addresses[side.peer() as usize],
+                );
+                host.netlink
+                    .add_route(host.device, local, peer, tcp)
+                    .map_err(|error| {
+                        let name = tcp.congestion.name();
+                        let hint = format!("if it lacks {name}, try `sudo modprobe tcp_{name}`");
+                        io::Error::new(
+                            error.kind(),
+                            format!("the kernel refused the TCP settings: {error}; {hint}"),
+                        )
+                    })?;
+            }
+            pairs.push(shared.then_some(*tcp));
+        }
+        Ok(addresses)
+    }
+
+    /// Prepares one connection, with its losses drawn from `seed`. It has the rate to itself unless
+    /// other wires hold a clone of `bottleneck`. With `capture`, its packets are kept.
+    pub fn wire(
+        &self,
+        network: &Network,
+        seed: u64,
+        bottleneck: Bottleneck,
+        capture: bool,
+    ) -> io::Result<Wire<'_>> {
+        // Both ends use this port. Taking ports in turn keeps a late packet from a later wire.
+        let port = 10_000 + (self.wires.fetch_add(1, Ordering::Relaxed) % 55_000) as u16;
+        let addresses = self.addresses(&network.tcp, true)?;
+        let bound = |side: Side| {
+            let socket = self.host(side).tcp_socket()?;
+            // Closing resets the connection, so nothing of it lingers in the kernel.
+            socket.set_linger(Some(Duration::ZERO))?;
+            socket.bind(&SocketAddr::from((addresses[side as usize], port)).into())?;
+            io::Result::Ok(socket)
+        };
+        let (client, listener) = (bound(Side::Client)?, bound(Side::Server)?);
+        listener.listen(1)?;
+        let key = (addresses[Side::Client as usize], Some(port));
+        self.relay
+            .add(key, Shaper::new(network, seed, bottleneck), capture);
+        Ok(Wire {
+            flow: Registered { link: self, key },
+            client,
+            listener,
+        })
+    }
+
+    /// Opens a path for any IPv4 traffic, all of which shares its rate.
+    pub fn route(&self, network: &Network, seed: u64, capture: bool) -> io::Result<Route<'_>> {
+        let addresses = self.addresses(&network.tcp, false)?;
+        let key = (addresses[Side::Client as usize], None);
+        self.relay.add(
+            key,
+            Shaper::new(network, seed, Bottleneck::default()),
+            capture,
+        );
+        Ok(Route {
+            flow: Registered { link: self, key },
+            addresses,
+        })
+    }
+}
+
+/// Traffic that the relay carries for as long as this lives.
+#[derive(Debug)]
+struct Registered<'a> {
+    link: &'a Link,
+    key: FlowKey,
+}
+
+impl Registered<'_> {
+    fn finish(self) -> Traffic {
+        self.link.relay.remove(self.key)
+    }
+}
+
+impl Drop for Registered<'_> {
+    fn drop(&mut self) {
+        self.link.relay.remove(self.key);
+    }
+}
+
+fn time_left(deadline: Instant) -> Duration {
+    // A socket takes a timeout of zero to mean none.
+    deadline
+        .saturating_duration_since(Instant::now())
+        .max(Duration::from_millis(1))
+}
+
+/// One TCP connection across the link, with `TCP_NODELAY` at both ends.
+#[derive(Debug)]
+pub struct Wire<'a> {
+    flow: Registered<'a>,
+    client: Socket,
+    listener: Socket,
+}
+
+impl Wire<'_> {
+    /// Sends the SYN, and returns the client's end once TCP is up.
+    pub fn connect(&self, deadline: Instant) -> io::Result<TcpStream> {
+        let stream = self.client.try_clone()?;
+        stream.connect_timeout(&self.listener.local_addr()?, time_left(deadline))?;
+        Ok(stream.into())
+    }
+
+    /// Returns the server's end. Closing it resets the connection, so keep it until the client is
+    /// done.
+    pub fn accept(&self, deadline: Instant) -> io::Result<TcpStream> {
+        if sys::wait_readable([self.listener.as_fd()], time_left(deadline)) == [false] {
+            return Err(io::ErrorKind::TimedOut.into());
+        }
+        Ok(self.listener.accept()?.0.into())
+    }
+
+    /// Cuts the wire, and says what crossed it.
+    pub fn finish(self) -> Traffic {
+        self.flow.finish()
+    }
+}
+
+/// A path across the link for other programs.
+#[derive(Debug)]
+pub struct Route<'a> {
+    flow: Registered<'a>,
+    addresses: Addresses,
+}
+
+impl<'a> Route<'a> {
+    /// The address of one end.
+    pub fn address(&self, side: Side) -> Ipv4Addr {
+        self.addresses[side as usize]
+    }
+
+    /// Starts a program at one end. It sees the host's files, and no network but the link and a
+    /// loopback device of its own.
+    pub fn spawn(&self, side: Side, command: Command) -> io::Result<Program<'a>> {
+        let interactive = side == Side::Client && io::stdin().is_terminal();
+        self.flow
+            .link
+            .host(side)
+            .namespace
+            .spawn(command, !interactive)
+    }
+
+    /// Whether anything at the server's end listens for TCP or has bound a UDP port.
+    pub fn server_is_listening(&self) -> io::Result<bool> {
+        const LISTEN: &str = "0A";
+        const UNCONNECTED: &str = "07";
+        let any = |path, state| -> io::Result<bool> {
+            let table = self.flow.link.host(Side::Server).namespace.read(path)?;
+            Ok(table
+                .lines()
+                .any(|row| row.split_whitespace().nth(3) == Some(state)))
+        };
+        Ok(any(c"/proc/self/net/tcp", LISTEN)?
+            || any(c"/proc/self/net/udp", UNCONNECTED)?
+            // A kernel without IPv6 has no such tables.
+            || any(c"/proc/self/net/tcp6", LISTEN).unwrap_or(false)
+            || any(c"/proc/self/net/udp6", UNCONNECTED).unwrap_or(false))
+    }
+
+    /// Connects from the client's end to a port at the server's.
+    pub fn connect(&self, port: u16, deadline: Instant) -> io::Result<TcpStream> {
+        let socket = self.flow.link.host(Side::Client).tcp_socket()?;
+        socket.connect_timeout(
+            &SocketAddr::from((self.address(Side::Server), port)).into(),
+            time_left(deadline),
+        )?;
+        Ok(socket.into())
+    }
+
+    /// Closes the path, and says what crossed it.
+    pub fn finish(self) -> Traffic {
+        self.flow.finish()
+    }
+}

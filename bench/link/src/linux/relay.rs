@@ -1,0 +1,265 @@
+//! The thread that carries packets between the two TUN devices.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fs::File;
+use std::io::{self, PipeReader, PipeWriter, Read, Write};
+use std::net::Ipv4Addr;
+use std::os::fd::AsFd;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use super::sys;
+use crate::shaper::{Data, Fate, Shaper};
+use crate::{CpuWait, Packet, Side, Traffic};
+
+/// Packets moved in one direction before the others get their turn.
+const BATCH: usize = 16;
+
+/// Whose packets these are: the client's address, and its port unless every port is meant.
+pub(super) type FlowKey = (Ipv4Addr, Option<u16>);
+
+#[derive(Debug)]
+struct Flow {
+    shaper: Shaper,
+    capture: bool,
+    first_packet: Option<Duration>,
+    traffic: Traffic,
+}
+
+#[derive(Debug, Default)]
+struct Shared {
+    flows: Mutex<HashMap<FlowKey, Flow>>,
+    refused: AtomicU64,
+}
+
+impl Shared {
+    fn flows(&self) -> MutexGuard<'_, HashMap<FlowKey, Flow>> {
+        self.flows.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Relay {
+    shared: Arc<Shared>,
+    stop: PipeWriter,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Relay {
+    pub(super) fn start(tuns: [File; 2]) -> io::Result<Self> {
+        let shared = Arc::<Shared>::default();
+        let (stopped, stop) = io::pipe()?;
+        let pump = Pump {
+            tuns,
+            shared: shared.clone(),
+            epoch: Instant::now(),
+            held: BTreeMap::new(),
+            count: 0,
+        };
+        let thread = thread::Builder::new()
+            .name("relay".into())
+            .spawn(move || pump.run(&stopped))?;
+        Ok(Self {
+            shared,
+            stop,
+            thread: Some(thread),
+        })
+    }
+
+    pub(super) fn add(&self, key: FlowKey, shaper: Shaper, capture: bool) {
+        let flow = Flow {
+            shaper,
+            capture,
+            first_packet: None,
+            traffic: Traffic::default(),
+        };
+        self.shared.flows().insert(key, flow);
+    }
+
+    /// From now on the flow's packets are discarded.
+    pub(super) fn remove(&self, key: FlowKey) -> Traffic {
+        self.shared
+            .flows()
+            .remove(&key)
+            .map(|flow| flow.traffic)
+            .unwrap_or_default()
+    }
+
+    /// Packets that a device would not take.
+    pub(super) fn refused(&self) -> u64 {
+        self.shared.refused.load(Ordering::Relaxed)
+    }
+}
+
+impl Drop for Relay {
+    fn drop(&mut self) {
+        let _ = self.stop.write_all(&[0]);
+        if let Some(thread) = self.thread.take() {
+            let _ = thread.join();
+        }
+    }
+}
+
+/// What the relay needs from an IPv4 packet.
+struct Headers {
+    client: Ipv4Addr,
+    client_port: Option<u16>,
+    data: Option<Data>,
+    syn: bool,
+}
+
+impl Headers {
+    fn parse(packet: &[u8], from: Side) -> Option<Self> {
+        const TCP: u8 = 6;
+        const SYN: u8 = 2;
+        let word =
+            |bytes: &[u8], at: usize| Some(u32::from_be_bytes(*bytes.get(at..)?.first_chunk()?));
+        if packet.first()? >> 4 != 4 {
+            return None;
+        }
+        let client = word(packet, 12 + 4 * from as usize)?.into();
+        let tcp = packet.get(usize::from(packet[0] & 15) * 4..)?;
+        if packet[9] != TCP || tcp.len() < 20 {
+            return Some(Self {
+                client,
+                client_port: None,
+                data: None,
+                syn: false,
+            });
+        }
+        let port_at = 2 * from as usize;
+        let len = tcp.len().saturating_sub(usize::from(tcp[12] >> 4) * 4) as u32;
+        Some(Self {
+            client,
+            client_port: Some(u16::from_be_bytes([tcp[port_at], tcp[port_at + 1]])),
+            data: (len > 0).then_some(Data {
+                seq: word(tcp, 4)?,
+                ack: word(tcp, 8)?,
+                len,
+            }),
+            syn: tcp[13] & SYN != 0,
+        })
+    }
+}
+
+struct Held {
+    to: Side,
+    key: FlowKey,
+    bytes: Vec<u8>,
+    /// How long it may have lain in the device while the relay waited for a CPU.
+    read_late: Duration,
+}
+
+struct Pump {
+    tuns: [File; 2],
+    shared: Arc<Shared>,
+    epoch: Instant,
+    /// By due time, then by order of arrival.
+    held: BTreeMap<(Duration, u64), Held>,
+    count: u64,
+}
+
+impl Pump {
+    fn run(mut self, stopped: &PipeReader) {
+        sys::sharpen_timers();
+        let mut cpu_wait = CpuWait::start();
+        let mut buffer = vec![0; 1 << 16];
+        loop {
+            let next_due = self.held.first_key_value().map(|(&(due, _), _)| due);
+            let timeout = next_due.map_or(Duration::from_secs(60), |due| {
+                due.saturating_sub(self.epoch.elapsed())
+            });
+            let [client, server] = &self.tuns;
+            let ready =
+                sys::wait_readable([client.as_fd(), server.as_fd(), stopped.as_fd()], timeout);
+            if ready[2] {
+                return;
+            }
+            let read_late = cpu_wait.lap();
+            for from in [Side::Client, Side::Server]
+                .into_iter()
+                .filter(|&from| ready[from as usize])
+            {
+                // A delivered acknowledgement releases several packets, so read more than is written.
+                for _ in 0..4 * BATCH {
+                    let Ok(len) = (&self.tuns[from as usize]).read(&mut buffer) else {
+                        break;
+                    };
+                    self.admit(from, &buffer[..len], read_late);
+                }
+            }
+            self.deliver();
+        }
+    }
+
+    fn admit(&mut self, from: Side, bytes: &[u8], read_late: Duration) {
+        let now = self.epoch.elapsed();
+        let Some(headers) = Headers::parse(bytes, from) else {
+            return;
+        };
+        let mut flows = self.shared.flows();
+        let own = (headers.client, headers.client_port);
+        let key = if flows.contains_key(&own) {
+            own
+        } else {
+            (headers.client, None)
+        };
+        let Some(flow) = flows.get_mut(&key) else {
+            return;
+        };
+
+        let fate = flow.shaper.admit(from, now, bytes.len(), headers.data);
+        flow.traffic.packets += 1;
+        match fate {
+            Fate::Lost => flow.traffic.lost += 1,
+            Fate::Overflowed => flow.traffic.overflowed += 1,
+            Fate::Arrives(due) => {
+                self.count += 1;
+                self.held.insert(
+                    (due, self.count),
+                    Held {
+                        to: from.peer(),
+                        key,
+                        bytes: bytes.to_vec(),
+                        read_late,
+                    },
+                );
+            }
+        }
+        if flow.capture {
+            let start = *flow.first_packet.get_or_insert(now);
+            flow.traffic.capture.push(Packet {
+                from,
+                sent: now - start,
+                arrived: fate.arrival().map(|due| due - start),
+                payload: headers.data.map_or(0, |data| data.len as usize),
+                syn: headers.syn,
+                bytes: bytes.to_vec(),
+            });
+        }
+    }
+
+    fn deliver(&mut self) {
+        for _ in 0..BATCH {
+            let now = self.epoch.elapsed();
+            let Some(entry) = self.held.first_entry().filter(|entry| entry.key().0 <= now) else {
+                return;
+            };
+            let ((due, _), packet) = entry.remove_entry();
+            match self.shared.flows().get_mut(&packet.key) {
+                Some(flow) => {
+                    flow.traffic.lateness = flow.traffic.lateness.max(now - due + packet.read_late)
+                }
+                None => continue,
+            }
+            if (&self.tuns[packet.to as usize])
+                .write(&packet.bytes)
+                .is_err()
+            {
+                self.shared.refused.fetch_add(1, Ordering::Relaxed);
+            }
+        }
+    }
+}

@@ -1,0 +1,171 @@
+//! The system calls that `std` lacks. Nothing here allocates, so a forked child may use it.
+#![allow(unsafe_code)]
+
+use std::ffi::CStr;
+use std::io;
+use std::mem::{size_of, zeroed};
+use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
+use std::time::Duration;
+
+pub(super) fn check(result: libc::c_int) -> io::Result<libc::c_int> {
+    if result < 0 {
+        Err(io::Error::last_os_error())
+    } else {
+        Ok(result)
+    }
+}
+
+/// Lets this process open as many files as its hard limit allows: each connection in flight takes
+/// several. A failure is left to show when a socket cannot be opened.
+pub fn raise_descriptor_limit() {
+    let mut limit = libc::rlimit {
+        rlim_cur: 0,
+        rlim_max: 0,
+    };
+    // SAFETY: both calls get a pointer to a live `rlimit`.
+    unsafe {
+        if libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) == 0 {
+            limit.rlim_cur = limit.rlim_max;
+            libc::setrlimit(libc::RLIMIT_NOFILE, &limit);
+        }
+    }
+}
+
+/// The period of the kernel's timer tick.
+pub(crate) fn tick() -> Option<Duration> {
+    // SAFETY: zeros are a valid `timespec`, and the call gets a pointer to it.
+    let (result, resolution) = unsafe {
+        let mut resolution: libc::timespec = zeroed();
+        (
+            libc::clock_getres(libc::CLOCK_MONOTONIC_COARSE, &mut resolution),
+            resolution,
+        )
+    };
+    (result == 0 && resolution.tv_nsec > 0).then(|| Duration::from_nanos(resolution.tv_nsec as u64))
+}
+
+/// Asks that the calling thread's timers are not delayed to save power.
+pub(super) fn sharpen_timers() {
+    // SAFETY: this option takes a number and touches no memory.
+    unsafe { libc::prctl(libc::PR_SET_TIMERSLACK, 1 as libc::c_ulong) };
+}
+
+/// Waits until one of `fds` can be read or `timeout` has passed, and says which can.
+pub(super) fn wait_readable<const N: usize>(
+    fds: [BorrowedFd<'_>; N],
+    timeout: Duration,
+) -> [bool; N] {
+    let mut polled = fds.map(|fd| libc::pollfd {
+        fd: fd.as_raw_fd(),
+        events: libc::POLLIN,
+        revents: 0,
+    });
+    // SAFETY: zeros are a valid `timespec`; the pointers are to live values, with their length.
+    unsafe {
+        let mut time: libc::timespec = zeroed();
+        time.tv_sec = timeout.as_secs() as _;
+        time.tv_nsec = timeout.subsec_nanos() as _;
+        libc::ppoll(
+            polled.as_mut_ptr(),
+            N as libc::nfds_t,
+            &time,
+            std::ptr::null(),
+        );
+    }
+    polled.map(|fd| fd.revents != 0)
+}
+
+fn interface_request(name: &CStr) -> libc::ifreq {
+    // SAFETY: zeros are a valid `ifreq`.
+    let mut request: libc::ifreq = unsafe { zeroed() };
+    for (to, &from) in request.ifr_name[..libc::IFNAMSIZ - 1]
+        .iter_mut()
+        .zip(name.to_bytes())
+    {
+        *to = from as libc::c_char;
+    }
+    request
+}
+
+/// Turns an open `/dev/net/tun` into a device that carries bare IP packets.
+pub(super) fn create_tun(tun: BorrowedFd<'_>, name: &CStr) -> io::Result<()> {
+    let mut request = interface_request(name);
+    request.ifr_ifru.ifru_flags = (libc::IFF_TUN | libc::IFF_NO_PI) as libc::c_short;
+    // SAFETY: TUNSETIFF takes a pointer to an `ifreq`.
+    check(unsafe { libc::ioctl(tun.as_raw_fd(), libc::TUNSETIFF as _, &mut request) }).map(drop)
+}
+
+/// The index of a device in the namespace that `socket` belongs to.
+pub(super) fn interface_index(socket: BorrowedFd<'_>, name: &CStr) -> io::Result<u32> {
+    let mut request = interface_request(name);
+    // SAFETY: SIOCGIFINDEX takes a pointer to an `ifreq`, and sets the field read here.
+    unsafe {
+        check(libc::ioctl(
+            socket.as_raw_fd(),
+            libc::SIOCGIFINDEX as _,
+            &mut request,
+        ))?;
+        Ok(request.ifr_ifru.ifru_ifindex as u32)
+    }
+}
+
+/// Runs `call` on a message of one `errno` value, with room for one descriptor.
+fn with_message<T>(errno: &mut i32, call: impl FnOnce(&mut libc::msghdr) -> T) -> T {
+    let mut data = libc::iovec {
+        iov_base: std::ptr::from_mut(errno).cast(),
+        iov_len: size_of::<i32>(),
+    };
+    let mut control = [0u64; 4];
+    // SAFETY: zeros are a valid `msghdr`.
+    let mut message: libc::msghdr = unsafe { zeroed() };
+    message.msg_iov = &mut data;
+    message.msg_iovlen = 1;
+    message.msg_control = control.as_mut_ptr().cast();
+    // SAFETY: CMSG_SPACE is arithmetic.
+    message.msg_controllen = unsafe { libc::CMSG_SPACE(size_of::<RawFd>() as u32) } as _;
+    call(&mut message)
+}
+
+/// Sends a descriptor, or the error that came in its place.
+pub(super) fn send_descriptor(channel: RawFd, fd: &io::Result<RawFd>) {
+    let mut errno = fd
+        .as_ref()
+        .err()
+        .map_or(0, |error| error.raw_os_error().unwrap_or(libc::EIO));
+    // SAFETY: the control buffer is aligned, and has room for a header and a descriptor.
+    with_message(&mut errno, |message| unsafe {
+        if let Ok(fd) = fd {
+            let header = libc::CMSG_FIRSTHDR(message);
+            (*header).cmsg_level = libc::SOL_SOCKET;
+            (*header).cmsg_type = libc::SCM_RIGHTS;
+            (*header).cmsg_len = libc::CMSG_LEN(size_of::<RawFd>() as u32) as _;
+            libc::CMSG_DATA(header).cast::<RawFd>().write_unaligned(*fd);
+        } else {
+            message.msg_controllen = 0;
+        }
+        libc::sendmsg(channel, message, libc::MSG_NOSIGNAL);
+    });
+}
+
+/// Receives what [`send_descriptor`] sent.
+pub(super) fn receive_descriptor(channel: BorrowedFd<'_>) -> io::Result<OwnedFd> {
+    let mut errno = 0;
+    // SAFETY: the kernel fills the buffers within their lengths. A header that it wrote is for
+    // the one descriptor sent, which is new in this process and so has no other owner.
+    let fd = with_message(&mut errno, |message| unsafe {
+        loop {
+            match check(libc::recvmsg(channel.as_raw_fd(), message, libc::MSG_CMSG_CLOEXEC) as _) {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
+                Ok(0) => return Err(io::ErrorKind::UnexpectedEof.into()),
+                Ok(_) => break,
+            }
+        }
+        let header = libc::CMSG_FIRSTHDR(message);
+        Ok((!header.is_null()).then(|| {
+            OwnedFd::from_raw_fd(libc::CMSG_DATA(header).cast::<RawFd>().read_unaligned())
+        }))
+    })?;
+    // With no error and no descriptor, the kernel found no room for it in this process.
+    fd.ok_or_else(|| io::Error::from_raw_os_error(if errno == 0 { libc::EMFILE } else { errno }))
+}

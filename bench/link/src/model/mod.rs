@@ -1,0 +1,190 @@
+//! Linux's TCP, simulated packet by packet.
+//!
+//! The model has the SYN timeout, slow start with HyStart, CUBIC and Reno, delayed
+//! acknowledgements, SACK with RACK loss detection, proportional rate reduction, tail-loss probes
+//! and the retransmission timeout, on the kernel's coarse timers. It has no pacing, so no BBR (it
+//! takes that for CUBIC), and does not undo a spurious recovery.
+
+mod connection;
+mod receiver;
+mod sender;
+mod timers;
+mod window;
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::time::Duration;
+
+use crate::{Bottleneck, Network, Packet, derive_seed};
+use connection::Connection;
+
+/// Part of a flight, and the work that its receiver does once it has that part.
+#[derive(Debug, Clone, Copy)]
+pub struct Step {
+    /// The length of the part. It must not be zero.
+    pub bytes: usize,
+    /// The receiver's CPU time.
+    pub cpu: Duration,
+}
+
+/// A conversation in which the two ends take turns, the client first. Each writes its flight in
+/// one call, when it has worked through the one before.
+#[derive(Debug, Clone, Default)]
+pub struct Script {
+    /// The client's CPU time between connecting and its first flight.
+    pub opening_cpu: Duration,
+    /// The flights, each of at least one step.
+    pub flights: Vec<Vec<Step>>,
+}
+
+impl Script {
+    /// Flights of these sizes that take no CPU time.
+    pub fn of_sizes(sizes: &[usize]) -> Self {
+        let flights = sizes
+            .iter()
+            .map(|&bytes| {
+                vec![Step {
+                    bytes,
+                    cpu: Duration::ZERO,
+                }]
+            })
+            .collect();
+        Self {
+            opening_cpu: Duration::ZERO,
+            flights,
+        }
+    }
+
+    /// The length of a flight.
+    pub fn flight_bytes(&self, flight: usize) -> usize {
+        self.flights[flight].iter().map(|step| step.bytes).sum()
+    }
+}
+
+/// When things happened in one conversation, counted from the call to `connect`.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// When TCP was up at the client.
+    pub connected: Duration,
+    /// When each step of each flight had been received and worked through.
+    pub steps: Vec<Vec<Duration>>,
+    /// The packets, after [`Model::capturing`].
+    pub capture: Vec<Packet>,
+}
+
+impl Outcome {
+    /// When the receiver of a flight had worked through it, and so wrote the next.
+    pub fn flight_done(&self, flight: usize) -> Duration {
+        self.steps[flight].last().copied().unwrap_or_default()
+    }
+}
+
+/// The simulator for one network.
+#[derive(Debug, Clone)]
+pub struct Model {
+    network: Network,
+    syn_linear_timeouts: u8,
+    timeout: Duration,
+    tick: Duration,
+    capture: bool,
+}
+
+impl Model {
+    /// A model of `network` with this kernel's timer tick, or one of 4 ms on other systems.
+    pub fn new(network: &Network) -> Self {
+        #[cfg(target_os = "linux")]
+        let tick = crate::linux::sys::tick();
+        #[cfg(not(target_os = "linux"))]
+        let tick = None;
+        Self {
+            network: *network,
+            syn_linear_timeouts: 4,
+            timeout: Duration::from_secs(120),
+            tick: tick.unwrap_or(Duration::from_millis(4)),
+            capture: false,
+        }
+    }
+
+    /// As for [`Link::open`](crate::Link::open); 4 unless set.
+    pub fn syn_linear_timeouts(self, syn_linear_timeouts: u8) -> Self {
+        Self {
+            syn_linear_timeouts,
+            ..self
+        }
+    }
+
+    /// How long a conversation may take; two minutes unless set.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    /// Keeps each conversation's packets.
+    pub fn capturing(self) -> Self {
+        Self {
+            capture: true,
+            ..self
+        }
+    }
+
+    /// One conversation alone on the network, or `None` if it timed out.
+    pub fn run(&self, script: &Script, seed: u64) -> Option<Outcome> {
+        let mut connection =
+            Connection::new(self, script, seed, Bottleneck::default(), Duration::ZERO);
+        while connection.advance() {}
+        connection.outcome()
+    }
+
+    /// `count` conversations of `clients` clients that share the rate, each starting its next as
+    /// soon as its last has ended. They are taken in the steady state: after each client's first,
+    /// and while all the clients are still at work.
+    pub fn run_shared(
+        &self,
+        script: &Script,
+        seed: u64,
+        clients: usize,
+        count: usize,
+    ) -> Vec<Option<Outcome>> {
+        let bottleneck = Bottleneck::default();
+        let start = |number: usize, at| {
+            (
+                number,
+                Connection::new(
+                    self,
+                    script,
+                    derive_seed(seed, number as u64),
+                    bottleneck.clone(),
+                    at,
+                ),
+            )
+        };
+        let stagger =
+            self.network.rtt * (1 + script.flights.len() as u32 / 2) / clients.max(1) as u32;
+        let mut running: Vec<_> = (0..clients)
+            .map(|client| start(client, stagger * client as u32))
+            .collect();
+        let mut agenda: BinaryHeap<_> = running
+            .iter()
+            .enumerate()
+            .map(|(client, (_, c))| Reverse((c.next_event(), client)))
+            .collect();
+
+        let (mut outcomes, mut started, mut ended) = (vec![None; count], clients, 0);
+        while let Some(Reverse((now, client))) = agenda.pop().filter(|_| ended < count) {
+            if !running[client].1.advance() {
+                let (number, connection) =
+                    std::mem::replace(&mut running[client], start(started, now));
+                started += 1;
+                if let Some(slot) = number
+                    .checked_sub(clients)
+                    .and_then(|at| outcomes.get_mut(at))
+                {
+                    *slot = connection.outcome();
+                    ended += 1;
+                }
+            }
+            agenda.push(Reverse((running[client].1.next_event(), client)));
+        }
+        outcomes
+    }
+}

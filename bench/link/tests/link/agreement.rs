@@ -1,0 +1,110 @@
+//! The model against the link.
+
+use kemlab_link::LossUnit;
+use kemlab_link::model::{Model, Script};
+
+use super::*;
+
+fn modelled(network: &Network, sizes: &[usize], seed: u64) -> f64 {
+    let outcome = Model::new(network).run(&Script::of_sizes(sizes), seed);
+    outcome.map_or(f64::INFINITY, |outcome| {
+        outcome.flight_done(sizes.len() - 1).as_secs_f64() * 1e3
+    })
+}
+
+/// The Kolmogorov-Smirnov distance, where a time may be off by the factor `slack`.
+fn distance(a: &[f64], b: &[f64], slack: f64) -> f64 {
+    let share = |times: &[f64], limit: f64| {
+        times.iter().filter(|&&t| t <= limit).count() as f64 / times.len() as f64
+    };
+    let excess = |a: &[f64], b| {
+        a.iter()
+            .map(|&t| share(a, t) - share(b, t * slack))
+            .fold(0.0, f64::max)
+    };
+    excess(a, b).max(excess(b, a))
+}
+
+#[test]
+fn without_loss_the_model_gives_the_links_time() {
+    let Some(link) = link() else { return };
+    for (rate, sizes) in [
+        (1000.0, &[900, 11_500][..]),
+        (10.0, &[1300, 15_500]),
+        (10.0, &[900, 40_000, 20_000, 50]),
+    ] {
+        let network = Network::new(ms(150.0), rate);
+        let ratio = fastest(&link, &network, sizes) / modelled(&network, sizes, 0);
+        assert!(
+            (0.97..1.12).contains(&ratio),
+            "{ratio} for {sizes:?} at {rate} Mbit/s"
+        );
+    }
+}
+
+#[test]
+fn with_loss_the_model_gives_the_links_distribution() {
+    let Some(link) = link() else { return };
+    let (mut network, sizes) = (Network::new(ms(150.0), 100.0), [1300, 12_000]);
+    network.loss = 0.05;
+    let measured = play_many(&link, &network, &sizes, 150, ms(15.0));
+    let model = |network| {
+        (0..150)
+            .map(|seed| modelled(&network, &sizes, seed))
+            .collect::<Vec<_>>()
+    };
+    assert!(distance(&measured, &model(network), 1.2) < 0.15);
+    network.loss = 0.0;
+    assert!(
+        distance(&measured, &model(network), 1.2) > 0.25,
+        "loss had no effect on the link"
+    );
+}
+
+/// Prints the table in docs/link.md. Its losses are drawn apart from the link's.
+#[test]
+#[ignore = "a measurement: takes about 40 s and needs an idle machine"]
+fn survey() {
+    let Some(link) = link() else { return };
+    let cells: [(f64, f64, &[usize]); 4] = [
+        (12.0, 200.0, &[1700, 7000, 1200, 100]),
+        (45.0, 50.0, &[1000, 19_000, 100, 60]),
+        (120.0, 20.0, &[2400, 9000, 8000, 900, 100, 100]),
+        (70.0, 500.0, &[900, 52_000]),
+    ];
+    let losses = [
+        (0.0, LossUnit::Packet),
+        (0.01, LossUnit::Packet),
+        (0.05, LossUnit::Packet),
+        (0.03, LossUnit::Flight),
+    ];
+    let row = |(rtt, rate, sizes): (f64, f64, &[usize]), (loss, unit)| {
+        let mut network = Network::new(ms(rtt), rate);
+        (network.loss, network.loss_unit) = (loss, unit);
+        let mut measured = play_many(&link, &network, sizes, 600, ms(45.0));
+        let mut model: Vec<_> = (1000..5000)
+            .map(|seed| modelled(&network, sizes, seed))
+            .collect();
+        let [link_median, model_median] = [&mut measured, &mut model].map(|times| {
+            times.sort_by(f64::total_cmp);
+            times[times.len() / 2]
+        });
+        let distance = distance(&measured, &model, 1.03);
+        format!(
+            "| {rtt} | {rate} | {sizes:?} | {loss} {unit:?} | {link_median:.1} | {model_median:.1} | {distance:.3} |"
+        )
+    };
+    thread::scope(|scope| {
+        let start = |(cell, loss)| {
+            thread::sleep(ms(45.0 / 16.0));
+            scope.spawn(move || row(cell, loss))
+        };
+        let rows: Vec<_> = cells
+            .iter()
+            .flat_map(|&cell| losses.map(|loss| (cell, loss)))
+            .map(start)
+            .collect();
+        rows.into_iter()
+            .for_each(|row| println!("{}", row.join().unwrap()));
+    });
+}
