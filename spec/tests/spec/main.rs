@@ -1,0 +1,6 @@
+//! The spec against RFC 8448, a second HKDF, and its own stated conditions.
+
+mod contracts;
+mod hybrid;
+mod machine;
+mod rfc8448;
