@@ -1,0 +1,79 @@
+//! One adapter for each library, behind the traits that the rest of the crate uses.
+//!
+//! Private keys cross these traits as the contents of PKCS#8's `privateKey` field. Public keys and
+//! ciphertexts of KEMs reach an adapter with their lengths already checked.
+
+mod aws_lc;
+mod cpu;
+pub(crate) mod ecdh;
+pub(crate) mod ecdsa;
+pub(crate) mod ed25519;
+pub(crate) mod ml_dsa;
+pub(crate) mod ml_kem;
+pub(crate) mod rsa;
+mod seeded_key;
+
+use zeroize::Zeroizing;
+
+use crate::{Error, SharedSecret, scheme::Variant};
+
+pub(crate) type PrivateBytes = Zeroizing<Vec<u8>>;
+
+pub(crate) trait Kem: Sync {
+    fn public_key_len(&self) -> usize;
+    fn ciphertext_len(&self) -> usize;
+    fn secret_len(&self) -> usize;
+    fn backend(&self) -> String;
+    fn generate(&self) -> Result<Box<dyn Decapsulator>, Error>;
+    fn load_private(&self, private_key: &[u8]) -> Result<Box<dyn Decapsulator>, Error>;
+    fn load_public(&self, public_key: &[u8]) -> Result<Box<dyn Encapsulator>, Error>;
+
+    /// The form that this KEM takes in a certificate, if that is not its form in a key share.
+    fn certified(&self) -> Option<&'static dyn Kem> {
+        None
+    }
+}
+
+pub(crate) trait Encapsulator: Send + Sync {
+    /// Appends the ciphertext to `out`.
+    fn encapsulate(&self, out: &mut Vec<u8>) -> Result<SharedSecret, Error>;
+}
+
+pub(crate) trait Decapsulator: Send + Sync {
+    fn public_key(&self) -> &[u8];
+    fn export(&self) -> Result<PrivateBytes, Error>;
+    fn decapsulate(&self, ciphertext: &[u8]) -> Result<SharedSecret, Error>;
+}
+
+pub(crate) trait Signature: Sync {
+    fn public_key_len(&self) -> usize;
+    fn signature_len(&self) -> usize;
+    fn backend(&self) -> String;
+    fn generate(&self) -> Result<Box<dyn Signer>, Error>;
+    fn load_private(&self, private_key: &[u8]) -> Result<Box<dyn Signer>, Error>;
+    fn load_public(&self, public_key: &[u8]) -> Result<Box<dyn Verifier>, Error>;
+
+    /// How such a key signs certificates.
+    fn certificate_variant(&self) -> Variant {
+        Variant::Native
+    }
+
+    fn is_stateful(&self) -> bool {
+        false
+    }
+}
+
+pub(crate) trait Signer: Send + Sync {
+    fn public_key(&self) -> &[u8];
+    fn export(&self) -> Result<PrivateBytes, Error>;
+    fn sign(&self, variant: Variant, message: &[u8]) -> Result<Vec<u8>, Error>;
+}
+
+pub(crate) trait Verifier: Send + Sync {
+    fn verify(&self, variant: Variant, message: &[u8], signature: &[u8]) -> Result<(), Error>;
+}
+
+const KEY_GENERATION: Error = Error::Backend("key generation");
+const SIGNING: Error = Error::Backend("signing");
+const EXPORT: Error = Error::Backend("encoding the private key");
+const MALFORMED_KEY: Error = Error::InvalidPrivateKey("it is malformed");

@@ -1,0 +1,52 @@
+//! Finding an algorithm by a name as people type it.
+
+use super::{KemAlg, KeyAlg, KeyKind, SigAlg};
+use crate::Error;
+
+/// Case, hyphens and underscores carry no meaning.
+fn fold(name: &str) -> String {
+    name.trim().to_ascii_lowercase().replace(['-', '_'], "")
+}
+
+pub(super) fn kem(name: &str) -> Option<KemAlg> {
+    let name = fold(name);
+    let mut all = KemAlg::singles().chain(KemAlg::hybrids());
+    all.find(|alg| fold(&alg.parts.name()) == name || fold(&alg.to_string()) == name)
+}
+
+pub(super) fn signature(name: &str) -> Option<SigAlg> {
+    let short = |name: &str| fold(name).replacen("ecdsap", "p", 1);
+    let name = short(name);
+    SigAlg::all()
+        .chain(SigAlg::hybrids())
+        .find(|alg| short(&alg.to_string()) == name)
+}
+
+/// Says why `name` is no algorithm of the `wanted` kind, and what would be.
+pub(super) fn unknown(name: &str, wanted: Option<KeyKind>) -> Error {
+    let shown = name.chars().take(60).collect::<String>();
+    let folded = fold(&shown);
+    let shown = shown.escape_debug();
+    Error::UnknownName(match wanted {
+        Some(KeyKind::Kem) if signature(name).is_some() => {
+            format!("`{shown}` is a signature, but a KEM such as mlkem768 is needed here")
+        }
+        Some(KeyKind::Signature) if kem(name).is_some() => {
+            format!("`{shown}` is a KEM, but a signature such as mldsa44 is needed here")
+        }
+        _ => format!(
+            "unknown algorithm `{shown}`: the nearest are {}",
+            nearest(&folded, wanted)
+        ),
+    })
+}
+
+fn nearest(folded: &str, wanted: Option<KeyKind>) -> String {
+    let fits = |alg: &KeyAlg| wanted.is_none_or(|kind| kind == alg.kind());
+    let mut names: Vec<String> = KeyAlg::all()
+        .filter(fits)
+        .map(|alg| alg.to_string())
+        .collect();
+    names.sort_by_cached_key(|name| strsim::damerau_levenshtein(&fold(name), folded));
+    names[..3].join(", ")
+}

@@ -1,0 +1,114 @@
+//! Certified public keys.
+
+use std::fmt;
+
+use der::{AnyRef, Decode, Encode, Reader, asn1::BitStringRef};
+
+use crate::{
+    Error, KeyAlg, KeyKind, SharedSecret, SigAlg,
+    adapters::{Encapsulator, Verifier},
+    combiner::{KemUse, with_kem, with_signature},
+    error::check_length,
+    scheme::Variant,
+};
+
+/// The public key of a certificate, parsed and ready for use.
+pub struct PublicKey(Loaded);
+
+enum Loaded {
+    Signature(SigAlg, Box<dyn Verifier>),
+    Kem(crate::KemAlg, Box<dyn Encapsulator>),
+}
+
+impl KeyAlg {
+    /// Splits a DER `SubjectPublicKeyInfo` into its algorithm and its raw key.
+    ///
+    /// A key on a NIST curve looks the same for both kinds of use; `curve_kind` chooses.
+    pub fn from_spki(spki: &[u8], curve_kind: KeyKind) -> Result<(Self, &[u8]), Error> {
+        let malformed = Error::InvalidPublicKey("its SubjectPublicKeyInfo is malformed");
+        let fields = AnyRef::from_der(spki).and_then(|spki| {
+            spki.sequence(|fields| Ok((fields.tlv_bytes()?, BitStringRef::decode(fields)?)))
+        });
+        let Ok((id, Some(key))) = fields.map(|(id, key)| (id, key.as_bytes())) else {
+            return Err(malformed);
+        };
+        Ok((Self::from_identifier(id, curve_kind)?.sized_for(key), key))
+    }
+
+    pub(crate) fn sized_for(self, public_key: &[u8]) -> Self {
+        match self {
+            Self::Signature(alg) => Self::Signature(alg.sized_for(public_key)),
+            Self::Kem(_) => self,
+        }
+    }
+
+    pub(crate) fn spki(self, key: &[u8]) -> Vec<u8> {
+        let encode = || {
+            let fields = [self.identifier(), BitStringRef::from_bytes(key)?.to_der()?].concat();
+            AnyRef::new(der::Tag::Sequence, &fields)?.to_der()
+        };
+        encode().expect("a public key is far below DER's length limit")
+    }
+}
+
+impl PublicKey {
+    /// Checks and expands a raw key.
+    pub fn new(alg: KeyAlg, key: &[u8]) -> Result<Self, Error> {
+        Ok(Self(match alg {
+            KeyAlg::Signature(alg) => Loaded::Signature(
+                alg,
+                with_signature(alg, |adapter| adapter.load_public(key))?,
+            ),
+            KeyAlg::Kem(alg) => {
+                check_length("public key", key, alg.public_key_len())?;
+                Loaded::Kem(
+                    alg,
+                    with_kem(alg, KemUse::Certified, |kem| kem.load_public(key))?,
+                )
+            }
+        }))
+    }
+
+    /// The algorithm.
+    pub fn algorithm(&self) -> KeyAlg {
+        match self.0 {
+            Loaded::Signature(alg, _) => alg.into(),
+            Loaded::Kem(alg, _) => alg.into(),
+        }
+    }
+
+    /// Makes a secret, and a ciphertext from which only the key's holder can recover it.
+    pub fn encapsulate(&self) -> Result<(Vec<u8>, SharedSecret), Error> {
+        let Loaded::Kem(alg, key) = &self.0 else {
+            return Err(Error::WrongKey("a signature key cannot encapsulate"));
+        };
+        let mut ciphertext = Vec::with_capacity(alg.ciphertext_len());
+        let secret = key.encapsulate(&mut ciphertext)?;
+        Ok((ciphertext, secret))
+    }
+
+    /// Checks a handshake signature that is labelled with the TLS `SignatureScheme` `scheme`.
+    pub fn verify(&self, scheme: u16, message: &[u8], signature: &[u8]) -> Result<(), Error> {
+        let (alg, key) = self.verifier()?;
+        key.verify(Variant::from_tls(alg, scheme)?, message, signature)
+    }
+
+    /// Checks a certificate signature that is labelled with the DER `AlgorithmIdentifier` `id`.
+    pub fn verify_certificate(&self, id: &[u8], tbs: &[u8], signature: &[u8]) -> Result<(), Error> {
+        let (alg, key) = self.verifier()?;
+        key.verify(Variant::from_x509(alg, id)?, tbs, signature)
+    }
+
+    fn verifier(&self) -> Result<(SigAlg, &dyn Verifier), Error> {
+        match &self.0 {
+            Loaded::Signature(alg, key) => Ok((*alg, key.as_ref())),
+            Loaded::Kem(..) => Err(Error::WrongKey("a KEM key cannot verify")),
+        }
+    }
+}
+
+impl fmt::Debug for PublicKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "PublicKey({})", self.algorithm())
+    }
+}

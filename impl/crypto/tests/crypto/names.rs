@@ -1,0 +1,102 @@
+use std::collections::HashSet;
+
+use kemlab_crypto::{KemAlg, KeyAlg, SigAlg};
+
+#[test]
+fn names_match_whatever_their_case_and_punctuation() {
+    assert_eq!("ML-KEM-768".parse(), Ok(KemAlg::MLKEM768));
+    assert_eq!("x25519_mlkem768".parse(), Ok(KemAlg::X25519MLKEM768));
+    assert_eq!("ECDSA_P256".parse(), Ok(SigAlg::ECDSA_P256));
+    assert_eq!("p256".parse(), Ok(KeyAlg::Kem(KemAlg::P256)));
+    assert_eq!(
+        "ecdsa-p256".parse(),
+        Ok(KeyAlg::Signature(SigAlg::ECDSA_P256))
+    );
+    assert_eq!(
+        "ecdsa-p256_ML-DSA-44"
+            .parse::<SigAlg>()
+            .unwrap()
+            .to_string(),
+        "p256_mldsa44"
+    );
+    assert_eq!(
+        "p256_mlkem768".parse::<KemAlg>().unwrap().to_string(),
+        "secp256r1mlkem768"
+    );
+}
+
+#[test]
+fn every_algorithm_is_found_by_the_name_that_it_prints() {
+    for alg in KeyAlg::all() {
+        assert_eq!(alg.to_string().parse(), Ok(alg));
+    }
+}
+
+#[test]
+fn an_unknown_name_gets_the_nearest_ones() {
+    let error = "mlkem786".parse::<KemAlg>().unwrap_err().to_string();
+    assert!(
+        error.starts_with("unknown algorithm `mlkem786`: the nearest are mlkem768"),
+        "{error}"
+    );
+    let error = "mldsa44".parse::<KemAlg>().unwrap_err().to_string();
+    assert!(error.contains("is a signature"), "{error}");
+}
+
+#[test]
+fn code_points_are_pinned() {
+    for (name, group, scheme) in [
+        ("x25519", 0x001D, 0xFE06),
+        ("p521", 0x0019, 0xFE09),
+        ("mlkem512", 0x0200, 0xFE0A),
+        ("mlkem768", 0x0201, 0xFE0F),
+        ("mlkem1024", 0x0202, 0xFE14),
+        ("p256_mlkem512", 0xFE0C, 0xFE0C),
+        ("secp256r1mlkem768", 0x11EB, 0xFE11),
+        ("x25519mlkem768", 0x11EC, 0xFE10),
+        ("secp384r1mlkem1024", 0x11ED, 0xFE17),
+    ] {
+        let alg: KemAlg = name.parse().unwrap();
+        assert_eq!(alg.code_point(), group, "{name}");
+        assert_eq!(
+            KeyAlg::Kem(alg).schemes().collect::<Vec<_>>(),
+            [scheme],
+            "{name}"
+        );
+    }
+    for (name, scheme) in [
+        ("mldsa44", 0x0904),
+        ("mldsa65", 0x0905),
+        ("mldsa87", 0x0906),
+        ("rsa3072_mldsa44", 0xFF07),
+        ("p256_mldsa44", 0xFF08),
+        ("p384_mldsa65", 0xFF0F),
+        ("p521_mldsa87", 0xFF16),
+        ("ed25519_mldsa87", 0xFF17),
+    ] {
+        assert_eq!(
+            name.parse::<SigAlg>().unwrap().code_point(),
+            scheme,
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn code_points_are_distinct_and_avoid_that_of_the_authkem_draft() {
+    let (mut groups, mut schemes) = (HashSet::new(), HashSet::from([0xFE01]));
+    let is_larger_rsa = |alg: &KeyAlg| {
+        ["rsa3072", "rsa4096"]
+            .iter()
+            .any(|rsa| alg.to_string().starts_with(rsa))
+    };
+    for alg in KeyAlg::all().filter(|alg| !is_larger_rsa(alg)) {
+        assert!(alg.schemes().all(|scheme| schemes.insert(scheme)), "{alg}");
+        if let KeyAlg::Kem(kem) = alg {
+            assert!(
+                groups.insert(kem.code_point()) && kem.code_point() < 0xFF00,
+                "{alg}"
+            );
+        }
+    }
+}
