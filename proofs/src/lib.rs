@@ -1,0 +1,3 @@
+//! The claims about kemlab's models, and what checks them.
+
+pub mod generate;

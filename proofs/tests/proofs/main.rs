@@ -1,0 +1,3 @@
+//! The generated models, the claims file and the runner.
+
+mod generated;
