@@ -1,0 +1,139 @@
+//! A certificate as bytes, and what it says.
+
+use std::{fmt, sync::Arc, time::SystemTime};
+
+use kemlab_crypto::{KeyAlg, PublicKey, SigAlg};
+use x509_cert::time::Time;
+
+use crate::{
+    Invalid, ServerName,
+    parse::{Parsed, show_name},
+    pem,
+};
+
+/// The DER of a certificate. It is parsed where it is used, and cheap to clone.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Certificate(Arc<[u8]>);
+
+/// What a certificate says. None of it is verified. Its text is escaped, so it is safe to print.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct CertificateInfo {
+    /// The subject's distinguished name.
+    pub subject: String,
+    /// The issuer's distinguished name.
+    pub issuer: String,
+    /// The DNS names and IP addresses.
+    pub names: Vec<String>,
+    /// The start of the validity period.
+    pub not_before: SystemTime,
+    /// The end of the validity period.
+    pub not_after: SystemTime,
+    /// Whether it may issue certificates.
+    pub is_ca: bool,
+    /// The algorithm of the key.
+    pub algorithm: KeyAlg,
+    /// The length of the raw key in bytes.
+    pub public_key_len: usize,
+    /// The algorithm of the issuer's signature, for people to read.
+    pub signature_algorithm: String,
+    /// The length of the issuer's signature in bytes.
+    pub signature_len: usize,
+}
+
+impl Certificate {
+    /// Wraps `der` without looking at it.
+    pub fn from_der(der: impl Into<Arc<[u8]>>) -> Self {
+        Self(der.into())
+    }
+
+    /// The encoded certificate.
+    pub fn der(&self) -> &[u8] {
+        &self.0
+    }
+
+    /// The certificate as a PEM block.
+    pub fn to_pem(&self) -> String {
+        pem::encode(pem::CERTIFICATE, &self.0).to_string()
+    }
+
+    /// The key in the certificate. This says nothing about whether it can be trusted.
+    pub fn public_key(&self) -> Result<PublicKey, Invalid> {
+        self.parse()?.public_key()
+    }
+
+    /// Whether the certificate lists `name`. This says nothing about whether it can be trusted.
+    pub fn is_for(&self, name: &ServerName) -> bool {
+        self.parse()
+            .is_ok_and(|parsed| parsed.extensions.alt_names().any(|own| name.matches(own)))
+    }
+
+    /// Reads the fields.
+    pub fn info(&self) -> Result<CertificateInfo, Invalid> {
+        let parsed = self.parse()?;
+        let (algorithm, key) = parsed.key()?;
+        Ok(CertificateInfo {
+            subject: show_name(parsed.subject),
+            issuer: show_name(parsed.issuer),
+            names: parsed
+                .extensions
+                .alt_names()
+                .map(|name| name.to_string())
+                .collect(),
+            not_before: parsed.not_before.to_system_time(),
+            not_after: parsed.not_after.to_system_time(),
+            is_ca: parsed.extensions.is_ca(),
+            algorithm,
+            public_key_len: key.len(),
+            signature_algorithm: SigAlg::describe_certificate_signature(parsed.signature_id),
+            signature_len: parsed.signature.len(),
+        })
+    }
+
+    pub(crate) fn parse(&self) -> Result<Parsed<'_>, Invalid> {
+        Parsed::new(&self.0)
+    }
+}
+
+impl fmt::Debug for Certificate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let subject = self
+            .parse()
+            .map_or("malformed".into(), |parsed| show_name(parsed.subject));
+        write!(f, "Certificate({subject}, {} bytes)", self.0.len())
+    }
+}
+
+/// One field a line.
+impl fmt::Display for CertificateInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let date = |time: SystemTime| Time::try_from(time).map_err(|_| fmt::Error);
+        let role = match self.algorithm {
+            _ if self.is_ca => "issues certificates",
+            KeyAlg::Signature(_) => "signs, for TLS 1.3",
+            KeyAlg::Kem(_) => "decapsulates, for KEMTLS",
+        };
+        writeln!(f, "subject    {}", self.subject)?;
+        if !self.names.is_empty() {
+            writeln!(f, "names      {}", self.names.join(", "))?;
+        }
+        writeln!(
+            f,
+            "key        {}, {} bytes; {role}",
+            self.algorithm.title(),
+            self.public_key_len
+        )?;
+        writeln!(f, "issuer     {}", self.issuer)?;
+        writeln!(
+            f,
+            "signature  {}, {} bytes",
+            self.signature_algorithm, self.signature_len
+        )?;
+        write!(
+            f,
+            "valid      {} to {}",
+            date(self.not_before)?,
+            date(self.not_after)?
+        )
+    }
+}

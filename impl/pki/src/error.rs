@@ -1,0 +1,110 @@
+//! Errors that say what was found and where.
+
+use std::path::{Path, PathBuf};
+
+/// A failure to read, write or issue keys and certificates.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// Something is wrong with a file or with what it holds.
+    #[error("{}: {reason}", path.display())]
+    File {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        reason: String,
+    },
+    /// A file that would be written exists already.
+    #[error("{} exists already", .0.display())]
+    Exists(PathBuf),
+    /// The input or the request makes no sense, for the reason given.
+    #[error("{0}")]
+    Input(String),
+    /// A certificate is unusable.
+    #[error(transparent)]
+    Certificate(#[from] Invalid),
+    /// A key is unusable, or an operation with it failed.
+    #[error(transparent)]
+    Crypto(#[from] kemlab_crypto::Error),
+}
+
+impl Error {
+    pub(crate) fn file(path: &Path, reason: impl ToString) -> Self {
+        Self::File {
+            path: path.into(),
+            reason: reason.to_string(),
+        }
+    }
+}
+
+impl From<der::Error> for Error {
+    fn from(error: der::Error) -> Self {
+        Self::Input(format!("cannot encode the certificate: {error}"))
+    }
+}
+
+/// Why a chain is not accepted. Each `subject` is escaped, so it is safe to print.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the messages describe the fields")]
+pub enum Invalid {
+    /// There is no certificate.
+    #[error("the chain is empty")]
+    Empty,
+    /// The DER is not a certificate.
+    #[error("a certificate is malformed: {0}")]
+    Malformed(String),
+    /// A key is of an unknown algorithm, or fails its algorithm's checks.
+    #[error("the key of {subject} is unusable: {cause}")]
+    BadKey {
+        subject: String,
+        cause: kemlab_crypto::Error,
+    },
+    /// No path leads to a trusted root.
+    #[error("{subject} was issued by {issuer}, which is neither trusted nor in the chain")]
+    UnknownIssuer { subject: String, issuer: String },
+    /// An issuer's signature is wrong.
+    #[error("the signature on {subject} is not its issuer's: {cause}")]
+    BadSignature {
+        subject: String,
+        cause: kemlab_crypto::Error,
+    },
+    /// An issuer signs with an algorithm that the verifier does not accept.
+    #[error("{subject} signs with {algorithm}, which is not among the accepted algorithms")]
+    IssuerAlgorithm { subject: String, algorithm: String },
+    /// The validity period is over.
+    #[error("{subject} expired at {not_after}")]
+    Expired { subject: String, not_after: String },
+    /// The validity period has not begun.
+    #[error("{subject} is not valid before {not_before}")]
+    NotYetValid { subject: String, not_before: String },
+    /// The leaf is for other hosts.
+    #[error("the certificate is for {}, not for {wanted}", listed(.names))]
+    WrongName { wanted: String, names: Vec<String> },
+    /// Basic constraints, the path length or a key usage forbid this use.
+    #[error("{subject} {reason}")]
+    Forbidden {
+        subject: String,
+        reason: &'static str,
+    },
+    /// An extension that must be obeyed is not implemented.
+    #[error("{subject} has the extension {oid}, which must be obeyed but is not supported")]
+    UnsupportedExtension { subject: String, oid: String },
+    /// The chain has too many certificates, or takes too many signature checks.
+    #[error("the chain is too long or has too many candidate issuers")]
+    TooComplex,
+}
+
+fn listed(names: &[String]) -> String {
+    match names {
+        [] => "no host name (it has no subjectAltName)".into(),
+        _ if names.len() > 5 => format!("{} and {} more", names[..5].join(", "), names.len() - 5),
+        _ => names.join(", "),
+    }
+}
+
+impl From<der::Error> for Invalid {
+    fn from(error: der::Error) -> Self {
+        Self::Malformed(error.to_string())
+    }
+}

@@ -1,0 +1,145 @@
+//! The certificate extensions that validation reads (RFC 5280, section 4.2).
+
+use std::net::IpAddr;
+
+use der::{
+    AnyRef, Decode, Reader, Sequence, Tag, TagNumber, Tagged,
+    asn1::{BitStringRef, ObjectIdentifier, OctetStringRef},
+    flagset::FlagSet,
+};
+use x509_cert::ext::pkix::{BasicConstraints, KeyUsages};
+
+use crate::{Invalid, name::AltName, parse::fields};
+
+const fn oid(dotted: &str) -> ObjectIdentifier {
+    ObjectIdentifier::new_unwrap(dotted)
+}
+
+pub(crate) const SUBJECT_KEY_ID: ObjectIdentifier = oid("2.5.29.14");
+pub(crate) const KEY_USAGE: ObjectIdentifier = oid("2.5.29.15");
+pub(crate) const SUBJECT_ALT_NAME: ObjectIdentifier = oid("2.5.29.17");
+pub(crate) const BASIC_CONSTRAINTS: ObjectIdentifier = oid("2.5.29.19");
+pub(crate) const NAME_CONSTRAINTS: ObjectIdentifier = oid("2.5.29.30");
+pub(crate) const AUTHORITY_KEY_ID: ObjectIdentifier = oid("2.5.29.35");
+pub(crate) const EXTENDED_KEY_USAGE: ObjectIdentifier = oid("2.5.29.37");
+pub(crate) const SERVER_AUTH: ObjectIdentifier = oid("1.3.6.1.5.5.7.3.1");
+pub(crate) const CLIENT_AUTH: ObjectIdentifier = oid("1.3.6.1.5.5.7.3.2");
+const ANY_PURPOSE: ObjectIdentifier = oid("2.5.29.37.0");
+
+/// The OID stays raw, so that an extension with a huge arc can be passed over.
+#[derive(Sequence)]
+pub(crate) struct Extension<'a> {
+    pub(crate) id: AnyRef<'a>,
+    #[asn1(default = "Default::default")]
+    pub(crate) critical: bool,
+    pub(crate) value: &'a OctetStringRef,
+}
+
+#[derive(Default)]
+pub(crate) struct Extensions<'a> {
+    pub(crate) basic_constraints: Option<BasicConstraints>,
+    pub(crate) key_usage: Option<FlagSet<KeyUsages>>,
+    pub(crate) key_id: Option<&'a [u8]>,
+    purposes: Option<Vec<AnyRef<'a>>>,
+    alt_names: Option<Vec<AnyRef<'a>>>,
+    /// The first extension that must be obeyed and is not implemented.
+    pub(crate) unsupported: Option<AnyRef<'a>>,
+}
+
+impl<'a> Extensions<'a> {
+    /// Reads the `[3] EXPLICIT Extensions` field.
+    pub(crate) fn parse(field: AnyRef<'a>) -> Result<Self, Invalid> {
+        field.tag().assert_eq(Tag::ContextSpecific {
+            constructed: true,
+            number: TagNumber(3),
+        })?;
+        let (mut list, mut found) = (fields(field.value())?, Self::default());
+        while !list.is_finished() {
+            found.add(list.decode()?)?;
+        }
+        Ok(found)
+    }
+
+    fn add(&mut self, extension: Extension<'a>) -> Result<(), Invalid> {
+        extension.id.tag().assert_eq(Tag::ObjectIdentifier)?;
+        let value = extension.value.as_bytes();
+        let is = |oid: ObjectIdentifier| extension.id.value() == oid.as_bytes();
+        let repeated = if is(BASIC_CONSTRAINTS) {
+            self.basic_constraints
+                .replace(Decode::from_der(value)?)
+                .is_some()
+        } else if is(KEY_USAGE) {
+            self.key_usage.replace(key_usage(value)?).is_some()
+        } else if is(EXTENDED_KEY_USAGE) {
+            self.purposes.replace(Decode::from_der(value)?).is_some()
+        } else if is(SUBJECT_ALT_NAME) {
+            self.alt_names.replace(Decode::from_der(value)?).is_some()
+        } else if is(SUBJECT_KEY_ID) {
+            self.key_id
+                .replace(<&OctetStringRef>::from_der(value)?.as_bytes())
+                .is_some()
+        } else {
+            // Name constraints bind even where they are not marked critical.
+            if extension.critical || is(NAME_CONSTRAINTS) {
+                self.unsupported.get_or_insert(extension.id);
+            }
+            false
+        };
+        if repeated {
+            return Err(Invalid::Malformed("it has an extension twice".into()));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn is_ca(&self) -> bool {
+        self.basic_constraints
+            .as_ref()
+            .is_some_and(|constraints| constraints.ca)
+    }
+
+    /// An absent key usage allows everything.
+    pub(crate) fn allows(&self, usage: KeyUsages) -> bool {
+        self.key_usage.is_none_or(|allowed| allowed.contains(usage))
+    }
+
+    /// An absent extended key usage allows everything.
+    pub(crate) fn serves(&self, purpose: ObjectIdentifier) -> bool {
+        let fits = |listed: &AnyRef<'_>| {
+            [purpose, ANY_PURPOSE]
+                .iter()
+                .any(|oid| *listed == oid.into())
+        };
+        self.purposes
+            .as_ref()
+            .is_none_or(|purposes| purposes.iter().any(fits))
+    }
+
+    pub(crate) fn alt_names(&self) -> impl Iterator<Item = AltName<'a>> {
+        self.alt_names
+            .iter()
+            .flatten()
+            .filter_map(|name| match name.tag() {
+                Tag::ContextSpecific {
+                    constructed: false,
+                    number: TagNumber(2),
+                } => Some(AltName::Dns(name.value())),
+                Tag::ContextSpecific {
+                    constructed: false,
+                    number: TagNumber(7),
+                } => {
+                    let v4 = <[u8; 4]>::try_from(name.value()).map(IpAddr::from);
+                    let address = v4.or(<[u8; 16]>::try_from(name.value()).map(IpAddr::from));
+                    address.ok().map(AltName::Ip)
+                }
+                _ => None,
+            })
+    }
+}
+
+/// Takes any number of trailing zero bits, as some roots in wide use have more than DER allows.
+fn key_usage(der: &[u8]) -> der::Result<FlagSet<KeyUsages>> {
+    let bits = BitStringRef::from_der(der)?.bits().take(16).enumerate();
+    Ok(FlagSet::new_truncated(bits.fold(0, |set, (index, bit)| {
+        set | u16::from(bit) << index
+    })))
+}

@@ -1,0 +1,219 @@
+//! Reading keys and certificates in PEM or DER.
+
+use std::{
+    fmt,
+    fs::File,
+    io::Read,
+    path::{Path, PathBuf},
+};
+
+use der::{AnyRef, Reader, SliceReader, Tag, Tagged};
+use kemlab_crypto::{KeyKind, PrivateKey};
+use zeroize::Zeroizing;
+
+use crate::{Certificate, Error, identity::as_chain, parse::fields, pem};
+
+/// The certificates and private keys that a file holds.
+pub struct Contents {
+    path: PathBuf,
+    certificates: Vec<Certificate>,
+    keys: Vec<(KeyForm, Zeroizing<Vec<u8>>)>,
+    /// The PEM labels of whatever else it holds.
+    others: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+enum KeyForm {
+    Pkcs8,
+    Pkcs1,
+    Sec1,
+    Encrypted,
+}
+
+impl Contents {
+    /// The largest file that is read: room for a chain with a Classic McEliece key, in UTF-16.
+    pub const MAX_FILE_LEN: u64 = 16 << 20;
+
+    /// Reads a file in PEM or DER.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let mut bytes = Zeroizing::new(Vec::new());
+        let read = File::open(path).and_then(|file| {
+            // All the room at once, since growing would leave copies of a key behind.
+            bytes.reserve(file.metadata()?.len().min(Self::MAX_FILE_LEN) as usize + 1);
+            file.take(Self::MAX_FILE_LEN + 1).read_to_end(&mut bytes)
+        });
+        if read.map_err(|error| Error::file(path, error))? as u64 > Self::MAX_FILE_LEN {
+            return Err(Error::file(
+                path,
+                "it is over 16 MiB, too large for keys or certificates",
+            ));
+        }
+        Self::parse(path, &bytes)
+    }
+
+    /// Reads the bytes of a file. `path` names it in errors, and locates a stateful key's index.
+    pub fn parse(path: impl AsRef<Path>, bytes: &[u8]) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let mut contents = Self {
+            path: path.into(),
+            certificates: Vec::new(),
+            keys: Vec::new(),
+            others: Vec::new(),
+        };
+        let blocks = match der_blocks(bytes) {
+            Some(blocks) => blocks,
+            None => pem::decode(bytes).map_err(|reason| Error::file(path, reason))?,
+        };
+        if blocks.is_empty() {
+            let reason = if bytes.is_empty() {
+                "it is empty"
+            } else {
+                "it is neither PEM nor DER of a key or certificate"
+            };
+            return Err(Error::file(path, reason));
+        }
+        for block in blocks {
+            contents.add(block)?;
+        }
+        Ok(contents)
+    }
+
+    fn add(&mut self, block: pem::Block) -> Result<(), Error> {
+        let form = match block.label.as_str() {
+            pem::CERTIFICATE | "X509 CERTIFICATE" => {
+                let certificate = Certificate::from_der(&block.der[..]);
+                let number = self.certificates.len() + 1;
+                let fault =
+                    |error| Error::file(&self.path, format!("at certificate {number}, {error}"));
+                certificate.parse().map_err(fault)?;
+                self.certificates.push(certificate);
+                return Ok(());
+            }
+            ENCRYPTED_KEY => KeyForm::Encrypted,
+            _ if block.encrypted => KeyForm::Encrypted,
+            pem::PRIVATE_KEY => KeyForm::Pkcs8,
+            RSA_KEY => KeyForm::Pkcs1,
+            EC_KEY => KeyForm::Sec1,
+            _ => {
+                self.others.push(block.label);
+                return Ok(());
+            }
+        };
+        self.keys.push((form, block.der));
+        Ok(())
+    }
+
+    /// The certificates, in the file's order.
+    pub fn certificates(&self) -> &[Certificate] {
+        &self.certificates
+    }
+
+    /// Whether there is a private key, usable or not.
+    pub fn has_key(&self) -> bool {
+        !self.keys.is_empty()
+    }
+
+    /// The one private key. A key on a NIST curve can be of either kind; `curve_kind` chooses.
+    pub fn key(&self, curve_kind: KeyKind) -> Result<PrivateKey, Error> {
+        let (form, der) = match self.keys.as_slice() {
+            [key] => key,
+            [] => return Err(self.lacks("private key")),
+            keys => {
+                let reason = format!("it holds {} private keys, but one is needed", keys.len());
+                return Err(Error::file(&self.path, reason));
+            }
+        };
+        let bare = |name: &str| PrivateKey::from_parts(name.parse()?, der);
+        match form {
+            KeyForm::Pkcs8 => PrivateKey::from_pkcs8(der, curve_kind),
+            KeyForm::Pkcs1 => bare("rsa2048"),
+            KeyForm::Sec1 => {
+                let prefix = if curve_kind == KeyKind::Kem {
+                    ""
+                } else {
+                    "ecdsa-"
+                };
+                let on = |curve| bare(&format!("{prefix}{curve}"));
+                let unknown = "it is malformed, or not on P-256, P-384 or P-521";
+                (on("p256").or_else(|_| on("p384")).or_else(|_| on("p521")))
+                    .map_err(|_| kemlab_crypto::Error::InvalidPrivateKey(unknown))
+            }
+            KeyForm::Encrypted => {
+                let reason =
+                    "the key is encrypted; decrypt it with `openssl pkey -in FILE -out key.pem`";
+                return Err(Error::file(&self.path, reason));
+            }
+        }
+        .map_err(|error| Error::file(&self.path, error))
+    }
+
+    fn lacks(&self, wanted: &str) -> Error {
+        let held = match self.others.first() {
+            _ if !self.certificates.is_empty() => "a certificate".into(),
+            _ if self.has_key() => "a private key".into(),
+            other => format!(
+                "a {} block",
+                other.map_or("", String::as_str).escape_debug()
+            ),
+        };
+        Error::file(&self.path, format!("it holds {held}, but no {wanted}"))
+    }
+}
+
+impl fmt::Debug for Contents {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "Contents({}, {:?}, {} keys)",
+            self.path.display(),
+            self.certificates,
+            self.keys.len()
+        )
+    }
+}
+
+impl Certificate {
+    /// Every certificate in a PEM or DER file, in the file's order. There must be one at least.
+    pub fn load(path: impl AsRef<Path>) -> Result<Vec<Self>, Error> {
+        let contents = Contents::read(path)?;
+        match contents.certificates.is_empty() {
+            true => Err(contents.lacks("certificate")),
+            false => Ok(contents.certificates),
+        }
+    }
+
+    /// The chain in a file, as a peer sends it: the leaf, then its issuers in order, and no root.
+    pub fn load_chain(path: impl AsRef<Path>) -> Result<Vec<Self>, Error> {
+        Self::load(path).map(as_chain)
+    }
+}
+
+const ENCRYPTED_KEY: &str = "ENCRYPTED PRIVATE KEY";
+const RSA_KEY: &str = "RSA PRIVATE KEY";
+const EC_KEY: &str = "EC PRIVATE KEY";
+
+/// The objects of a DER file, labelled by their first two fields; `None` if it is not DER.
+fn der_blocks(file: &[u8]) -> Option<Vec<pem::Block>> {
+    let (mut reader, mut blocks) = (SliceReader::new(file).ok()?, Vec::new());
+    while !reader.is_finished() {
+        let der = reader.tlv_bytes().ok()?;
+        let mut fields = fields(der).ok()?;
+        let mut tag = || fields.decode::<AnyRef<'_>>().ok().map(|field| field.tag());
+        let label = match (tag()?, tag()?) {
+            (Tag::Sequence, Tag::Sequence) => pem::CERTIFICATE,
+            (Tag::Sequence, Tag::OctetString) => ENCRYPTED_KEY,
+            (Tag::Sequence, Tag::BitString) => "PUBLIC KEY",
+            (Tag::Integer, Tag::Sequence) => pem::PRIVATE_KEY,
+            (Tag::Integer, Tag::Integer) => RSA_KEY,
+            (Tag::Integer, Tag::OctetString) => EC_KEY,
+            _ => return None,
+        };
+        blocks.push(pem::Block {
+            label: label.into(),
+            encrypted: false,
+            der: der.to_vec().into(),
+        });
+    }
+    Some(blocks)
+}

@@ -1,0 +1,36 @@
+//! X.509 with KEM and hybrid keys: issue, load and validate.
+//!
+//! ```
+//! use std::time::SystemTime;
+//! use kemlab_crypto::{KemAlg, SigAlg};
+//! use kemlab_pki::{Check, Hierarchy, ServerName, Template};
+//!
+//! let name: ServerName = "example.test".parse()?;
+//! let leaf = Template::server([name.clone()]);
+//! let pki = Hierarchy::generate(&leaf, KemAlg::MLKEM768, SigAlg::MLDSA44, SigAlg::MLDSA44)?;
+//! let check = Check::server(&name, SystemTime::now());
+//! let key = pki.trust_root().verify(pki.leaf.chain(), &check)?;
+//! assert_eq!(key.algorithm(), KemAlg::MLKEM768.into());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod certificate;
+mod error;
+mod extensions;
+mod files;
+mod hierarchy;
+mod identity;
+mod issue;
+mod name;
+mod parse;
+mod pem;
+mod verify;
+
+pub use certificate::{Certificate, CertificateInfo};
+pub use error::{Error, Invalid};
+pub use files::{Contents, Output};
+pub use hierarchy::Hierarchy;
+pub use identity::Identity;
+pub use issue::Template;
+pub use name::ServerName;
+pub use verify::{Check, TrustStore, Verified};
