@@ -1,3 +1,24 @@
-//! The `kemlab` command.
+//! The `kemlab` command. It parses arguments and prints; the libraries do the work.
 
-fn main() {}
+mod commands;
+mod failure;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Post-quantum TLS 1.3 and KEMTLS: measure handshakes, issue certificates, serve and fetch.
+#[derive(Debug, Parser)]
+#[command(name = "kemlab", version, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+fn main() -> ExitCode {
+    match Cli::parse().command.run() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => failure.report(),
+    }
+}

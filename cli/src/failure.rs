@@ -1,0 +1,39 @@
+//! How a command ends when it does not succeed.
+
+use std::{fmt::Display, process::ExitCode};
+
+use crate::terminal;
+
+/// What a command returns.
+pub(crate) type Outcome<T = ()> = Result<T, Failure>;
+
+#[derive(Debug)]
+pub(crate) struct Failure {
+    status: u8,
+    message: Option<String>,
+}
+
+impl Failure {
+    /// The work could not be done: exit status 1.
+    pub(crate) fn failed(message: impl Display) -> Self {
+        Self {
+            status: 1,
+            message: Some(message.to_string()),
+        }
+    }
+
+    /// Exit with `status`, and say nothing.
+    pub(crate) fn silent(status: u8) -> Self {
+        Self {
+            status,
+            message: None,
+        }
+    }
+
+    pub(crate) fn report(self) -> ExitCode {
+        if let Some(message) = &self.message {
+            terminal::error(message);
+        }
+        ExitCode::from(self.status)
+    }
+}
