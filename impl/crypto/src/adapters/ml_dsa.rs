@@ -69,9 +69,7 @@ impl Signer for PqdsaKeyPair {
 
     fn export(&self) -> Result<PrivateBytes, Error> {
         let seed = self.seed().ok();
-        seeded_key::export(seed.as_ref().map(|seed| &seed.as_ref()[..]), || {
-            expand(self)
-        })
+        seeded_key::export(seed.as_ref().map(|seed| seed.as_ref()), || expand(self))
     }
 
     fn sign(&self, _: Variant, message: &[u8]) -> Result<Vec<u8>, Error> {

@@ -1,0 +1,255 @@
+//! The client's configuration.
+
+use std::{
+    fmt,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+};
+
+use kemlab_crypto::{Digest, HashAlg, KemAlg, KeyKind};
+use kemlab_pki::{Certificate, Identity, Invalid, TrustStore, Verified};
+
+use super::{Accepted, ConfigBuilder, OwnIdentity, Settings, distinct, require, standard_groups};
+use crate::{Error, TicketStore, client::MemoryTickets, messages::CertificateMessage};
+
+/// What a client offers and trusts. Clones share one configuration, and its tickets.
+#[derive(Clone)]
+pub struct ClientConfig(pub(crate) Arc<Client>);
+
+pub(crate) struct Client {
+    /// Tells this configuration's tickets from those that another one's checks stand behind.
+    pub(crate) id: u64,
+    pub(crate) settings: Arc<Settings>,
+    pub(crate) accepted: Accepted,
+    pub(crate) schemes: Vec<u16>,
+    pub(crate) key_shares: Vec<KemAlg>,
+    pub(crate) identities: Vec<OwnIdentity>,
+    pub(crate) stored_server: Option<StoredServer>,
+    pub(crate) tickets: Option<Arc<dyn TicketStore>>,
+    pub(crate) switches: Switches,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Switches {
+    pub(crate) sni: bool,
+    pub(crate) middlebox_compatibility: bool,
+    pub(crate) wait_for_explicit: bool,
+    pub(crate) request_staples: bool,
+}
+
+/// A server's chain that the client holds in advance.
+pub(crate) enum StoredServer {
+    /// For KEMTLS-PDK, with the SHA-256 of the leaf.
+    PreDistributed {
+        chain: Vec<Certificate>,
+        verified: Verified,
+        fingerprint: Digest,
+    },
+    /// For RFC 7924, with the SHA-256 of the Certificate message.
+    Cached {
+        chain: Vec<Certificate>,
+        hash: Digest,
+    },
+}
+
+/// The part of a [`ConfigBuilder`] that only clients have.
+pub struct ClientOptions {
+    trust: TrustStore,
+    key_shares: Option<Vec<KemAlg>>,
+    identities: Vec<Identity>,
+    server_chain: Option<Vec<Certificate>>,
+    tickets: Option<Arc<dyn TicketStore>>,
+    switches: Switches,
+}
+
+impl ClientConfig {
+    /// Starts the configuration of a client that trusts the roots in `trust`.
+    pub fn builder(trust: TrustStore) -> ConfigBuilder<ClientOptions> {
+        let switches = Switches {
+            sni: true,
+            middlebox_compatibility: true,
+            wait_for_explicit: false,
+            request_staples: false,
+        };
+        let tickets: Arc<dyn TicketStore> = Arc::new(MemoryTickets::default());
+        let options = ClientOptions {
+            trust,
+            key_shares: None,
+            identities: Vec::new(),
+            server_chain: None,
+            tickets: Some(tickets),
+            switches,
+        };
+        ConfigBuilder::new(standard_groups(), options)
+    }
+}
+
+impl ConfigBuilder<ClientOptions> {
+    /// The groups for which the first ClientHello has a key share. The default is the first group,
+    /// and with the default groups X25519 too.
+    pub fn key_shares(mut self, groups: impl IntoIterator<Item = KemAlg>) -> Self {
+        self.options.key_shares = Some(distinct(groups));
+        self
+    }
+
+    /// Adds a certificate for servers that ask for one.
+    ///
+    /// Both sides use the same kind of key, so by default a client whose certificates all sign does
+    /// not offer KEMTLS.
+    pub fn identity(mut self, identity: Identity) -> Self {
+        self.options.identities.push(identity);
+        self
+    }
+
+    /// The chain that the server is expected to have, as it sends it.
+    ///
+    /// With a KEM leaf the client offers KEMTLS-PDK, and [`Self::build`] validates the chain. With a
+    /// signature leaf it offers the chain as cached (RFC 7924). Either way a server with another
+    /// chain falls back to a full handshake, and the client offers no ticket.
+    pub fn server_chain(mut self, chain: impl Into<Vec<Certificate>>) -> Self {
+        self.options.server_chain = Some(chain.into());
+        self
+    }
+
+    /// Whether to hold data back until the server is explicitly authenticated. In KEMTLS that takes
+    /// one more round trip, and gives the first request forward secrecy and downgrade protection.
+    pub fn wait_for_explicit_authentication(mut self, wait: bool) -> Self {
+        self.options.switches.wait_for_explicit = wait;
+        self
+    }
+
+    /// Where tickets are kept, or `None` never to resume. The default keeps them in memory.
+    pub fn ticket_store(mut self, store: Option<Arc<dyn TicketStore>>) -> Self {
+        self.options.tickets = store;
+        self
+    }
+
+    /// Whether to send the server's DNS name in the clear. The default is to send it.
+    pub fn sni(mut self, send: bool) -> Self {
+        self.options.switches.sni = send;
+        self
+    }
+
+    /// Whether to look like a resumed TLS 1.2 handshake to middleboxes (RFC 8446, appendix D.4),
+    /// which costs 38 bytes each way. The default is to do so.
+    pub fn middlebox_compatibility(mut self, enabled: bool) -> Self {
+        self.options.switches.middlebox_compatibility = enabled;
+        self
+    }
+
+    /// Whether to ask for an OCSP response and SCTs. The default is not to.
+    pub fn request_staples(mut self, request: bool) -> Self {
+        self.options.switches.request_staples = request;
+        self
+    }
+
+    /// Checks the configuration.
+    pub fn build(self) -> Result<ClientConfig, Error> {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        let Self {
+            settings,
+            peer_keys,
+            issuers,
+            options,
+        } = self;
+        settings.check()?;
+        let key_shares = key_shares(&settings.groups, options.key_shares)?;
+
+        let has_default_keys = peer_keys.is_none();
+        let mut accepted = Accepted::new(options.trust, peer_keys, issuers)?;
+        let signs = |identity: &Identity| identity.algorithm().kind() == KeyKind::Signature;
+        if has_default_keys
+            && !options.identities.is_empty()
+            && options.identities.iter().all(signs)
+        {
+            accepted.keys.retain(|alg| alg.kind() == KeyKind::Signature);
+        }
+        let store = |chain| StoredServer::new(chain, &mut accepted, has_default_keys, &settings);
+        let stored_server = options.server_chain.map(store).transpose()?;
+        Ok(ClientConfig(Arc::new(Client {
+            id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
+            settings: Arc::new(settings),
+            schemes: accepted.schemes(None),
+            accepted,
+            key_shares,
+            identities: options
+                .identities
+                .into_iter()
+                .map(OwnIdentity::new)
+                .collect::<Result<_, _>>()?,
+            tickets: options.tickets.filter(|_| stored_server.is_none()),
+            stored_server,
+            switches: options.switches,
+        })))
+    }
+}
+
+/// The groups with a key share, in the order of `groups`, as RFC 8446 demands.
+fn key_shares(groups: &[KemAlg], chosen: Option<Vec<KemAlg>>) -> Result<Vec<KemAlg>, Error> {
+    let chosen = match chosen {
+        Some(chosen) => chosen,
+        None if groups == standard_groups() => vec![groups[0], KemAlg::X25519],
+        None => vec![groups[0]],
+    };
+    require(
+        chosen.iter().all(|group| groups.contains(group)),
+        "a key share is for a group that is not offered",
+    )?;
+    Ok(groups
+        .iter()
+        .copied()
+        .filter(|group| chosen.contains(group))
+        .collect())
+}
+
+impl StoredServer {
+    fn new(
+        chain: Vec<Certificate>,
+        accepted: &mut Accepted,
+        widen: bool,
+        settings: &Settings,
+    ) -> Result<Self, Error> {
+        let refuse = |invalid: Invalid| {
+            Error::Config(format!("the server's stored chain is refused: {invalid}"))
+        };
+        let leaf = chain.first().ok_or(Invalid::Empty).map_err(refuse)?;
+        let algorithm = leaf.info().map_err(refuse)?.algorithm;
+        if !accepted.keys.contains(&algorithm) {
+            require(
+                widen,
+                &format!(
+                    "the server's stored key is {}, which is not accepted",
+                    algorithm.title()
+                ),
+            )?;
+            accepted.keys.push(algorithm);
+        }
+        Ok(match algorithm.kind() {
+            KeyKind::Kem => {
+                let verified =
+                    accepted
+                        .trust
+                        .verify_ahead(&chain, (settings.clock)(), &accepted.issuers);
+                let fingerprint = HashAlg::Sha256.digest(leaf.der());
+                Self::PreDistributed {
+                    verified: verified.map_err(refuse)?,
+                    fingerprint,
+                    chain,
+                }
+            }
+            KeyKind::Signature => {
+                let hash =
+                    HashAlg::Sha256.digest(CertificateMessage::encode(&chain, None, &[])?.bytes());
+                Self::Cached { chain, hash }
+            }
+        })
+    }
+}
+
+impl fmt::Debug for ClientConfig {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.settings.describe("ClientConfig", f)
+    }
+}

@@ -1,0 +1,260 @@
+//! Configurations: built once, checked, and then shared by any number of connections.
+
+mod accepted;
+mod client;
+mod server;
+
+use std::{fmt, sync::Arc, time::SystemTime};
+
+use kemlab_crypto::{KemAlg, KeyAlg, SigAlg, Status};
+use kemlab_pki::Identity;
+
+pub(crate) use accepted::Accepted;
+pub(crate) use client::{Client, StoredServer};
+pub use client::{ClientConfig, ClientOptions};
+pub(crate) use server::{Server, ServerIdentity};
+pub use server::{ServerConfig, ServerOptions, Staples};
+
+use crate::{
+    CipherSuite, Error, KeyLog, ObservedMessage,
+    messages::{CertificateMessage, Message},
+    record::{Framing, MAX_FRAGMENT_LEN},
+};
+
+/// What a key share, a ciphertext or a signature may take of a field with a 16-bit length.
+const MAX_FIELD_LEN: usize = u16::MAX as usize;
+
+type Clock = dyn Fn() -> SystemTime + Send + Sync;
+type Observer = dyn Fn(ObservedMessage<'_>) + Send + Sync;
+
+/// Builds a [`ClientConfig`] or a [`ServerConfig`]. `O` holds the options of that side.
+#[must_use]
+pub struct ConfigBuilder<O> {
+    settings: Settings,
+    peer_keys: Option<Vec<KeyAlg>>,
+    issuers: Option<Vec<SigAlg>>,
+    options: O,
+}
+
+/// What clients and servers have in common.
+pub(crate) struct Settings {
+    pub(crate) cipher_suites: Vec<CipherSuite>,
+    pub(crate) groups: Vec<KemAlg>,
+    pub(crate) alpn: Vec<Vec<u8>>,
+    pub(crate) framing: Framing,
+    pub(crate) clock: Box<Clock>,
+    pub(crate) key_log: Option<Arc<dyn KeyLog>>,
+    pub(crate) observer: Option<Box<Observer>>,
+}
+
+/// The standard groups: the hybrids, then ML-KEM, then the curves.
+fn standard_groups() -> Vec<KemAlg> {
+    let mut groups: Vec<_> = KemAlg::all()
+        .filter(|group| group.status() == Status::Standard)
+        .collect();
+    groups.sort_by_key(|&group| {
+        (
+            group != KemAlg::X25519MLKEM768,
+            group.post_quantum_part().is_none(),
+            group.classical_part().is_none(),
+        )
+    });
+    groups
+}
+
+/// `items` without repeats, which peers may refuse.
+fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut list = Vec::new();
+    for item in items {
+        if !list.contains(&item) {
+            list.push(item);
+        }
+    }
+    list
+}
+
+impl<O> ConfigBuilder<O> {
+    fn new(groups: Vec<KemAlg>, options: O) -> Self {
+        let settings = Settings {
+            cipher_suites: CipherSuite::ALL.to_vec(),
+            groups,
+            alpn: Vec::new(),
+            framing: Framing::default(),
+            clock: Box::new(SystemTime::now),
+            key_log: None,
+            observer: None,
+        };
+        Self {
+            settings,
+            peer_keys: None,
+            issuers: None,
+            options,
+        }
+    }
+
+    /// The cipher suites, best first. The default is [`CipherSuite::ALL`].
+    pub fn cipher_suites(mut self, suites: impl IntoIterator<Item = CipherSuite>) -> Self {
+        self.settings.cipher_suites = distinct(suites);
+        self
+    }
+
+    /// The key exchanges, best first. By default a client has the standard ones, led by
+    /// X25519MLKEM768, and a server has every one that is not superseded.
+    ///
+    /// A server takes a post-quantum group whenever the client has one, even at the price of a
+    /// HelloRetryRequest. Beyond that it prefers a group for which the client sent a key share.
+    pub fn groups(mut self, groups: impl IntoIterator<Item = KemAlg>) -> Self {
+        self.settings.groups = distinct(groups);
+        self
+    }
+
+    /// The algorithms that the peer's certified key may have. KEMs among them offer KEMTLS, and
+    /// signatures offer TLS 1.3. The default is every one that is not superseded.
+    pub fn peer_keys(mut self, algorithms: impl IntoIterator<Item = KeyAlg>) -> Self {
+        self.peer_keys = Some(distinct(algorithms));
+        self
+    }
+
+    /// The algorithms that the peer's issuers may sign with. The default is every one that is not
+    /// superseded.
+    pub fn issuers(mut self, algorithms: impl IntoIterator<Item = SigAlg>) -> Self {
+        self.issuers = Some(distinct(algorithms));
+        self
+    }
+
+    /// The application protocols for ALPN, best first. The default is none.
+    pub fn alpn<P: Into<Vec<u8>>>(mut self, protocols: impl IntoIterator<Item = P>) -> Self {
+        self.settings.alpn = protocols.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// The most content in a record that we send, from 1 to the default of 16384 bytes.
+    pub fn max_fragment_len(mut self, len: usize) -> Self {
+        self.settings.framing.max_fragment_len = len;
+        self
+    }
+
+    /// Pads each protected record that we send to a multiple of `block` bytes, to blur its length.
+    pub fn record_padding(mut self, block: usize) -> Self {
+        self.settings.framing.padding_block = block;
+        self
+    }
+
+    /// Updates the sending key after this many records, if that is sooner than the AEAD demands.
+    pub fn records_per_key(mut self, records: u64) -> Self {
+        self.settings.framing.records_per_key = records;
+        self
+    }
+
+    /// The time against which certificates and tickets are checked. The default is the system's.
+    pub fn clock(mut self, now: impl Fn() -> SystemTime + Send + Sync + 'static) -> Self {
+        self.settings.clock = Box::new(now);
+        self
+    }
+
+    /// Hands every connection's secrets to `log`, such as a [`KeyLogFile`](crate::KeyLogFile).
+    pub fn key_log(mut self, log: Arc<dyn KeyLog>) -> Self {
+        self.settings.key_log = Some(log);
+        self
+    }
+
+    /// Calls `observer` with every handshake message that a connection sends or receives.
+    pub fn observer(
+        mut self,
+        observer: impl Fn(ObservedMessage<'_>) + Send + Sync + 'static,
+    ) -> Self {
+        self.settings.observer = Some(Box::new(observer));
+        self
+    }
+}
+
+impl<O> fmt::Debug for ConfigBuilder<O> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.settings.describe("ConfigBuilder", f)
+    }
+}
+
+fn require(condition: bool, reason: &str) -> Result<(), Error> {
+    if condition {
+        Ok(())
+    } else {
+        Err(Error::Config(reason.into()))
+    }
+}
+
+fn require_fit(what: &str, title: String, len: usize) -> Result<(), Error> {
+    let reason =
+        format!("a {what} of {title} has {len} bytes, but its field in TLS holds {MAX_FIELD_LEN}");
+    require(len <= MAX_FIELD_LEN, &reason)
+}
+
+impl Settings {
+    fn check(&self) -> Result<(), Error> {
+        let Framing {
+            max_fragment_len,
+            padding_block,
+            records_per_key,
+        } = self.framing;
+        require(
+            !self.cipher_suites.is_empty(),
+            "the list of cipher suites is empty",
+        )?;
+        require(
+            !self.groups.is_empty(),
+            "the list of key exchanges is empty",
+        )?;
+        require(
+            self.alpn.iter().all(|name| (1..=255).contains(&name.len())),
+            "an ALPN name has 1 to 255 bytes",
+        )?;
+        require(
+            (1..=MAX_FRAGMENT_LEN).contains(&max_fragment_len),
+            "a record holds 1 to 16384 bytes",
+        )?;
+        require(
+            (1..=MAX_FRAGMENT_LEN).contains(&padding_block),
+            "a padding block has 1 to 16384 bytes",
+        )?;
+        require(
+            records_per_key > 0,
+            "a key must protect at least one record",
+        )?;
+        self.groups
+            .iter()
+            .try_for_each(|group| require_fit("key share", group.title(), group.public_key_len()))
+    }
+
+    fn describe(&self, name: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let groups: Vec<_> = self.groups.iter().map(ToString::to_string).collect();
+        f.debug_struct(name)
+            .field("cipher_suites", &self.cipher_suites)
+            .field("groups", &groups)
+            .finish_non_exhaustive()
+    }
+}
+
+/// An identity of ours, with its Certificate message encoded ahead.
+pub(crate) struct OwnIdentity {
+    pub(crate) identity: Identity,
+    pub(crate) certificate: Message,
+}
+
+impl OwnIdentity {
+    fn new(identity: Identity) -> Result<Self, Error> {
+        match identity.algorithm() {
+            KeyAlg::Kem(kem) => require_fit("ciphertext", kem.title(), kem.ciphertext_len())?,
+            KeyAlg::Signature(alg) => {
+                require(
+                    !alg.is_stateful(),
+                    &format!("{} is stateful, so it serves issuers only", alg.title()),
+                )?;
+                require_fit("signature", alg.title(), alg.signature_len())?;
+            }
+        }
+        let certificate = CertificateMessage::encode(identity.chain(), None, &[])?;
+        Ok(Self {
+            identity,
+            certificate,
+        })
+    }
+}

@@ -1,0 +1,196 @@
+//! The server's configuration.
+
+use std::{fmt, sync::Arc};
+
+use kemlab_crypto::{Digest, HashAlg, KemAlg, KeyKind, Status};
+use kemlab_pki::{Identity, TrustStore};
+
+use super::{
+    Accepted, ConfigBuilder, MAX_FIELD_LEN, OwnIdentity, Settings, distinct, require,
+    standard_groups,
+};
+use crate::{
+    Error,
+    messages::{CertificateMessage, CertificateRequest, Message},
+    server::Ticketer,
+};
+
+/// What a server holds and accepts. Clones share one configuration, and its ticket key.
+#[derive(Clone)]
+pub struct ServerConfig(pub(crate) Arc<Server>);
+
+pub(crate) struct Server {
+    pub(crate) settings: Arc<Settings>,
+    /// Those with a KEM key first.
+    pub(crate) identities: Vec<ServerIdentity>,
+    /// Present if clients must authenticate.
+    pub(crate) clients: Option<Accepted>,
+    pub(crate) ticketer: Option<Ticketer>,
+}
+
+pub(crate) struct ServerIdentity {
+    pub(crate) own: OwnIdentity,
+    pub(crate) staples: Staples,
+    /// What a client that holds the chain knows it by: the SHA-256 of a KEM leaf, or that of the
+    /// Certificate message with a signature leaf.
+    pub(crate) fingerprint: Digest,
+    /// Asks for a client key of this identity's kind.
+    pub(crate) certificate_request: Option<Message>,
+}
+
+/// What a server sends with its leaf to clients that ask for it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Staples {
+    /// A DER `OCSPResponse`.
+    pub ocsp: Option<Vec<u8>>,
+    /// Each a `SerializedSCT` of RFC 6962.
+    pub scts: Vec<Vec<u8>>,
+}
+
+impl Staples {
+    /// An OCSP response and signed certificate timestamps.
+    pub fn new(ocsp: Option<Vec<u8>>, scts: Vec<Vec<u8>>) -> Self {
+        Self { ocsp, scts }
+    }
+}
+
+/// The part of a [`ConfigBuilder`] that only servers have.
+pub struct ServerOptions {
+    identities: Vec<(Identity, Staples)>,
+    client_trust: Option<TrustStore>,
+    tickets: u8,
+}
+
+impl ServerConfig {
+    /// Starts the configuration of a server. A signature key speaks TLS 1.3, and a KEM key KEMTLS.
+    pub fn builder(identity: Identity) -> ConfigBuilder<ServerOptions> {
+        let usable = |group: &KemAlg| {
+            group.status() != Status::Superseded && group.public_key_len() <= MAX_FIELD_LEN
+        };
+        let others = KemAlg::hybrids().chain(KemAlg::all()).filter(usable);
+        let identities = vec![(identity, Staples::default())];
+        let options = ServerOptions {
+            identities,
+            client_trust: None,
+            tickets: 2,
+        };
+        ConfigBuilder::new(
+            distinct(standard_groups().into_iter().chain(others)),
+            options,
+        )
+    }
+}
+
+impl ConfigBuilder<ServerOptions> {
+    /// Adds another certificate. Of those whose algorithm a client offers, the server takes one for
+    /// the name in SNI, then one that the client holds, then one with a KEM key, then the first.
+    pub fn identity(mut self, identity: Identity) -> Self {
+        self.options.identities.push((identity, Staples::default()));
+        self
+    }
+
+    /// Staples to the certificate that was given last.
+    pub fn staples(mut self, staples: Staples) -> Self {
+        if let Some(last) = self.options.identities.last_mut() {
+            last.1 = staples;
+        }
+        self
+    }
+
+    /// Demands of every client a certificate under `trust`, with the same kind of key as the server's.
+    pub fn require_client_certificate(mut self, trust: TrustStore) -> Self {
+        self.options.client_trust = Some(trust);
+        self
+    }
+
+    /// How many tickets follow a TLS 1.3 handshake; 0 turns resumption off. The default is 2.
+    pub fn tickets(mut self, count: u8) -> Self {
+        self.options.tickets = count;
+        self
+    }
+
+    /// Checks the configuration.
+    pub fn build(self) -> Result<ServerConfig, Error> {
+        let Self {
+            settings,
+            peer_keys,
+            issuers,
+            mut options,
+        } = self;
+        settings.check()?;
+        require(
+            options.tickets <= crate::limits::MAX_TICKETS,
+            "a client takes at most 32 tickets at once",
+        )?;
+        let clients = options
+            .client_trust
+            .map(|trust| Accepted::new(trust, peer_keys, issuers))
+            .transpose()?;
+        options
+            .identities
+            .sort_by_key(|(identity, _)| identity.algorithm().kind() != KeyKind::Kem);
+        let prepare =
+            |(identity, staples)| ServerIdentity::new(identity, staples, clients.as_ref());
+        Ok(ServerConfig(Arc::new(Server {
+            settings: Arc::new(settings),
+            identities: options
+                .identities
+                .into_iter()
+                .map(prepare)
+                .collect::<Result<_, _>>()?,
+            clients,
+            ticketer: (options.tickets > 0)
+                .then(|| Ticketer::new(options.tickets))
+                .transpose()?,
+        })))
+    }
+}
+
+impl ServerIdentity {
+    fn new(
+        identity: Identity,
+        staples: Staples,
+        clients: Option<&Accepted>,
+    ) -> Result<Self, Error> {
+        let kind = identity.algorithm().kind();
+        require(
+            staples
+                .ocsp
+                .iter()
+                .chain(&staples.scts)
+                .all(|staple| !staple.is_empty()),
+            "a staple is empty",
+        )?;
+        CertificateMessage::encode(identity.chain(), staples.ocsp.as_deref(), &staples.scts)?;
+        let own = OwnIdentity::new(identity)?;
+        let fingerprint = HashAlg::Sha256.digest(match kind {
+            KeyKind::Kem => own.identity.certificate().der(),
+            KeyKind::Signature => own.certificate.bytes(),
+        });
+        let request = |clients: &Accepted| {
+            let schemes = clients.schemes(Some(kind));
+            require(
+                !schemes.is_empty(),
+                "no accepted client key is of the same kind as the server's",
+            )?;
+            CertificateRequest::encode(&schemes, &clients.certificate_schemes)
+        };
+        Ok(Self {
+            own,
+            staples,
+            fingerprint,
+            certificate_request: clients.map(request).transpose()?,
+        })
+    }
+
+    pub(crate) fn kind(&self) -> KeyKind {
+        self.own.identity.algorithm().kind()
+    }
+}
+
+impl fmt::Debug for ServerConfig {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.settings.describe("ServerConfig", f)
+    }
+}

@@ -1,0 +1,141 @@
+//! Runs a handshake that is written as a coroutine.
+//!
+//! A handshake is an `async fn`, so that it reads from top to bottom and the compiler makes its
+//! state machine. No runtime is involved: it waits only for the peer's next message, and the
+//! connection resumes it with each one. It touches no record either, but asks for [`Action`]s.
+
+use std::{
+    future::poll_fn,
+    pin::Pin,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    task::{Context, Poll, Waker},
+};
+
+use crate::{
+    Alert, Error, HandshakeInfo, MessageType, messages::Message, record::RecordKey,
+    traffic::Traffic,
+};
+
+/// What a handshake asks of its connection.
+pub(crate) enum Action {
+    Send(Message),
+    SendChangeCipherSpec,
+    /// `None` goes back to plaintext.
+    WriteWith(Option<RecordKey>),
+    ReadWith(RecordKey),
+    SkipEarlyRecords(usize),
+    Report(Box<HandshakeInfo>),
+    /// Application data may be sent from here on, though the handshake is not complete.
+    AllowSending,
+}
+
+#[derive(Default)]
+struct Mailbox {
+    /// The peer's next message, and whether it ends its record.
+    delivered: Option<(Message, bool)>,
+    expected: &'static [MessageType],
+    actions: Vec<Action>,
+}
+
+fn lock(mailbox: &Mutex<Mailbox>) -> MutexGuard<'_, Mailbox> {
+    mailbox.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The handshake's end of the mailbox.
+pub(crate) struct Port {
+    mailbox: Arc<Mutex<Mailbox>>,
+    at_record_end: bool,
+    change_cipher_spec_due: bool,
+}
+
+impl Port {
+    pub(crate) fn ask(&mut self, action: Action) {
+        lock(&self.mailbox).actions.push(action);
+    }
+
+    pub(crate) fn send(&mut self, message: Message) {
+        if std::mem::take(&mut self.change_cipher_spec_due) {
+            self.ask(Action::SendChangeCipherSpec);
+        }
+        self.ask(Action::Send(message));
+    }
+
+    /// Puts the ChangeCipherSpec of middlebox compatibility in front of the next message, so that it
+    /// takes no packet of its own.
+    pub(crate) fn change_cipher_spec_before_next(&mut self) {
+        self.change_cipher_spec_due = true;
+    }
+
+    /// Waits for the peer's next message. The connection refuses any type that is not `expected`.
+    pub(crate) async fn receive(&mut self, expected: &'static [MessageType]) -> Message {
+        let (message, at_record_end) = poll_fn(|_| {
+            let mut mailbox = lock(&self.mailbox);
+            mailbox.expected = expected;
+            mailbox.delivered.take().map_or(Poll::Pending, Poll::Ready)
+        })
+        .await;
+        self.at_record_end = at_record_end;
+        message
+    }
+
+    /// No record may go on past a message after which keys can change (RFC 8446, section 5.1).
+    pub(crate) fn require_record_end(&self) -> Result<(), Error> {
+        Alert::UNEXPECTED_MESSAGE.unless(
+            self.at_record_end,
+            "the peer's record goes on past a change of keys",
+        )
+    }
+}
+
+/// What a complete handshake leaves.
+pub(crate) type Outcome = Result<(HandshakeInfo, Traffic), Error>;
+
+/// The connection's end of the mailbox, with the coroutine.
+pub(crate) struct Driver {
+    mailbox: Arc<Mutex<Mailbox>>,
+    /// Never locked: the mutex only makes the connection `Sync`.
+    coroutine: Mutex<Pin<Box<dyn Future<Output = Outcome> + Send>>>,
+    expected: &'static [MessageType],
+}
+
+impl Driver {
+    pub(crate) fn new<F>(handshake: impl FnOnce(Port) -> F) -> Self
+    where
+        F: Future<Output = Outcome> + Send + 'static,
+    {
+        let mailbox = Arc::<Mutex<Mailbox>>::default();
+        let port = Port {
+            mailbox: mailbox.clone(),
+            at_record_end: true,
+            change_cipher_spec_due: false,
+        };
+        Self {
+            mailbox,
+            coroutine: Mutex::new(Box::pin(handshake(port))),
+            expected: &[],
+        }
+    }
+
+    /// The types that the handshake is waiting for.
+    pub(crate) fn expected(&self) -> &'static [MessageType] {
+        self.expected
+    }
+
+    /// Runs the handshake until it waits again. After an outcome, the driver must be dropped.
+    pub(crate) fn resume(
+        &mut self,
+        delivered: Option<(Message, bool)>,
+    ) -> (Vec<Action>, Poll<Outcome>) {
+        lock(&self.mailbox).delivered = delivered;
+        let coroutine = self
+            .coroutine
+            .get_mut()
+            .unwrap_or_else(PoisonError::into_inner);
+        let outcome = coroutine
+            .as_mut()
+            .poll(&mut Context::from_waker(Waker::noop()));
+        let mut mailbox = lock(&self.mailbox);
+        self.expected = mailbox.expected;
+        (std::mem::take(&mut mailbox.actions), outcome)
+    }
+}

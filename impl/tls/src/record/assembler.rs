@@ -1,0 +1,40 @@
+//! Handshake messages out of record fragments.
+
+use crate::{
+    Alert, Error, MessageType,
+    messages::{HEADER_LEN, Message},
+};
+
+/// The start of a message whose rest has not arrived.
+#[derive(Default)]
+pub(crate) struct Assembler(Vec<u8>);
+
+impl Assembler {
+    pub(crate) fn is_mid_message(&self) -> bool {
+        !self.0.is_empty()
+    }
+
+    /// Takes bytes from `fragment` up to the end of the next message, and gives it if it is whole.
+    /// A type that is not `expected` and a length over its limit are refused with the header.
+    pub(crate) fn next(
+        &mut self,
+        fragment: &mut &[u8],
+        expected: impl FnOnce(MessageType) -> Result<(), Error>,
+    ) -> Result<Option<Message>, Error> {
+        super::reader::fill(&mut self.0, fragment, HEADER_LEN);
+        let Some(&[kind, a, b, c]) = self.0.first_chunk() else {
+            return Ok(None);
+        };
+        let (kind, len) = (MessageType(kind), u32::from_be_bytes([0, a, b, c]) as usize);
+        expected(kind)?;
+        if len > kind.max_len() {
+            let reason = format!(
+                "the peer's {kind} has {len} bytes, over the limit of {}",
+                kind.max_len()
+            );
+            return Err(Alert::ILLEGAL_PARAMETER.because(reason));
+        }
+        let is_whole = super::reader::fill(&mut self.0, fragment, HEADER_LEN + len);
+        Ok(is_whole.then(|| Message::from_framed(std::mem::take(&mut self.0))))
+    }
+}

@@ -1,0 +1,228 @@
+//! What a server picks from a ClientHello.
+
+use kemlab_crypto::{KemAlg, KeyKind};
+use kemlab_pki::ServerName;
+
+use super::tickets::Session;
+use crate::{
+    Alert, CipherSuite, Error,
+    config::{Server, ServerIdentity},
+    handshake::Credential,
+    messages::ClientHello,
+};
+
+pub(super) struct Choice<'a> {
+    pub(super) suite: CipherSuite,
+    pub(super) group: KemAlg,
+    pub(super) server_name: Option<ServerName>,
+    pub(super) alpn: Option<&'a [u8]>,
+    pub(super) route: Route<'a>,
+}
+
+/// How the server will authenticate.
+pub(super) enum Route<'a> {
+    /// By the client's ticket number `index`, whose binder is still to be checked.
+    Ticket { index: usize, session: Session },
+    /// KEMTLS-PDK.
+    StoredKey(&'a ServerIdentity),
+    Certificate {
+        identity: &'a ServerIdentity,
+        credential: Credential<'a>,
+    },
+}
+
+impl Route<'_> {
+    pub(super) fn resumed(&self) -> Option<&Session> {
+        match self {
+            Self::Ticket { session, .. } => Some(session),
+            _ => None,
+        }
+    }
+}
+
+impl<'a> Choice<'a> {
+    /// KEMTLS-PDK is possible only for the `first` ClientHello.
+    pub(super) fn new(
+        config: &'a Server,
+        hello: &ClientHello<'_>,
+        first: bool,
+    ) -> Result<Self, Error> {
+        let group = choose_group(config, hello)?;
+        let alpn = choose_alpn(config, hello)?;
+        // A name that is no host name selects nothing, just like an absent one.
+        let server_name = hello
+            .server_name
+            .and_then(|name| str::from_utf8(name).ok()?.parse().ok());
+        if first
+            && hello.key_share(group).is_some()
+            && let Some((identity, suite)) = stored_key(config, hello)
+        {
+            return Ok(Self {
+                suite,
+                group,
+                server_name,
+                alpn,
+                route: Route::StoredKey(identity),
+            });
+        }
+        let suite = config
+            .settings
+            .cipher_suites
+            .iter()
+            .find(|suite| hello.cipher_suites.contains(suite.code_point()));
+        let &suite = suite.ok_or_else(|| {
+            Alert::HANDSHAKE_FAILURE.because("the client offers none of our cipher suites")
+        })?;
+        let ticket = config.ticketer.as_ref().and_then(|ticketer| {
+            ticketer.find(
+                hello,
+                suite.hash(),
+                server_name.as_ref(),
+                (config.settings.clock)(),
+            )
+        });
+        let route = match ticket {
+            Some((index, session)) => Route::Ticket { index, session },
+            None => choose_certificate(config, hello, server_name.as_ref())?,
+        };
+        Ok(Self {
+            suite,
+            group,
+            server_name,
+            alpn,
+            route,
+        })
+    }
+
+    /// The choice for a `second` ClientHello, which may differ from the `first` only as RFC 8446
+    /// allows in section 4.1.2.
+    pub(super) fn after_retry(
+        self,
+        config: &'a Server,
+        first: &ClientHello<'_>,
+        second: &ClientHello<'_>,
+    ) -> Result<Self, Error> {
+        let illegal = Alert::ILLEGAL_PARAMETER;
+        let has_one_share = second.key_shares.len() == 1 && second.key_share(self.group).is_some();
+        illegal.unless(
+            has_one_share,
+            "the second ClientHello does not have just the key share that we asked for",
+        )?;
+        let is_early = second.early_data || second.stored_auth_key.is_some();
+        illegal.unless(
+            !is_early,
+            "the second ClientHello offers early data or a stored key",
+        )?;
+        let is_same = (first.random, first.session_id, first.server_name)
+            == (second.random, second.session_id, second.server_name)
+            && (first.cipher_suites, first.groups, first.schemes)
+                == (second.cipher_suites, second.groups, second.schemes)
+            && first.alpn == second.alpn
+            && (first.psk.is_some() || second.psk.is_none());
+        illegal.unless(
+            is_same,
+            "the second ClientHello offers other things than the first",
+        )?;
+        // With the same offers and the one key share, the suite and the group come out the same.
+        Self::new(config, second, false)
+    }
+}
+
+/// A post-quantum group if there is one in common; of those, one with a key share; of those, our first.
+fn choose_group(config: &Server, hello: &ClientHello<'_>) -> Result<KemAlg, Error> {
+    let mut best = None;
+    for &group in config
+        .settings
+        .groups
+        .iter()
+        .filter(|group| hello.groups.contains(group.code_point()))
+    {
+        let rank = (
+            group.post_quantum_part().is_some(),
+            hello.key_share(group).is_some(),
+        );
+        if rank == (true, true) {
+            return Ok(group);
+        }
+        if best.is_none_or(|(best, _)| rank > best) {
+            best = Some((rank, group));
+        }
+    }
+    best.map(|best| best.1).ok_or_else(|| {
+        Alert::HANDSHAKE_FAILURE.because("the client offers none of our key exchanges")
+    })
+}
+
+fn choose_alpn<'a>(config: &'a Server, hello: &ClientHello<'_>) -> Result<Option<&'a [u8]>, Error> {
+    let ours = &config.settings.alpn;
+    let Some(offered) = hello.alpn.as_ref().filter(|_| !ours.is_empty()) else {
+        return Ok(None);
+    };
+    let shared = ours
+        .iter()
+        .map(Vec::as_slice)
+        .find(|protocol| offered.contains(protocol));
+    shared.map(Some).ok_or_else(|| {
+        Alert::NO_APPLICATION_PROTOCOL.because("the client offers none of our ALPN protocols")
+    })
+}
+
+/// The identity and suite for KEMTLS-PDK: we must know the key and the client's first suite, and
+/// the client must authenticate early exactly if we want it to authenticate.
+fn stored_key<'a>(
+    config: &'a Server,
+    hello: &ClientHello<'_>,
+) -> Option<(&'a ServerIdentity, CipherSuite)> {
+    let identity = config
+        .identities
+        .iter()
+        .find(|identity| identity.kind() == KeyKind::Kem && identity.is_held_by(hello))?;
+    let first = hello.cipher_suites.iter().next()?;
+    let &suite = config
+        .settings
+        .cipher_suites
+        .iter()
+        .find(|suite| suite.code_point() == first)?;
+    (hello.early_auth == config.clients.is_some()).then_some((identity, suite))
+}
+
+fn choose_certificate<'a>(
+    config: &'a Server,
+    hello: &ClientHello<'_>,
+    name: Option<&ServerName>,
+) -> Result<Route<'a>, Error> {
+    let offered = hello.required_schemes()?;
+    let candidates = config
+        .identities
+        .iter()
+        .filter_map(|identity| Some((identity, Credential::if_offered(&identity.own, offered)?)));
+    let name = name.filter(|_| config.identities.len() > 1);
+    let chosen = candidates.min_by_key(|(identity, _)| {
+        let is_named = name.is_some_and(|name| identity.own.identity.certificate().is_for(name));
+        (!is_named, !identity.is_held_by(hello))
+    });
+    let (identity, credential) = chosen.ok_or_else(|| {
+        let keys: Vec<_> = config
+            .identities
+            .iter()
+            .map(|identity| identity.own.identity.algorithm().title())
+            .collect();
+        let only_kems = config
+            .identities
+            .iter()
+            .all(|identity| identity.kind() == KeyKind::Kem);
+        let hint = if only_kems {
+            ", and so needs a client that speaks KEMTLS"
+        } else {
+            ""
+        };
+        Alert::HANDSHAKE_FAILURE.because(format!(
+            "the client does not accept our key, which is {}{hint}",
+            keys.join(" or ")
+        ))
+    })?;
+    Ok(Route::Certificate {
+        identity,
+        credential,
+    })
+}
