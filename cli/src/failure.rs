@@ -22,6 +22,14 @@ impl Failure {
         }
     }
 
+    /// The call was wrong: exit status 2.
+    pub(crate) fn usage(message: impl Display) -> Self {
+        Self {
+            status: 2,
+            ..Self::failed(message)
+        }
+    }
+
     /// Exit with `status`, and say nothing.
     pub(crate) fn silent(status: u8) -> Self {
         Self {
@@ -35,5 +43,14 @@ impl Failure {
             terminal::error(message);
         }
         ExitCode::from(self.status)
+    }
+}
+
+impl From<kemlab_lab::Error> for Failure {
+    fn from(error: kemlab_lab::Error) -> Self {
+        match error {
+            kemlab_lab::Error::Usage(_) => Self::usage(error),
+            _ => Self::failed(error),
+        }
     }
 }

@@ -2,6 +2,9 @@
 
 mod commands;
 mod failure;
+mod flags;
+mod output;
+mod progress;
 mod terminal;
 
 use std::process::ExitCode;

@@ -20,6 +20,12 @@ pub(crate) fn print(bytes: impl AsRef<[u8]>) -> Outcome {
     written(out.write_all(bytes.as_ref()).and_then(|()| out.flush()))
 }
 
+/// Writes to stdout, without the text's styles unless that is a terminal.
+pub(crate) fn print_styled(text: &str) -> Outcome {
+    let mut out = anstream::stdout().lock();
+    written(out.write_all(text.as_bytes()).and_then(|()| out.flush()))
+}
+
 /// Text from users or files, with no character left that a terminal would act on.
 pub(crate) fn inert(text: &str) -> String {
     text.chars()
@@ -44,4 +50,12 @@ fn remark(style: Style, kind: &str, message: &str) {
 
 pub(crate) fn error(message: &str) {
     remark(AnsiColor::Red.on_default().bold(), "error", message);
+}
+
+pub(crate) fn warning(message: &str) {
+    remark(AnsiColor::Yellow.on_default().bold(), "warning", message);
+}
+
+pub(crate) fn note(message: &str) {
+    remark(Style::new().bold(), "note", message);
 }

@@ -36,7 +36,7 @@ use std::{fmt, time::Duration};
 pub use capture::{Packet, write_pcap};
 pub use cpu::CpuWait;
 pub use network::{Congestion, LossUnit, Network, Side, Tcp};
-pub use platform::{Link, Program, Route, Wire, raise_descriptor_limit};
+pub use platform::{Link, Program, Route, Wire, end_with_this_thread, raise_descriptor_limit};
 pub use shaper::{Bottleneck, derive_seed};
 
 /// Why the link cannot run here, and what would let it.

@@ -11,6 +11,10 @@ use crate::{Bottleneck, Network, Side, Traffic, Unavailable};
 
 pub fn raise_descriptor_limit() {}
 
+pub fn end_with_this_thread(command: &mut Command) -> &mut Command {
+    command
+}
+
 #[derive(Debug)]
 pub enum Link {}
 

@@ -1,17 +1,41 @@
 //! The subcommands, each in a file of its own with an `Args` and its `run`.
 
+mod advise;
+mod algorithms;
+mod bench;
 mod completions;
+mod link;
+mod report;
+mod reproduce;
+mod size;
+mod speed;
 
 use crate::failure::Outcome;
 
 #[derive(Debug, clap::Subcommand)]
 pub(crate) enum Command {
+    Bench(bench::Args),
+    Reproduce(reproduce::Args),
+    Report(report::Args),
+    Advise(advise::Args),
+    Size(size::Args),
+    Speed(speed::Args),
+    Link(link::Args),
+    Algorithms(algorithms::Args),
     Completions(completions::Args),
 }
 
 impl Command {
     pub(crate) fn run(self) -> Outcome {
         match self {
+            Self::Bench(args) => args.run(),
+            Self::Reproduce(args) => args.run(),
+            Self::Report(args) => args.run(),
+            Self::Advise(args) => args.run(),
+            Self::Size(args) => args.run(),
+            Self::Speed(args) => args.run(),
+            Self::Link(args) => args.run(),
+            Self::Algorithms(args) => args.run(),
             Self::Completions(args) => args.run(),
         }
     }

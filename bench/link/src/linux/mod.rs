@@ -23,7 +23,7 @@ use namespace::Namespace;
 pub use namespace::Program;
 use netlink::Netlink;
 use relay::{FlowKey, Relay};
-pub use sys::raise_descriptor_limit;
+pub use sys::{end_with_this_thread, raise_descriptor_limit};
 
 const DEVICE: &CStr = c"kemlab0";
 const SYN_LINEAR_TIMEOUTS: &CStr = c"/proc/sys/net/ipv4/tcp_syn_linear_timeouts";

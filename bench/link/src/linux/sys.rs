@@ -5,6 +5,8 @@ use std::ffi::CStr;
 use std::io;
 use std::mem::{size_of, zeroed};
 use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
+use std::os::unix::process::CommandExt;
+use std::process::Command;
 use std::time::Duration;
 
 pub(super) fn check(result: libc::c_int) -> io::Result<libc::c_int> {
@@ -28,6 +30,20 @@ pub fn raise_descriptor_limit() {
             limit.rlim_cur = limit.rlim_max;
             libc::setrlimit(libc::RLIMIT_NOFILE, &limit);
         }
+    }
+}
+
+/// Has the kernel kill the program when the thread that starts it ends, even by a crash.
+pub fn end_with_this_thread(command: &mut Command) -> &mut Command {
+    // SAFETY: the closure makes one system call, which takes a number and touches no memory.
+    unsafe {
+        command.pre_exec(|| {
+            check(libc::prctl(
+                libc::PR_SET_PDEATHSIG,
+                libc::SIGKILL as libc::c_ulong,
+            ))
+            .map(drop)
+        })
     }
 }
 

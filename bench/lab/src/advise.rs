@@ -1,0 +1,245 @@
+//! Which handshake suits a network: candidates from the table of algorithms, ranked on the model.
+
+use std::collections::BTreeMap;
+
+use kemlab_crypto::{KemAlg, KeyAlg, SigAlg, Status};
+use serde::Serialize;
+
+use crate::experiment::{Cell, Experiment, Protocol, Settings};
+use crate::results::{CellResult, Engine, Results, Timer};
+use crate::stats::Summary;
+use crate::table::figure;
+use crate::{Error, Lab, Result, RunOptions};
+
+/// Signatures that take seconds to set up are no answer for a server, and no quick answer here.
+const HASH_BASED: [&str; 3] = ["slhdsa", "sphincs", "xmssmt"];
+
+/// What the handshake must offer.
+#[derive(Debug, Clone, Copy, Default)]
+#[non_exhaustive]
+pub struct Needs {
+    /// The least NIST security level of every algorithm.
+    pub level: u8,
+    /// Only standardised protocols and algorithms.
+    pub standard: bool,
+    /// A key exchange that has a curve beside the post-quantum KEM.
+    pub hybrid: bool,
+    /// The client authenticates too.
+    pub mutual: bool,
+    /// Clients can hold the server's certificate beforehand.
+    pub stored: bool,
+}
+
+/// A candidate, in order of rank.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Advice {
+    /// From 1.
+    pub rank: usize,
+    /// The handshake and the network.
+    #[serde(flatten)]
+    pub cell: Cell,
+    /// Always the model.
+    pub engine: Engine,
+    /// The handshake's bytes from the client.
+    pub bytes_to_server: usize,
+    /// The handshake's bytes from the server.
+    pub bytes_to_client: usize,
+    /// The time until the client has the response. Its mean gives the rank.
+    pub client_received_ms: Summary,
+    /// Why it stands where it does.
+    pub reason: String,
+}
+
+fn family(name: &str) -> String {
+    name.chars().take_while(char::is_ascii_alphabetic).collect()
+}
+
+/// Of each post-quantum family, the weakest member that meets the needs.
+fn weakest(algorithms: impl Iterator<Item = KeyAlg>, needs: &Needs) -> Vec<KeyAlg> {
+    let settled = if needs.standard {
+        Status::Standard
+    } else {
+        Status::Draft
+    };
+    let mut fitting: Vec<_> = algorithms
+        .filter(|alg| alg.level() >= needs.level && alg.status() <= settled)
+        .collect();
+    fitting.sort_by_key(|alg| std::cmp::Reverse(alg.level()));
+    let by_family: BTreeMap<_, _> = fitting
+        .into_iter()
+        .map(|alg| (family(&alg.to_string()), alg))
+        .collect();
+    by_family
+        .into_iter()
+        .filter(|(family, _)| !HASH_BASED.contains(&family.as_str()))
+        .map(|(_, alg)| alg)
+        .collect()
+}
+
+fn list<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
+    items
+        .into_iter()
+        .map(|item| format!("{:?}", item.to_string()))
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+/// The candidates, as the text of an experiment file.
+fn candidates(needs: &Needs) -> Result<String> {
+    let kems = weakest(
+        KemAlg::all()
+            .filter(|alg| alg.classical_part().is_none())
+            .map(KeyAlg::Kem),
+        needs,
+    );
+    let signatures = weakest(
+        SigAlg::all()
+            .filter(|alg| alg.classical_part().is_none())
+            .map(KeyAlg::Signature),
+        needs,
+    );
+    let mut groups: Vec<_> = kems.iter().map(ToString::to_string).collect();
+    if needs.hybrid && needs.standard {
+        let hybrids =
+            KemAlg::all().filter(|alg| alg.classical_part().and(alg.post_quantum_part()).is_some());
+        let fitting = hybrids
+            .filter(|alg| alg.level() >= needs.level)
+            .min_by_key(|alg| (alg.level(), alg.public_key_len()));
+        groups = fitting.iter().map(ToString::to_string).collect();
+    } else if needs.hybrid {
+        let curve = if needs.level <= 3 { "x25519" } else { "p384" };
+        groups
+            .iter_mut()
+            .for_each(|name| *name = format!("{curve}_{name}"));
+    }
+    if groups.is_empty() || signatures.is_empty() {
+        return Err(Error::Usage(format!(
+            "no algorithms of level {} meet these needs",
+            needs.level
+        )));
+    }
+
+    let mut text = format!(
+        "samples = 1000\nkex = [{}]\nca = [{}]\n",
+        list(groups),
+        list(&signatures)
+    );
+    for protocol in [
+        Protocol::Tls13,
+        Protocol::Tls13Cached,
+        Protocol::Kemtls,
+        Protocol::KemtlsPdk,
+    ] {
+        if (protocol.stores_certificate() && !needs.stored)
+            || (protocol.uses_kem_leaves() && needs.standard)
+        {
+            continue;
+        }
+        for leaf in if protocol.uses_kem_leaves() {
+            &kems
+        } else {
+            &signatures
+        } {
+            let client = if needs.mutual {
+                leaf.to_string()
+            } else {
+                "none".into()
+            };
+            text += &format!(
+                "[[handshake]]\nprotocol = \"{protocol}\"\nleaf = \"{leaf}\"\nclient-leaf = \"{client}\"\n"
+            );
+        }
+    }
+    Ok(text)
+}
+
+fn reason(result: &CellResult, best: &CellResult) -> String {
+    let bytes =
+        |result: &CellResult| result.profile.bytes_to_server + result.profile.bytes_to_client;
+    let cpu = |result: &CellResult| {
+        result.profile.client_cpu_ms + result.profile.server_cpu_ms.unwrap_or(0.0)
+    };
+    let (conditions, mut reasons) = (&result.cell.conditions, Vec::new());
+    match result.over_window() {
+        0 if std::ptr::eq(result, best) => {
+            reasons.push("every flight fits the initial window".into())
+        }
+        0 => {}
+        over => reasons.push(format!(
+            "a flight is {over} B over the initial window, which adds a round trip"
+        )),
+    }
+    if result.profile.flights.len() > best.profile.flights.len() {
+        reasons.push("the protocol takes one more round trip".into());
+    }
+    let more_bytes = bytes(result).saturating_sub(bytes(best));
+    let transmission = conditions
+        .network()
+        .transmission_time(more_bytes)
+        .as_secs_f64()
+        * 1e3;
+    let more_cpu = cpu(result) - cpu(best);
+    if more_bytes > 0
+        && (conditions.loss_percent > 0.0
+            || transmission >= 0.1
+            || (reasons.is_empty() && more_cpu < 0.05))
+    {
+        let risk = if conditions.loss_percent > 0.0 {
+            ", and more packets to lose"
+        } else {
+            ""
+        };
+        reasons.push(format!(
+            "{more_bytes} B more: {} ms at this rate{risk}",
+            figure(transmission)
+        ));
+    }
+    if more_cpu >= 0.05 && more_cpu > transmission / 10.0 {
+        reasons.push(format!("{} ms more CPU", figure(more_cpu)));
+    }
+    if reasons.is_empty() {
+        "about the same as the first".into()
+    } else {
+        reasons.join("; ")
+    }
+}
+
+fn rank(results: &Results) -> Vec<Advice> {
+    let timeout = results.settings.timeout_s * 1e3;
+    let mut ranked: Vec<_> = results
+        .cells
+        .iter()
+        .map(|result| (result, result.times(Timer::ClientReceived).summary(timeout)))
+        .collect();
+    ranked.sort_by(|(_, a), (_, b)| a.mean.total_cmp(&b.mean));
+    let advice = |(&(result, client_received_ms), rank): (&(&CellResult, Summary), usize)| Advice {
+        rank,
+        cell: result.cell.clone(),
+        engine: results.engine,
+        bytes_to_server: result.profile.bytes_to_server,
+        bytes_to_client: result.profile.bytes_to_client,
+        client_received_ms,
+        reason: reason(result, ranked[0].0),
+    };
+    ranked.iter().zip(1..).map(advice).collect()
+}
+
+impl Lab<'_> {
+    /// Ranks the handshakes that meet `needs` on the one network that `flags` describe.
+    pub fn advise(&mut self, needs: &Needs, flags: &Settings) -> Result<Vec<Advice>> {
+        let plan = Experiment::parse("advice", &candidates(needs)?)?
+            .with_flags(flags)
+            .plan()?;
+        if plan.cells.len() != plan.handshakes().len() {
+            return Err(Error::Usage(
+                "advice is for one network: give each of its flags one value".into(),
+            ));
+        }
+        let options = RunOptions {
+            engine: Some(Engine::Model),
+            ..RunOptions::default()
+        };
+        Ok(rank(&self.prepare(&plan, &options)?.execute()?))
+    }
+}

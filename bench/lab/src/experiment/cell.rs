@@ -1,0 +1,306 @@
+//! One point of a grid: a handshake on a network.
+
+use std::time::Duration;
+
+use kemlab_link::Network;
+use serde::{Deserialize, Serialize};
+
+use super::values::words;
+
+words! {
+    /// How the server authenticates.
+    Protocol {
+        /// TLS 1.3: with a signature.
+        Tls13 = "tls13",
+        /// TLS 1.3 with a certificate that the client has cached (RFC 7924).
+        Tls13Cached = "tls13-cached",
+        /// KEMTLS: by decapsulating.
+        Kemtls = "kemtls",
+        /// KEMTLS with a certificate that the client holds beforehand.
+        KemtlsPdk = "kemtls-pdk",
+    }
+}
+
+impl Protocol {
+    /// Whether leaves hold KEM keys and not signature keys.
+    pub fn uses_kem_leaves(self) -> bool {
+        matches!(self, Self::Kemtls | Self::KemtlsPdk)
+    }
+
+    /// Whether the client has the server's certificate before it connects.
+    pub fn stores_certificate(self) -> bool {
+        matches!(self, Self::Tls13Cached | Self::KemtlsPdk)
+    }
+}
+
+words! {
+    /// Which certificates are sent.
+    Chain {
+        /// The leaf and its intermediate.
+        Full = "full",
+        /// The leaf alone: the peer trusts its issuer.
+        Leaf = "leaf",
+    }
+}
+
+words! {
+    /// A TLS 1.3 cipher suite.
+    Cipher {
+        /// `TLS_AES_128_GCM_SHA256`.
+        Aes128 = "aes128",
+        /// `TLS_AES_256_GCM_SHA384`.
+        Aes256 = "aes256",
+        /// `TLS_CHACHA20_POLY1305_SHA256`.
+        Chacha20 = "chacha20",
+    }
+}
+
+words! {
+    /// What one loss takes.
+    LossUnit {
+        /// One packet.
+        Packet = "packet",
+        /// All that a sender emits back to back.
+        Flight = "flight",
+    }
+}
+
+words! {
+    /// TCP's congestion control.
+    Congestion {
+        /// CUBIC.
+        Cubic = "cubic",
+        /// Reno.
+        Reno = "reno",
+        /// BBR, on the link only.
+        Bbr = "bbr",
+    }
+}
+
+/// What is exchanged. Algorithms are held by name, so that any build can read any results.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Handshake {
+    /// A name from the experiment file.
+    pub label: Option<String>,
+    /// The protocol.
+    pub protocol: Protocol,
+    /// The ephemeral KEM.
+    pub kex: String,
+    /// The server's key.
+    pub leaf: String,
+    /// The key of the leaf's issuer.
+    pub intermediate: String,
+    /// The root's key.
+    pub root: String,
+    /// What the server sends of its chain.
+    pub chain: Chain,
+    /// The client's key, if it authenticates.
+    pub client_leaf: Option<String>,
+    /// The key of the client's issuers.
+    pub client_issuer: Option<String>,
+    /// What the client sends of its chain.
+    pub client_chain: Option<Chain>,
+    /// The cipher suite.
+    pub cipher: Cipher,
+    /// Whether the server staples an OCSP response.
+    pub ocsp: bool,
+    /// How many signed certificate timestamps the server sends.
+    pub scts: u32,
+    /// Whether the client resumes an earlier session.
+    pub resume: bool,
+    /// The length of the server's response.
+    pub response_bytes: u32,
+}
+
+/// The network that a handshake crosses.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Conditions {
+    /// The round-trip time.
+    pub rtt_ms: f64,
+    /// The rate in each direction.
+    pub rate_mbit: f64,
+    /// The loss in each direction.
+    pub loss_percent: f64,
+    /// What one loss takes.
+    pub loss_unit: LossUnit,
+    /// The mean length of a run of losses.
+    pub loss_burst: f64,
+    /// How far a one-way delay varies either way.
+    pub jitter_ms: f64,
+    /// How many back-to-back clients share the rate.
+    pub share: u32,
+    /// TCP's initial window, in segments.
+    pub initial_window: u32,
+    /// The largest IP packet.
+    pub mtu: u16,
+    /// TCP's congestion control.
+    pub congestion: Congestion,
+}
+
+impl Default for Conditions {
+    fn default() -> Self {
+        Self {
+            rtt_ms: 30.9,
+            rate_mbit: 1000.0,
+            loss_percent: 0.0,
+            loss_unit: LossUnit::Packet,
+            loss_burst: 1.0,
+            jitter_ms: 0.0,
+            share: 1,
+            initial_window: 10,
+            mtu: 1500,
+            congestion: Congestion::Cubic,
+        }
+    }
+}
+
+impl Conditions {
+    /// A real network, of which nothing is set. A rate of zero marks it.
+    pub(crate) fn unknown() -> Self {
+        Self {
+            rtt_ms: 0.0,
+            rate_mbit: 0.0,
+            ..Self::default()
+        }
+    }
+
+    /// These conditions as the link and the model take them.
+    pub fn network(&self) -> Network {
+        let mut network = Network::new(Duration::from_secs_f64(self.rtt_ms / 1e3), self.rate_mbit);
+        network.loss = self.loss_percent / 100.0;
+        network.loss_unit = match self.loss_unit {
+            LossUnit::Packet => kemlab_link::LossUnit::Packet,
+            LossUnit::Flight => kemlab_link::LossUnit::Flight,
+        };
+        network.loss_burst = self.loss_burst;
+        network.jitter = Duration::from_secs_f64(self.jitter_ms / 1e3);
+        network.tcp.initial_window = self.initial_window;
+        network.tcp.mtu = self.mtu;
+        network.tcp.congestion = match self.congestion {
+            Congestion::Cubic => kemlab_link::Congestion::Cubic,
+            Congestion::Reno => kemlab_link::Congestion::Reno,
+            Congestion::Bbr => kemlab_link::Congestion::Bbr,
+        };
+        network
+    }
+}
+
+/// A handshake on a network.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Cell {
+    /// What is exchanged.
+    #[serde(flatten)]
+    pub handshake: Handshake,
+    /// What it crosses.
+    #[serde(flatten)]
+    pub conditions: Conditions,
+}
+
+/// Joins the parts of a description that apply.
+fn describe<const N: usize>(parts: [(bool, String); N]) -> Vec<String> {
+    parts
+        .into_iter()
+        .filter_map(|(applies, text)| applies.then_some(text))
+        .collect()
+}
+
+impl Handshake {
+    pub(crate) const DEFAULT_RESPONSE: u32 = 16;
+
+    /// The issuers that matter: the intermediate, and the root if it differs and signs something sent.
+    pub fn issuers(&self) -> String {
+        if self.root == self.intermediate || self.chain == Chain::Leaf {
+            self.intermediate.clone()
+        } else {
+            format!("{}/{}", self.intermediate, self.root)
+        }
+    }
+
+    /// What sets this handshake apart from a plain one with the same algorithms.
+    pub fn options(&self) -> Vec<String> {
+        let client = [&self.client_leaf, &self.client_issuer]
+            .map(|name| name.as_deref().unwrap_or_default());
+        describe([
+            (self.chain == Chain::Leaf, "leaf only".into()),
+            (
+                self.client_leaf.is_some(),
+                format!("client {}", client.join("/")),
+            ),
+            (
+                self.client_chain == Some(Chain::Full),
+                "client's intermediate".into(),
+            ),
+            (self.cipher != Cipher::Aes128, self.cipher.to_string()),
+            (self.ocsp, "OCSP".into()),
+            (self.scts > 0, format!("{} SCTs", self.scts)),
+            (self.resume, "resumed".into()),
+            (
+                self.response_bytes != Self::DEFAULT_RESPONSE,
+                format!("{} B response", self.response_bytes),
+            ),
+        ])
+    }
+}
+
+impl std::fmt::Display for Handshake {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        if let Some(label) = &self.label {
+            write!(f, "{label}: ")?;
+        }
+        write!(
+            f,
+            "{} {} {} {}",
+            self.protocol,
+            self.kex,
+            self.leaf,
+            self.issuers()
+        )?;
+        self.options()
+            .iter()
+            .try_for_each(|option| write!(f, ", {option}"))
+    }
+}
+
+impl std::fmt::Display for Conditions {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        if *self == Self::unknown() {
+            return f.pad("a real network");
+        }
+        let usual = Self::default();
+        let by_flight = self.loss_unit == LossUnit::Flight;
+        let parts = describe([
+            (true, format!("{} ms", self.rtt_ms)),
+            (true, format!("{} Mbit/s", self.rate_mbit)),
+            (
+                self.loss_percent > 0.0,
+                format!(
+                    "{} % loss{}",
+                    self.loss_percent,
+                    if by_flight { " by flight" } else { "" }
+                ),
+            ),
+            (
+                self.loss_burst > 1.0,
+                format!("bursts of {}", self.loss_burst),
+            ),
+            (
+                self.jitter_ms > 0.0,
+                format!("jitter {} ms", self.jitter_ms),
+            ),
+            (self.share > 1, format!("shared by {}", self.share)),
+            (
+                self.initial_window != usual.initial_window,
+                format!("window {}", self.initial_window),
+            ),
+            (self.mtu != usual.mtu, format!("MTU {}", self.mtu)),
+            (
+                self.congestion != usual.congestion,
+                self.congestion.to_string(),
+            ),
+        ]);
+        f.pad(&parts.join(", "))
+    }
+}

@@ -1,0 +1,217 @@
+//! The certificates that benchmarks use. Slow chains are kept in the user's cache folder.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant, SystemTime};
+
+use kemlab_crypto::{KeyAlg, PrivateKey, SigAlg};
+use kemlab_link::Side;
+use kemlab_pki::{Certificate, Check, Identity, Output, ServerName, Template, TrustStore};
+
+use crate::{Error, Result};
+
+/// A chain that takes longer than this to make is cached.
+const SLOW: Duration = Duration::from_millis(400);
+/// A cached chain must outlast any run that starts with it.
+const MARGIN: Duration = Duration::from_secs(7 * 24 * 60 * 60);
+
+const ROOT_FILE: &str = "root.pem";
+const CHAIN_FILE: &str = "chain.pem";
+const KEY_FILE: &str = "key.pem";
+
+pub(crate) const SERVER_NAME: &str = "kemlab.test";
+
+pub(crate) fn server_name() -> ServerName {
+    SERVER_NAME.parse().expect("this is a DNS name")
+}
+
+/// Whose chain it is, and its keys from the leaf up.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct ChainSpec {
+    pub(crate) side: Side,
+    pub(crate) leaf: KeyAlg,
+    pub(crate) intermediate: SigAlg,
+    pub(crate) root: SigAlg,
+}
+
+/// A leaf with its key and its intermediate, and the root.
+#[derive(Debug, Clone)]
+pub(crate) struct Credentials {
+    pub(crate) identity: Identity,
+    pub(crate) root: Certificate,
+}
+
+impl Credentials {
+    fn save(&self, dir: &Path) -> Result<(), kemlab_pki::Error> {
+        let output = Output::new(dir, true);
+        output.certificates(ROOT_FILE, std::slice::from_ref(&self.root))?;
+        output.certificates(CHAIN_FILE, self.identity.chain())?;
+        output.key(KEY_FILE, self.identity.key()).map(drop)
+    }
+
+    /// The cached chain, if it is whole, is what `spec` asks for and is not about to expire.
+    fn load(dir: &Path, spec: &ChainSpec) -> Option<Self> {
+        let identity = Identity::load(dir.join(CHAIN_FILE), dir.join(KEY_FILE)).ok()?;
+        let root = Certificate::load(dir.join(ROOT_FILE)).ok()?.pop()?;
+        let keys: Option<Vec<_>> = identity
+            .chain()
+            .iter()
+            .chain([&root])
+            .map(|c| Some(c.info().ok()?.algorithm))
+            .collect();
+        let (name, trust) = (server_name(), TrustStore::new([root.clone()]).ok()?);
+        let valid_at = |time| {
+            let check = if spec.side == Side::Server {
+                Check::server(&name, time)
+            } else {
+                Check::client(time)
+            };
+            trust.verify(identity.chain(), &check).is_ok()
+        };
+        let now = SystemTime::now();
+        (keys? == [spec.leaf, spec.intermediate.into(), spec.root.into()]
+            && valid_at(now)
+            && valid_at(now + MARGIN))
+        .then_some(Self { identity, root })
+    }
+}
+
+/// Makes each key once per run. Issuers' keys never reach the disk, so a stateful one cannot be
+/// used twice by two processes.
+#[derive(Debug, Default)]
+pub(crate) struct Chains {
+    cache: Option<PathBuf>,
+    /// By the issuer's algorithm and that of its own issuer, with the time that it took to make.
+    issuers: HashMap<(SigAlg, Option<SigAlg>), (Identity, Duration)>,
+    made: HashMap<ChainSpec, Credentials>,
+}
+
+impl Chains {
+    pub(crate) fn new(cache: Option<PathBuf>) -> Self {
+        Self {
+            cache,
+            ..Self::default()
+        }
+    }
+
+    pub(crate) fn get(&mut self, spec: ChainSpec) -> Result<Credentials> {
+        if let Some(known) = self.made.get(&spec) {
+            return Ok(known.clone());
+        }
+        let ChainSpec {
+            side,
+            leaf,
+            intermediate,
+            root,
+        } = spec;
+        let name = format!("{side:?}+{leaf}+{intermediate}+{root}").to_lowercase();
+        let dir = self
+            .cache
+            .as_ref()
+            .map(|cache| cache.join("chains-1").join(name));
+        let credentials = match dir.as_ref().and_then(|dir| Credentials::load(dir, &spec)) {
+            Some(cached) => cached,
+            None => {
+                let (fresh, cost) = self.make(&spec).map_err(Error::failed)?;
+                if let Some(dir) = dir.filter(|dir| cost > SLOW || dir.exists()) {
+                    // Without a cache the next run is slower, and no worse.
+                    let _ = fresh.save(&dir);
+                }
+                fresh
+            }
+        };
+        self.made.insert(spec, credentials.clone());
+        Ok(credentials)
+    }
+
+    fn make(&mut self, spec: &ChainSpec) -> Result<(Credentials, Duration), kemlab_pki::Error> {
+        let root = self.issuer(spec.root, None)?.0.certificate().clone();
+        let (intermediate, cost) = self.issuer(spec.intermediate, Some(spec.root))?;
+        let start = Instant::now();
+        let template = if spec.side == Side::Server {
+            Template::server([server_name()])
+        } else {
+            Template::client([server_name()])
+        };
+        let identity = template.issue(PrivateKey::generate(spec.leaf)?, &intermediate)?;
+        Ok((Credentials { identity, root }, cost + start.elapsed()))
+    }
+
+    fn issuer(
+        &mut self,
+        alg: SigAlg,
+        under: Option<SigAlg>,
+    ) -> Result<(Identity, Duration), kemlab_pki::Error> {
+        if let Some(known) = self.issuers.get(&(alg, under)) {
+            return Ok(known.clone());
+        }
+        let parent = under.map(|root| self.issuer(root, None)).transpose()?;
+        let start = Instant::now();
+        let key = PrivateKey::generate(alg)?;
+        let (identity, inherited) = match parent {
+            Some((root, cost)) => (
+                Template::ca("kemlab benchmark CA", Some(0)).issue(key, &root)?,
+                cost,
+            ),
+            None => (
+                Template::ca("kemlab benchmark root", Some(1)).self_signed(key)?,
+                Duration::ZERO,
+            ),
+        };
+        let made = (identity, inherited + start.elapsed());
+        self.issuers.insert((alg, under), made.clone());
+        Ok(made)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SPEC: ChainSpec = ChainSpec {
+        side: Side::Server,
+        leaf: KeyAlg::Signature(SigAlg::ECDSA_P256),
+        intermediate: SigAlg::MLDSA44,
+        root: SigAlg::MLDSA44,
+    };
+
+    #[test]
+    fn a_cached_chain_is_reused_until_it_is_damaged_or_expired() {
+        let cache = tempfile::tempdir().unwrap();
+        let dir = cache
+            .path()
+            .join("chains-1/server+ecdsa-p256+mldsa44+mldsa44");
+        let next_run = || {
+            Chains::new(Some(cache.path().into()))
+                .get(SPEC)
+                .unwrap()
+                .root
+        };
+
+        let mut chains = Chains::default();
+        let first = chains.get(SPEC).unwrap();
+        first.save(&dir).unwrap();
+        assert_eq!(next_run(), first.root);
+
+        std::fs::write(dir.join(KEY_FILE), "-----BEGIN PRIVATE KEY-----\nMIG").unwrap();
+        let remade = next_run();
+        assert_ne!(remade, first.root);
+        assert_eq!(next_run(), remade);
+
+        let (now, intermediate) = (
+            SystemTime::now(),
+            chains.issuer(SPEC.intermediate, Some(SPEC.root)).unwrap().0,
+        );
+        let expiring = Template::server([server_name()]).valid(now - MARGIN, now + MARGIN / 2);
+        let identity = expiring
+            .issue(PrivateKey::generate(SPEC.leaf).unwrap(), &intermediate)
+            .unwrap();
+        Credentials {
+            identity,
+            root: first.root.clone(),
+        }
+        .save(&dir)
+        .unwrap();
+        assert_ne!(next_run(), first.root);
+    }
+}

@@ -1,0 +1,79 @@
+//! The machine and the build that results come from.
+
+use std::{env::consts, fs, process::Command, thread};
+
+use serde::{Deserialize, Serialize};
+
+/// Where results were measured. It holds no name or address.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Host {
+    /// kemlab's version.
+    pub kemlab: String,
+    /// Whether it was a release build.
+    pub optimized: bool,
+    /// The operating system.
+    pub os: String,
+    /// The kernel's release.
+    pub kernel: String,
+    /// The architecture.
+    pub arch: String,
+    /// The CPU's model.
+    pub cpu: String,
+    /// The cores that kemlab could use.
+    pub cores: usize,
+}
+
+/// A value from Linux's `/proc`, in a line of the form `name: value`.
+pub(crate) fn proc_field(path: &str, name: &str) -> Option<String> {
+    let text = fs::read_to_string(path).ok()?;
+    let (_, value) = text
+        .lines()
+        .filter_map(|line| line.split_once(':'))
+        .find(|(key, _)| key.trim() == name)?;
+    Some(value.trim().to_owned())
+}
+
+fn output_of(program: &str, args: &[&str]) -> Option<String> {
+    let output = Command::new(program)
+        .args(args)
+        .output()
+        .ok()
+        .filter(|output| output.status.success())?;
+    Some(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+}
+
+impl Host {
+    /// This machine and this build.
+    pub fn current() -> Self {
+        let kernel = fs::read_to_string("/proc/sys/kernel/osrelease")
+            .ok()
+            .or_else(|| output_of("uname", &["-r"]));
+        let cpu = proc_field("/proc/cpuinfo", "model name")
+            .or_else(|| std::env::var("PROCESSOR_IDENTIFIER").ok())
+            .or_else(|| output_of("sysctl", &["-n", "machdep.cpu.brand_string"]));
+        Self {
+            kemlab: env!("CARGO_PKG_VERSION").into(),
+            optimized: !cfg!(debug_assertions),
+            os: consts::OS.into(),
+            kernel: kernel.as_deref().unwrap_or("unknown").trim().into(),
+            arch: consts::ARCH.into(),
+            cpu: cpu.unwrap_or_else(|| "unknown CPU".into()),
+            cores: thread::available_parallelism().map_or(1, usize::from),
+        }
+    }
+}
+
+impl std::fmt::Display for Host {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(
+            f,
+            "{}, {} cores, {} {}",
+            self.cpu, self.cores, self.os, self.kernel
+        )?;
+        if !self.optimized {
+            f.write_str(", unoptimized build")?;
+        }
+        Ok(())
+    }
+}

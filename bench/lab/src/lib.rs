@@ -1,0 +1,34 @@
+//! kemlab's experiments: real handshakes, timed across an emulated link or a model of it.
+//!
+//! ```
+//! use kemlab_lab::experiment::{Experiment, Settings};
+//! use kemlab_lab::results::{Engine, Timer};
+//! use kemlab_lab::{Lab, RunOptions};
+//!
+//! let flags = Settings::of(&[("protocol", "kemtls"), ("rtt", "100ms"), ("samples", "5")])?;
+//! let plan = Experiment::from_flags(&flags).plan()?;
+//! let mut options = RunOptions::default();
+//! options.engine = Some(Engine::Model);
+//! let results = Lab::new(None, &|_| {}).prepare(&plan, &options)?.execute()?;
+//! assert!(results.cells[0].times(Timer::ClientSent).median() > 200.0);
+//! # Ok::<(), kemlab_lab::Error>(())
+//! ```
+
+pub mod advise;
+mod error;
+pub mod experiment;
+pub mod handshake;
+mod host;
+pub mod load;
+pub mod papers;
+pub mod programs;
+pub mod report;
+pub mod results;
+mod run;
+pub mod speed;
+pub mod stats;
+pub mod table;
+
+pub use error::{Error, Result};
+pub use host::Host;
+pub use run::{Event, Lab, Remote, Run, RunOptions};

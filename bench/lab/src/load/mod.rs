@@ -1,0 +1,323 @@
+//! HTTPS under concurrent clients, each of which makes a new connection for every request.
+
+mod server;
+
+use std::collections::BTreeMap;
+use std::net::{SocketAddr, TcpStream};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+use std::{io, thread};
+
+use kemlab_link::Route;
+use serde::Serialize;
+
+use crate::experiment::{Cell, Conditions, Plan};
+use crate::handshake::{Client, Keys, Request, SERVER_NAME};
+use crate::programs::open_link;
+use crate::results::Times;
+use crate::run::socket::run_client;
+use crate::run::{remote, spawn, with_large_stack};
+use crate::stats::{Distribution, Summary, round};
+use crate::table::{Table, figure};
+use crate::{Error, Event, Lab, Remote, Result};
+use server::Server;
+
+/// The clients start over this time at most, and not all in one instant.
+const RAMP: Duration = Duration::from_secs(1);
+/// Keeps a client from spinning against a server that refuses it.
+const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(100);
+/// How many times the server's memory is read during a run.
+const READINGS: u32 = 10;
+
+/// Where the server is.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub enum Target {
+    /// Started from this `kemlab` program, on loopback.
+    Loopback(PathBuf),
+    /// Started from this `kemlab` program, across the link.
+    Link(PathBuf),
+    /// Already running, on another host.
+    Remote(Box<Remote>),
+}
+
+/// One run of one number of clients.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct LoadResult {
+    /// The handshake and the network.
+    #[serde(flatten)]
+    pub cell: Cell,
+    /// `loopback`, `link` or `remote`.
+    pub engine: &'static str,
+    /// How many clients there were.
+    pub clients: u16,
+    /// From the first request's start to the last one's end.
+    pub seconds: f64,
+    /// The requests that succeeded.
+    pub requests: usize,
+    /// Those, per second.
+    pub handshakes_per_second: f64,
+    /// The requests that failed.
+    pub failures: usize,
+    /// Those, by cause.
+    pub causes: BTreeMap<String, usize>,
+    /// From `connect` until the client has verified the server's Finished.
+    pub client_done_ms: Summary,
+    /// From `connect` until the client has the whole body.
+    pub client_received_ms: Summary,
+    /// The server's CPU time. Like its memory, this is known only of a server started here, on Linux.
+    pub server_cpu_s: Option<f64>,
+    /// The server's peak resident memory.
+    pub server_peak_mb: Option<f64>,
+    /// Its resident memory after each tenth of the run.
+    pub server_memory_mb: Vec<f64>,
+}
+
+/// What every run of one cell has in common.
+struct Setup<'a> {
+    cell: Cell,
+    engine: &'static str,
+    client: Client,
+    address: SocketAddr,
+    route: Option<&'a Route<'a>>,
+    server: Option<Server<'a>>,
+    timeout: Duration,
+}
+
+impl Setup<'_> {
+    fn connect(&self, deadline: Instant) -> io::Result<TcpStream> {
+        match self.route {
+            Some(route) => route.connect(self.address.port(), deadline),
+            None => remote::connect(self.address, deadline),
+        }
+    }
+
+    fn one_client(&self, begin: Instant, end: Instant) -> Vec<Result<Times>> {
+        thread::sleep(begin.saturating_duration_since(Instant::now()));
+        let mut outcomes = Vec::new();
+        while Instant::now() < end {
+            let deadline = Instant::now() + self.timeout;
+            let outcome = run_client(|| self.connect(deadline), &self.client, deadline);
+            outcomes.push(outcome.inspect_err(|_| thread::sleep(PAUSE_AFTER_FAILURE)));
+        }
+        outcomes
+    }
+
+    fn run(self, clients: u16, duration: Duration, tell: &dyn Fn(Event<'_>)) -> Result<LoadResult> {
+        let (start, server, setup) = (Instant::now(), self.server.as_ref(), &self);
+        let (cpu_before, mut server_memory_mb) = (server.and_then(Server::cpu_seconds), Vec::new());
+        let outcomes = thread::scope(|scope| {
+            let begin =
+                |number: u16| start + RAMP.min(duration / 10) * number.into() / clients.into();
+            let running = (0..clients)
+                .map(begin)
+                .map(|begin| spawn(scope, move || setup.one_client(begin, start + duration)));
+            let running = running.collect::<Result<Vec<_>>>()?;
+            for reading in 1..=READINGS {
+                thread::sleep((duration * reading / READINGS).saturating_sub(start.elapsed()));
+                server_memory_mb.extend(server.and_then(|server| server.memory_mb("VmRSS")));
+                tell(Event::Step);
+            }
+            let joined = running.into_iter().map(|client| {
+                client
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            });
+            Ok::<Vec<_>, Error>(joined.flatten().collect())
+        })?;
+        let seconds = start.elapsed().as_secs_f64();
+
+        let mut causes = BTreeMap::new();
+        for error in outcomes.iter().filter_map(|outcome| outcome.as_ref().err()) {
+            *causes.entry(error.to_string()).or_default() += 1;
+        }
+        let latency = |timer: fn(&Times) -> f32| {
+            let times = outcomes.iter().map(|outcome| {
+                outcome
+                    .as_ref()
+                    .map_or(f64::INFINITY, |times| timer(times).into())
+            });
+            times
+                .collect::<Distribution>()
+                .summary(self.timeout.as_secs_f64() * 1e3)
+        };
+        let failures = causes.values().sum::<usize>();
+        let requests = outcomes.len() - failures;
+        Ok(LoadResult {
+            cell: self.cell.clone(),
+            engine: self.engine,
+            clients,
+            seconds: round(seconds),
+            requests,
+            handshakes_per_second: round(requests as f64 / seconds),
+            failures,
+            causes,
+            client_done_ms: latency(|times| times.client_done_ms),
+            client_received_ms: latency(|times| times.client_received_ms),
+            server_cpu_s: server
+                .and_then(Server::cpu_seconds)
+                .zip(cpu_before)
+                .map(|(after, before)| round(after - before)),
+            server_peak_mb: server.and_then(|server| server.memory_mb("VmHWM")),
+            server_memory_mb,
+        })
+    }
+}
+
+impl Lab<'_> {
+    /// Runs each cell with each number of clients for `duration`, each time on a fresh server.
+    pub fn load(
+        &mut self,
+        plan: &Plan,
+        target: &Target,
+        clients: &[u16],
+        duration: Duration,
+    ) -> Result<Vec<LoadResult>> {
+        if plan
+            .handshakes()
+            .iter()
+            .any(|handshake| handshake.ocsp || handshake.scts > 0 || handshake.resume)
+        {
+            return Err(Error::Usage(
+                "a load test has no staples and no resumption".into(),
+            ));
+        }
+        kemlab_link::raise_descriptor_limit();
+        let link = matches!(target, Target::Link(_))
+            .then(|| open_link(plan))
+            .transpose()?;
+        (self.tell)(Event::Stage(
+            "load",
+            (plan.cells.len() * clients.len()) as u64 * u64::from(READINGS),
+        ));
+        let mut results = Vec::new();
+        for (cell, &clients) in plan
+            .cells
+            .iter()
+            .flat_map(|(cell, _)| clients.iter().map(move |clients| (cell, clients)))
+        {
+            (self.tell)(Event::Working(&format!(
+                "{clients} clients of {}",
+                cell.handshake
+            )));
+            let route = link
+                .as_ref()
+                .map(|link| link.route(&cell.conditions.network(), plan.settings.seed, false));
+            let route = route.transpose().map_err(Error::failed)?;
+            results.push(
+                self.set_up(plan, cell, target, route.as_ref())?
+                    .run(clients, duration, self.tell)?,
+            );
+        }
+        Ok(results)
+    }
+
+    fn set_up<'a>(
+        &mut self,
+        plan: &Plan,
+        cell: &Cell,
+        target: &Target,
+        route: Option<&'a Route<'a>>,
+    ) -> Result<Setup<'a>> {
+        let (timeout, handshake) = (plan.settings.timeout(), &cell.handshake);
+        let program = match target {
+            Target::Loopback(program) | Target::Link(program) => program,
+            Target::Remote(remote) => {
+                let remote::Probed {
+                    cell,
+                    client,
+                    address,
+                    ..
+                } = remote.probe(handshake, &plan.settings)?;
+                return Ok(Setup {
+                    cell,
+                    engine: "remote",
+                    client,
+                    address,
+                    route,
+                    server: None,
+                    timeout,
+                });
+            }
+        };
+        let keys = with_large_stack(|| Keys::new(handshake, &mut self.chains))?;
+        let server = Server::start(program, &keys, &handshake.kex, route)?;
+        let (engine, conditions) = if route.is_some() {
+            ("link", cell.conditions)
+        } else {
+            ("loopback", Conditions::unknown())
+        };
+        Ok(Setup {
+            cell: Cell {
+                handshake: handshake.clone(),
+                conditions,
+            },
+            engine,
+            client: keys.client(
+                handshake,
+                Request::Http(SERVER_NAME.into(), handshake.response_bytes as usize),
+            )?,
+            address: server.address,
+            route,
+            server: Some(server),
+            timeout,
+        })
+    }
+}
+
+impl LoadResult {
+    /// A row for each run.
+    pub fn table(results: &[Self]) -> Table {
+        let headings = [
+            "handshake",
+            "network",
+            ">clients",
+            ">requests",
+            ">per\nsecond",
+            ">median\nms",
+            ">p95\nms",
+            ">p99\nms",
+            ">server\nCPU, s",
+            ">server\npeak, MB",
+            ">failed",
+            "causes",
+        ];
+        let mut table = Table::new("", &headings);
+        for result in results {
+            let (latency, known) = (result.client_received_ms, |value: Option<f64>| {
+                value.unwrap_or(f64::NAN)
+            });
+            let network = if result.engine == "link" {
+                result.cell.conditions.to_string()
+            } else {
+                String::new()
+            };
+            let figures = [
+                result.handshakes_per_second,
+                latency.median,
+                latency.p95,
+                latency.p99,
+                known(result.server_cpu_s),
+                known(result.server_peak_mb),
+            ];
+            let causes: Vec<_> = result
+                .causes
+                .iter()
+                .map(|(cause, count)| format!("{cause} ({count})"))
+                .collect();
+            table.push(
+                [
+                    result.cell.handshake.to_string(),
+                    network,
+                    result.clients.to_string(),
+                    result.requests.to_string(),
+                ]
+                .into_iter()
+                .chain(figures.map(figure))
+                .chain([result.failures.to_string(), causes.join("; ")]),
+            );
+        }
+        table.trimmed()
+    }
+}

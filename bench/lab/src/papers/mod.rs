@@ -1,0 +1,202 @@
+//! Four papers' experiments: ours beside their figures, and their findings put to the test.
+
+mod built_in;
+mod compare;
+mod findings;
+
+use std::time::Duration;
+
+use serde::Serialize;
+
+pub use built_in::{BuiltIn, built_in};
+pub use compare::Comparison;
+pub(crate) use compare::{compare, table};
+pub use findings::{Finding, Verdict};
+
+use crate::experiment::values::{fold, words};
+use crate::experiment::{Experiment, Plan, Settings};
+use crate::results::Results;
+use crate::table::Table;
+use crate::{Error, Event, Lab, Result, Run, RunOptions};
+
+words! {
+    /// A paper whose experiments are built in.
+    Paper {
+        /// Post-quantum TLS 1.3.
+        Wiggers = "wiggers",
+        /// TLS 1.3 against KEMTLS.
+        Kemtls = "kemtls",
+        /// Hybrid KEMTLS.
+        Giron = "giron",
+        /// Key exchange under loss.
+        Tzinos = "tzinos",
+    }
+}
+
+impl Paper {
+    /// All of them.
+    pub const ALL: [Self; 4] = [Self::Wiggers, Self::Kemtls, Self::Giron, Self::Tzinos];
+
+    /// Its authors and title.
+    pub fn citation(self) -> &'static str {
+        match self {
+            Self::Wiggers => "Wiggers, Post-Quantum TLS experiments",
+            Self::Kemtls => {
+                "Schwabe, Stebila and Wiggers, Post-Quantum TLS Without Handshake Signatures"
+            }
+            Self::Giron => {
+                "Giron et al., Post-Quantum Hybrid KEMTLS Performance in Simulated and Real Network Environments"
+            }
+            Self::Tzinos => {
+                "Tzinos et al., Evaluating the performance of post-quantum secure algorithms in the TLS protocol"
+            }
+        }
+    }
+
+    /// The names of its [built-in](built_in()) experiments.
+    pub fn experiments(self) -> &'static [&'static str] {
+        match self {
+            Self::Wiggers => &["wiggers"],
+            Self::Kemtls => &["kemtls"],
+            Self::Giron => &["giron", "giron-loss", "giron-tls", "giron-pdk"],
+            Self::Tzinos => &["tzinos", "tzinos-local"],
+        }
+    }
+
+    pub(crate) fn of_experiment(name: &str) -> Option<Self> {
+        Self::ALL
+            .into_iter()
+            .find(|paper| paper.experiments().contains(&name))
+    }
+}
+
+/// What turns a built-in sample into the paper's own grid and counts.
+fn full_size(experiment: &str) -> &'static [(&'static str, &'static str)] {
+    match experiment {
+        "wiggers" | "kemtls" => &[("samples", "20000")],
+        "tzinos" => &[
+            ("samples", "4000"),
+            ("rtt", "5.368,30.916,78.448,195.46"),
+            (
+                "loss",
+                "0,0.1,0.5,1,1.5,2,2.5,3,4,5,6,7,8,9,10,11,12,13,14,15",
+            ),
+        ],
+        "tzinos-local" => &[("samples", "4000")],
+        _ => &[("samples", "1000")],
+    }
+}
+
+/// How much of a paper to run.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Scope {
+    /// The paper's own grid and counts, and not a sample of them.
+    pub full: bool,
+    /// If any are given, only the handshakes whose label or its first word is one of these.
+    pub only: Vec<String>,
+    /// Settings in the place of the files' own.
+    pub flags: Settings,
+}
+
+impl Scope {
+    fn plan(&self, experiment: &str) -> Result<Plan> {
+        let size = Settings::of(if self.full {
+            full_size(experiment)
+        } else {
+            &[]
+        })?;
+        let mut plan = Experiment::find(Some(experiment), &size.under(&self.flags))?.plan()?;
+        let chosen = |label: &str| {
+            let names = [label, label.split(' ').next().unwrap_or(label)].map(fold);
+            self.only.is_empty() || self.only.iter().any(|wanted| names.contains(&fold(wanted)))
+        };
+        plan.cells
+            .retain(|(cell, _)| chosen(cell.handshake.label.as_deref().unwrap_or_default()));
+        Ok(plan)
+    }
+}
+
+/// What came of running a paper's experiments.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Reproduction {
+    /// The paper.
+    pub paper: Paper,
+    /// Each of its figures that we have one for.
+    pub comparisons: Vec<Comparison>,
+    /// Its main findings.
+    pub findings: Vec<Finding>,
+    /// The results of each experiment.
+    #[serde(skip)]
+    pub results: Vec<Results>,
+}
+
+impl Reproduction {
+    /// The paper's main figures beside ours.
+    pub fn table(&self) -> Table {
+        table(self.paper, &self.comparisons)
+    }
+}
+
+impl Lab<'_> {
+    /// Runs a paper's experiments. With a folder in `options`, each gets a folder in that one.
+    pub fn reproduce(
+        &mut self,
+        paper: Paper,
+        scope: &Scope,
+        options: &RunOptions,
+    ) -> Result<Reproduction> {
+        let mut plans = paper
+            .experiments()
+            .iter()
+            .map(|name| scope.plan(name))
+            .collect::<Result<Vec<_>>>()?;
+        plans.retain(|plan| !plan.cells.is_empty());
+        if plans.is_empty() {
+            return Err(Error::Usage(format!(
+                "no handshake of {paper} has such a label; `kemlab reproduce {paper} --print` shows them"
+            )));
+        }
+        let mut runs = Vec::new();
+        for plan in &plans {
+            plan.notes
+                .iter()
+                .for_each(|note| (self.tell)(Event::Note(note)));
+            let out = options.out.as_ref().map(|dir| dir.join(&plan.name));
+            runs.push(self.prepare(
+                plan,
+                &RunOptions {
+                    out,
+                    ..options.clone()
+                },
+            )?);
+        }
+        match runs.iter().map(Run::estimate).sum::<Duration>().as_secs() {
+            0..60 => {}
+            seconds @ 60..7200 => (self.tell)(Event::Note(&format!(
+                "this will take about {} minutes",
+                seconds.div_ceil(60)
+            ))),
+            seconds => (self.tell)(Event::Note(&format!(
+                "this will take about {} hours; with --out it can be stopped and go on",
+                seconds.div_ceil(3600)
+            ))),
+        }
+
+        let results = runs
+            .into_iter()
+            .map(Run::execute)
+            .collect::<Result<Vec<_>>>()?;
+        let mut comparisons: Vec<_> = results.iter().flat_map(compare).collect();
+        if paper == Paper::Tzinos && scope.only.is_empty() {
+            comparisons.extend(compare::kem_speeds(self)?);
+        }
+        Ok(Reproduction {
+            paper,
+            comparisons,
+            findings: findings::test(paper, &results),
+            results,
+        })
+    }
+}

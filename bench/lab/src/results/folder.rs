@@ -1,0 +1,348 @@
+//! A results folder: `experiment.json` says what is measured, and `samples.jsonl` gains a line for
+//! each result as it comes. A line counts only once its newline is written, so a kill or a full
+//! disk loses at most the line being written, and that sample is taken again.
+
+use std::collections::HashSet;
+use std::fs::{self, File, TryLockError};
+use std::io::{self, BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{CellResult, Engine, FORMAT_VERSION, PacketTrace, Results, Sample};
+use crate::experiment::{Cell, RunSettings};
+use crate::handshake::Profile;
+use crate::{Error, Host, Result};
+
+const MANIFEST: &str = "experiment.json";
+const MANIFEST_DRAFT: &str = "experiment.json.new";
+const SAMPLES: &str = "samples.jsonl";
+
+#[derive(Debug, Serialize, Deserialize)]
+struct Manifest {
+    version: u32,
+    name: String,
+    host: Host,
+    engine: Engine,
+    settings: RunSettings,
+    cells: Vec<Entry>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct Entry {
+    cell: Cell,
+    samples: u32,
+    profile: Profile,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Line {
+    Sample {
+        cell: usize,
+        #[serde(flatten)]
+        sample: Sample,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        timeline: Vec<PacketTrace>,
+    },
+    StrayDrops(u64),
+}
+
+/// A folder that is open for writing, by this process alone.
+#[derive(Debug)]
+pub(crate) struct Folder {
+    samples: File,
+    dir: PathBuf,
+}
+
+impl Folder {
+    /// Makes or reopens `dir`, and gives `results` what is already there.
+    pub(crate) fn open(dir: &Path, results: &mut Results) -> Result<Self> {
+        let refuse =
+            |why: &str| Error::Usage(format!("{} {why}; choose another --out", dir.display()));
+        if dir.is_file() {
+            return Err(refuse("is a file"));
+        }
+        fs::create_dir_all(dir).map_err(Error::at(dir))?;
+        let path = dir.join(SAMPLES);
+        let known = dir.join(MANIFEST).exists();
+        if !known && path.metadata().is_ok_and(|samples| samples.len() > 0) {
+            return Err(refuse(&format!("has {SAMPLES} but no {MANIFEST}")));
+        }
+        let samples = File::options()
+            .create(true)
+            .append(true)
+            .open(&path)
+            .map_err(Error::at(&path))?;
+        // Some network file systems have no locks; that is no reason to refuse them.
+        if let Err(TryLockError::WouldBlock) = samples.try_lock() {
+            return Err(Error::Failed(format!(
+                "another kemlab is writing to {}",
+                dir.display()
+            )));
+        }
+
+        if known {
+            let (stored, whole_lines) = read(dir)?;
+            if let Some(difference) = difference(&stored, results) {
+                return Err(refuse(&format!(
+                    "holds another experiment's results ({difference})"
+                )));
+            }
+            samples.set_len(whole_lines).map_err(Error::at(&path))?;
+            results.stray_drops = stored.stray_drops;
+            for (result, stored) in results.cells.iter_mut().zip(stored.cells) {
+                *result = CellResult {
+                    wanted: result.wanted.max(stored.samples.len() as u32),
+                    ..stored
+                };
+            }
+        }
+        write_manifest(dir, results).map_err(Error::at(&dir.join(MANIFEST)))?;
+        Ok(Self {
+            samples,
+            dir: dir.into(),
+        })
+    }
+
+    fn append(&mut self, line: &Line) -> Result<()> {
+        let write =
+            |file: &mut File| file.write_all((serde_json::to_string(line)? + "\n").as_bytes());
+        write(&mut self.samples).map_err(|error| self.cannot_write(&error))
+    }
+
+    fn cannot_write(&self, error: &io::Error) -> Error {
+        let path = self.dir.join(SAMPLES);
+        Error::Failed(format!(
+            "{}: {error}; the same command goes on from here",
+            path.display()
+        ))
+    }
+
+    pub(crate) fn record(
+        &mut self,
+        cell: usize,
+        sample: &Sample,
+        timeline: &[PacketTrace],
+    ) -> Result<()> {
+        self.append(&Line::Sample {
+            cell,
+            sample: sample.clone(),
+            timeline: timeline.to_vec(),
+        })
+    }
+
+    pub(crate) fn close(mut self, stray_drops: u64) -> Result<()> {
+        if stray_drops > 0 {
+            self.append(&Line::StrayDrops(stray_drops))?;
+        }
+        self.samples
+            .sync_data()
+            .map_err(|error| self.cannot_write(&error))
+    }
+}
+
+/// What keeps the samples of two runs from being pooled, other than their cells.
+fn mismatch(a: &Results, b: &Results) -> Option<String> {
+    let machine = |host: &Host| (host.cpu.clone(), host.kemlab.clone(), host.optimized);
+    if a.engine != b.engine {
+        Some(format!("its engine is the {}", a.engine))
+    } else if a.settings != b.settings {
+        Some("its seed, timeout or SYN timeouts differ".into())
+    } else {
+        (machine(&a.host) != machine(&b.host))
+            .then(|| format!("it is from kemlab {} on {}", a.host.kemlab, a.host))
+    }
+}
+
+fn difference(stored: &Results, new: &Results) -> Option<String> {
+    let same_cells = stored
+        .cells
+        .iter()
+        .map(|result| &result.cell)
+        .eq(new.cells.iter().map(|result| &result.cell));
+    if same_cells {
+        mismatch(stored, new)
+    } else {
+        Some("its cells differ".into())
+    }
+}
+
+fn write_manifest(dir: &Path, results: &Results) -> io::Result<()> {
+    let entry = |result: &CellResult| Entry {
+        cell: result.cell.clone(),
+        samples: result.wanted,
+        profile: result.profile.clone(),
+    };
+    let manifest = Manifest {
+        version: FORMAT_VERSION,
+        name: results.name.clone(),
+        host: results.host.clone(),
+        engine: results.engine,
+        settings: results.settings,
+        cells: results.cells.iter().map(entry).collect(),
+    };
+    let mut file = File::create(dir.join(MANIFEST_DRAFT))?;
+    file.write_all(&serde_json::to_vec_pretty(&manifest)?)?;
+    file.sync_data()?;
+    fs::rename(dir.join(MANIFEST_DRAFT), dir.join(MANIFEST))
+}
+
+fn read_manifest(path: &Path) -> Result<Manifest> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        version: u32,
+    }
+    let text = fs::read_to_string(path).map_err(Error::at(path))?;
+    let text = text.trim_start_matches('\u{feff}');
+    let damaged = |error| Error::Failed(format!("{} is damaged: {error}", path.display()));
+    match serde_json::from_str(text).map_err(damaged)? {
+        Versioned {
+            version: FORMAT_VERSION,
+        } => serde_json::from_str(text).map_err(damaged),
+        Versioned { version } => Err(Error::Failed(format!(
+            "{} has format version {version}, but this kemlab reads version {FORMAT_VERSION}",
+            path.display()
+        ))),
+    }
+}
+
+/// The folder's results, and the length of the whole lines in its samples file.
+fn read(dir: &Path) -> Result<(Results, u64)> {
+    let Manifest {
+        name,
+        host,
+        engine,
+        settings,
+        cells,
+        ..
+    } = read_manifest(&dir.join(MANIFEST))?;
+    let empty = |Entry {
+                     cell,
+                     samples,
+                     profile,
+                 }| CellResult {
+        cell,
+        profile,
+        wanted: samples,
+        samples: Vec::new(),
+        timeline: Vec::new(),
+    };
+    let mut results = Results {
+        name,
+        host,
+        engine,
+        settings,
+        cells: cells.into_iter().map(empty).collect(),
+        stray_drops: 0,
+    };
+
+    let path = dir.join(SAMPLES);
+    let mut file = BufReader::new(File::open(&path).map_err(Error::at(&path))?);
+    let (mut line, mut length) = (Vec::new(), 0);
+    for number in 1.. {
+        line.clear();
+        file.read_until(b'\n', &mut line)
+            .map_err(Error::at(&path))?;
+        if !line.ends_with(b"\n") {
+            break;
+        }
+        length += line.len() as u64;
+        let text = line
+            .strip_prefix("\u{feff}".as_bytes())
+            .unwrap_or(&line)
+            .trim_ascii();
+        match serde_json::from_slice(text) {
+            _ if text.is_empty() => {}
+            Ok(Line::StrayDrops(count)) => {
+                results.stray_drops = results.stray_drops.saturating_add(count)
+            }
+            Ok(Line::Sample {
+                cell,
+                sample,
+                timeline,
+            }) if cell < results.cells.len() => results.cells[cell].add(sample, timeline),
+            _ => {
+                return Err(Error::Failed(format!(
+                    "{}, line {number}: this is not a sample of the experiment; delete the line to have it taken again",
+                    path.display()
+                )));
+            }
+        }
+    }
+    results.cells.iter_mut().for_each(CellResult::drop_repeats);
+    Ok((results, length))
+}
+
+impl CellResult {
+    pub(crate) fn add(&mut self, sample: Sample, timeline: Vec<PacketTrace>) {
+        self.samples.push(sample);
+        if self.timeline.is_empty() {
+            self.timeline = timeline;
+        }
+    }
+
+    fn drop_repeats(&mut self) {
+        let mut seen = HashSet::new();
+        self.samples.retain(|sample| seen.insert(sample.index));
+    }
+}
+
+/// The results folders at or just below `dir`.
+fn folders_in(dir: &Path) -> Result<Vec<PathBuf>> {
+    if dir.join(MANIFEST).exists() {
+        return Ok(vec![dir.into()]);
+    }
+    let entries =
+        fs::read_dir(dir).map_err(|error| Error::Usage(format!("{}: {error}", dir.display())))?;
+    let mut found: Vec<_> = entries
+        .flatten()
+        .map(|entry| entry.path())
+        .filter(|path| path.join(MANIFEST).exists())
+        .collect();
+    found.sort();
+    if found.is_empty() {
+        return Err(Error::Usage(format!(
+            "{} holds no results; `kemlab bench --out DIR` writes them",
+            dir.display()
+        )));
+    }
+    Ok(found)
+}
+
+/// Reads results folders, or folders of them. Shards of one experiment become one [`Results`];
+/// other experiments, hosts and engines stay apart. No sample is counted twice.
+pub fn load(dirs: &[PathBuf]) -> Result<Vec<Results>> {
+    let mut all: Vec<Results> = Vec::new();
+    for dir in dirs
+        .iter()
+        .map(|dir| folders_in(dir))
+        .collect::<Result<Vec<_>>>()?
+        .concat()
+    {
+        let (mut new, _) = read(&dir)?;
+        new.cells.retain(|result| !result.samples.is_empty());
+        let Some(same) = all
+            .iter_mut()
+            .find(|known| known.name == new.name && mismatch(known, &new).is_none())
+        else {
+            all.push(new);
+            continue;
+        };
+        same.stray_drops = same.stray_drops.saturating_add(new.stray_drops);
+        for result in new.cells {
+            match same
+                .cells
+                .iter_mut()
+                .find(|known| known.cell == result.cell)
+            {
+                Some(known) => {
+                    known.samples.extend(result.samples);
+                    known.drop_repeats();
+                }
+                None => same.cells.push(result),
+            }
+        }
+    }
+    Ok(all)
+}

@@ -1,0 +1,205 @@
+//! Samples, what they add up to, and the folder that keeps them.
+
+mod folder;
+mod summary;
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use folder::Folder;
+pub use folder::load;
+pub use summary::CellSummary;
+pub(crate) use summary::tolerance_ms;
+
+use crate::Host;
+use crate::experiment::values::words;
+use crate::experiment::{Cell, RunSettings};
+use crate::handshake::Profile;
+use crate::stats::{self, Distribution};
+
+/// The version of the JSON output and of a results folder.
+pub const FORMAT_VERSION: u32 = 1;
+
+words! {
+    /// What carried the handshakes.
+    Engine {
+        /// The kernel's TCP across the emulated link.
+        Link = "link",
+        /// A real handshake in memory, its measured CPU time, and simulated TCP.
+        Model = "model",
+        /// A real network, to a server on another host.
+        Remote = "remote",
+    }
+}
+
+/// A span of time in a handshake.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Timer {
+    /// From `connect` until TCP is up.
+    Connected,
+    /// From `connect` until the client has written its request.
+    ClientSent,
+    /// From `connect` until the client has verified the server's Finished.
+    ClientDone,
+    /// From `connect` until the client has the whole response.
+    ClientReceived,
+    /// From when the server has the ClientHello until its handshake is complete.
+    ServerDone,
+}
+
+/// The timers of one handshake that succeeded; see [`Timer`].
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Times {
+    pub(crate) connected_ms: f32,
+    pub(crate) client_sent_ms: f32,
+    pub(crate) client_done_ms: f32,
+    pub(crate) client_received_ms: f32,
+    /// Unknown when the server is on another host.
+    pub(crate) server_done_ms: Option<f32>,
+}
+
+pub(crate) fn millis(duration: Duration) -> f32 {
+    stats::round(duration.as_secs_f64() * 1e3) as f32
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Outcome {
+    Times(Times),
+    Failure(Box<str>),
+}
+
+impl Outcome {
+    pub(crate) const TIMEOUT: &str = "timeout";
+}
+
+/// One handshake.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Sample {
+    pub(crate) index: u32,
+    #[serde(flatten)]
+    pub(crate) outcome: Outcome,
+    /// The longest that the relay held one of its packets beyond the due time.
+    pub(crate) relay_late_ms: f32,
+    /// How long its client and server were ready to run but had no CPU.
+    pub(crate) cpu_wait_ms: f32,
+}
+
+impl Sample {
+    pub(crate) fn undisturbed(index: u32, outcome: Outcome) -> Self {
+        Self {
+            index,
+            outcome,
+            relay_late_ms: 0.0,
+            cpu_wait_ms: 0.0,
+        }
+    }
+
+    fn time(&self, timer: Timer) -> Option<f64> {
+        let Outcome::Times(times) = &self.outcome else {
+            return Some(f64::INFINITY);
+        };
+        let time = match timer {
+            Timer::Connected => times.connected_ms,
+            Timer::ClientSent => times.client_sent_ms,
+            Timer::ClientDone => times.client_done_ms,
+            Timer::ClientReceived => times.client_received_ms,
+            Timer::ServerDone => times.server_done_ms?,
+        };
+        Some(time.into())
+    }
+}
+
+/// One packet of a cell's first handshake, for the report's timeline.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) struct PacketTrace {
+    pub(crate) from_client: bool,
+    pub(crate) sent_ms: f32,
+    pub(crate) arrived_ms: Option<f32>,
+    pub(crate) payload: usize,
+}
+
+impl PacketTrace {
+    /// A large response would add thousands of packets that say nothing of the handshake.
+    const MOST: usize = 300;
+
+    pub(crate) fn of(packets: &[kemlab_link::Packet]) -> Vec<Self> {
+        let trace = |packet: &kemlab_link::Packet| Self {
+            from_client: packet.from == kemlab_link::Side::Client,
+            sent_ms: millis(packet.sent),
+            arrived_ms: packet.arrived.map(millis),
+            payload: packet.payload,
+        };
+        packets.iter().take(Self::MOST).map(trace).collect()
+    }
+}
+
+/// A cell and its samples.
+#[derive(Debug, Clone)]
+pub struct CellResult {
+    /// The cell.
+    pub cell: Cell,
+    /// Its handshake's bytes and CPU time.
+    pub profile: Profile,
+    pub(crate) wanted: u32,
+    pub(crate) samples: Vec<Sample>,
+    pub(crate) timeline: Vec<PacketTrace>,
+}
+
+impl CellResult {
+    /// One timer of every sample, in milliseconds.
+    pub fn times(&self, timer: Timer) -> Distribution {
+        self.samples
+            .iter()
+            .filter_map(|sample| sample.time(timer))
+            .collect()
+    }
+
+    /// The same, counted from when TCP was up.
+    pub fn times_after_connect(&self, timer: Timer) -> Distribution {
+        let after = |sample: &Sample| {
+            let (time, connected) = (sample.time(timer)?, sample.time(Timer::Connected)?);
+            Some(if time.is_finite() {
+                time - connected
+            } else {
+                time
+            })
+        };
+        self.samples.iter().filter_map(after).collect()
+    }
+
+    /// The bytes by which the handshake's largest flight is over TCP's initial window.
+    pub fn over_window(&self) -> usize {
+        self.profile
+            .largest_flight()
+            .saturating_sub(self.cell.conditions.network().tcp.window_bytes())
+    }
+
+    /// How many handshakes failed or timed out.
+    pub fn failures(&self) -> usize {
+        self.samples
+            .iter()
+            .filter(|sample| matches!(sample.outcome, Outcome::Failure(_)))
+            .count()
+    }
+}
+
+/// What one host measured of one experiment.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Results {
+    /// The experiment's name.
+    pub name: String,
+    /// The machine.
+    pub host: Host,
+    /// What carried the handshakes.
+    pub engine: Engine,
+    /// What held for the whole run.
+    pub settings: RunSettings,
+    /// The cells that have samples.
+    pub cells: Vec<CellResult>,
+    /// Packets that the link dropped though its loss pattern did not say so.
+    pub stray_drops: u64,
+}

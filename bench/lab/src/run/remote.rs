@@ -1,0 +1,245 @@
+//! A `kemlab server` on another host, over the real network.
+
+use std::io::{self, Read, Write};
+use std::net::{SocketAddr, TcpStream, ToSocketAddrs};
+use std::path::Path;
+use std::time::{Duration, Instant, SystemTime};
+
+use kemlab_pki::{Certificate, Identity, ServerName, TrustStore};
+
+use super::Taken;
+use super::socket::{cause, run_client};
+use crate::experiment::{Cell, Chain, Conditions, Handshake, RunSettings};
+use crate::handshake::{Client, ClientSpec, Profile, Request, Stopwatch, Tally, Transcript};
+use crate::results::{Outcome, Sample};
+use crate::{Error, Result};
+
+/// A server's address, and what a client needs to talk to it.
+#[derive(Debug, Clone)]
+pub struct Remote {
+    address: String,
+    name: ServerName,
+    roots: Vec<Certificate>,
+    identity: Option<Identity>,
+    server_chain: Option<Vec<Certificate>>,
+}
+
+/// A handshake as the server turned out to make it.
+pub(crate) struct Probed {
+    pub(crate) cell: Cell,
+    pub(crate) profile: Profile,
+    pub(crate) client: Client,
+    pub(crate) address: SocketAddr,
+}
+
+pub(crate) fn connect(address: SocketAddr, deadline: Instant) -> io::Result<TcpStream> {
+    let time_left = deadline
+        .saturating_duration_since(Instant::now())
+        .max(Duration::from_millis(1));
+    let stream = TcpStream::connect_timeout(&address, time_left)?;
+    stream.set_nodelay(true)?;
+    Ok(stream)
+}
+
+impl Remote {
+    /// The server at `address` (`HOST:PORT`), certified under the root in `trust` for `name`, or else
+    /// for its host. `identity` is the client's chain and key, and `server_chain` the server's own.
+    pub fn new(
+        address: &str,
+        name: Option<&str>,
+        trust: &Path,
+        identity: Option<(&Path, &Path)>,
+        server_chain: Option<&Path>,
+    ) -> Result<Self> {
+        let Some((host, _)) = address
+            .rsplit_once(':')
+            .filter(|(_, port)| port.parse::<u16>().is_ok())
+        else {
+            return Err(Error::Usage(format!(
+                "--server: `{address}` is not HOST:PORT"
+            )));
+        };
+        Ok(Self {
+            address: address.into(),
+            name: name
+                .unwrap_or(host.trim_matches(['[', ']']))
+                .parse()
+                .map_err(|error| Error::Usage(format!("{error}")))?,
+            roots: Certificate::load(trust).map_err(Error::failed)?,
+            identity: identity
+                .map(|(chain, key)| Identity::load(chain, key))
+                .transpose()
+                .map_err(Error::failed)?,
+            server_chain: server_chain
+                .map(Certificate::load_chain)
+                .transpose()
+                .map_err(Error::failed)?,
+        })
+    }
+
+    /// Makes one handshake, to learn the server's algorithms and to count the bytes.
+    pub(crate) fn probe(&self, asked: &Handshake, settings: &RunSettings) -> Result<Probed> {
+        if asked.protocol.stores_certificate() && self.server_chain.is_none() {
+            return Err(Error::Usage(format!(
+                "{} needs the server's chain: give it with --server-cert",
+                asked.protocol
+            )));
+        }
+        let spec = ClientSpec {
+            name: self.name.clone(),
+            trust: TrustStore::new(self.roots.clone()).map_err(Error::failed)?,
+            identity: self.identity.clone(),
+            server_chain: self.server_chain.clone(),
+            known: None,
+            request: Request::Http(self.name.to_string(), asked.response_bytes as usize),
+        };
+        let client = Client::new(asked, spec)?;
+        self.measure(asked, client, settings)
+            .map_err(|error| Error::Failed(format!("{}: {error}", self.address)))
+    }
+
+    fn measure(&self, asked: &Handshake, client: Client, settings: &RunSettings) -> Result<Probed> {
+        let mut stream = Err(io::ErrorKind::NotFound.into());
+        for address in self.address.to_socket_addrs().map_err(Error::failed)? {
+            stream = stream.or_else(|_| connect(address, Instant::now() + settings.timeout()));
+        }
+        let mut stream = stream.map_err(cause)?;
+        stream
+            .set_read_timeout(Some(settings.timeout()))
+            .map_err(cause)?;
+
+        let (transcript, mut stopwatch) = (Transcript::default(), Stopwatch::new());
+        let observed = client.observed(&transcript)?;
+        let (peer, mut cpu) = stopwatch.time(|| observed.start());
+        let (mut peer, mut received, mut flights) = (peer?, Tally::default(), Vec::new());
+        // A record at a time, so that what follows the handshake is not counted with it.
+        while !peer.stage().complete {
+            let output = peer.take_output();
+            if !output.is_empty() {
+                stream.write_all(&output).map_err(cause)?;
+                flights.extend([output.len(), 0]);
+            }
+            let mut record = vec![0; 5];
+            stream.read_exact(&mut record).map_err(cause)?;
+            record.resize(
+                5 + usize::from(u16::from_be_bytes([record[3], record[4]])),
+                0,
+            );
+            stream.read_exact(&mut record[5..]).map_err(cause)?;
+            let handshaking = !peer.stage().handshake_done;
+            let (result, time) = stopwatch.time(|| peer.receive(&record));
+            result?;
+            if handshaking {
+                received.add(&record);
+                cpu += time;
+            }
+            flights
+                .last_mut()
+                .into_iter()
+                .for_each(|flight| *flight += record.len());
+        }
+
+        let info = client.check(&peer)?;
+        let mut handshake = asked.clone();
+        (
+            handshake.leaf,
+            handshake.intermediate,
+            handshake.root,
+            handshake.chain,
+        ) = self.describe(&info.peer_chain);
+        if let Some(identity) = self.identity.as_ref().filter(|_| info.mutual) {
+            let (leaf, issuer, _, chain) = self.describe(identity.chain());
+            (
+                handshake.client_leaf,
+                handshake.client_issuer,
+                handshake.client_chain,
+            ) = (Some(leaf), Some(issuer), Some(chain));
+        }
+        Ok(Probed {
+            profile: transcript.profile(
+                &handshake,
+                [peer.sent(), received],
+                flights,
+                cpu.as_secs_f64() * 1e3,
+                None,
+            )?,
+            cell: Cell {
+                handshake,
+                conditions: Conditions::unknown(),
+            },
+            address: stream.peer_addr().map_err(cause)?,
+            client,
+        })
+    }
+
+    /// The algorithms of a chain's leaf, intermediate and root, and how much of it is sent.
+    fn describe(&self, chain: &[Certificate]) -> (String, String, String, Chain) {
+        let infos: Vec<_> = chain
+            .iter()
+            .filter_map(|certificate| certificate.info().ok())
+            .collect();
+        let top_issuer = infos.last().map(|top| {
+            let root = self
+                .roots
+                .iter()
+                .filter_map(|root| root.info().ok())
+                .find(|root| root.subject == top.issuer);
+            root.map_or_else(
+                || top.signature_algorithm.clone(),
+                |root| root.algorithm.to_string(),
+            )
+        });
+        let root = top_issuer.unwrap_or_default();
+        let key = |at: usize| {
+            infos
+                .get(at)
+                .map_or_else(|| root.clone(), |info| info.algorithm.to_string())
+        };
+        (
+            key(0),
+            key(1),
+            root.clone(),
+            if infos.len() > 1 {
+                Chain::Full
+            } else {
+                Chain::Leaf
+            },
+        )
+    }
+}
+
+/// One handshake at a time, a sample of each cell in turn: the path's rate is not known.
+pub(super) fn run(
+    jobs: &[(Probed, Vec<u32>)],
+    settings: &RunSettings,
+    keep: &mut dyn FnMut(Taken) -> Result<()>,
+) -> Result<()> {
+    for round in 0..jobs
+        .iter()
+        .map(|(_, missing)| missing.len())
+        .max()
+        .unwrap_or(0)
+    {
+        for (job, (probed, missing)) in jobs.iter().enumerate() {
+            let Some(&index) = missing.get(round) else {
+                continue;
+            };
+            let (start, deadline) = (SystemTime::now(), Instant::now() + settings.timeout());
+            let outcome = match run_client(
+                || connect(probed.address, deadline),
+                &probed.client,
+                deadline,
+            ) {
+                Ok(times) => Outcome::Times(times),
+                Err(error) => Outcome::Failure(error.to_string().into()),
+            };
+            keep(Taken {
+                job,
+                sample: Sample::undisturbed(index, outcome),
+                packets: Vec::new(),
+                start,
+            })?;
+        }
+    }
+    Ok(())
+}

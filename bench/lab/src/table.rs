@@ -1,0 +1,87 @@
+//! Tables of text, which the terminal and the report both show.
+
+/// A column's heading, and how its values line up.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Column {
+    /// The heading.
+    pub title: String,
+    /// Whether it holds figures, which line up on the right.
+    pub numeric: bool,
+}
+
+/// Rows under headings.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Table {
+    /// What the table shows.
+    pub title: String,
+    /// The columns.
+    pub columns: Vec<Column>,
+    /// The rows, each with a value for each column.
+    pub rows: Vec<Vec<String>>,
+}
+
+impl Table {
+    /// An empty table. A heading that starts with `>` is that of a column of figures.
+    pub fn new(title: impl Into<String>, headings: &[&str]) -> Self {
+        let column = |heading: &&str| Column {
+            title: heading.trim_start_matches('>').into(),
+            numeric: heading.starts_with('>'),
+        };
+        Self {
+            title: title.into(),
+            columns: headings.iter().map(column).collect(),
+            rows: Vec::new(),
+        }
+    }
+
+    /// Adds a row.
+    pub fn push(&mut self, row: impl IntoIterator<Item = String>) {
+        self.rows.push(row.into_iter().collect());
+    }
+
+    /// The table without the columns that are empty in every row.
+    pub fn trimmed(mut self) -> Self {
+        for at in (0..self.columns.len()).rev() {
+            if self.rows.iter().all(|row| row[at].is_empty()) {
+                self.columns.remove(at);
+                self.rows.iter_mut().for_each(|row| drop(row.remove(at)));
+            }
+        }
+        self
+    }
+}
+
+/// A time to about three significant digits at the least, `failed` if it is infinite, and nothing
+/// if it is unknown.
+pub fn figure(value: f64) -> String {
+    match value.abs() {
+        size if size.is_nan() => String::new(),
+        size if size.is_infinite() => "failed".into(),
+        size if size >= 10.0 => format!("{value:.1}"),
+        size if size >= 1.0 => format!("{value:.2}"),
+        _ => format!("{value:.3}"),
+    }
+}
+
+/// An interval as `low to high`, with `?` for an end that the samples do not fix.
+pub fn interval(interval: crate::stats::Interval) -> String {
+    let end = |value: f64| {
+        if value.is_finite() {
+            figure(value)
+        } else {
+            "?".into()
+        }
+    };
+    format!("{} to {}", end(interval.0), end(interval.1))
+}
+
+/// How much `value` is above `reference`, in percent.
+pub(crate) fn change(value: f64, reference: f64) -> String {
+    if value.is_finite() {
+        format!("{:+.1} %", 100.0 * (value / reference - 1.0))
+    } else {
+        String::new()
+    }
+}

@@ -1,0 +1,119 @@
+//! Results folders: going on, refusing, and merging.
+
+use std::{fs, path::Path};
+
+use kemlab_lab::results::load;
+
+use super::*;
+
+const GRID: &str = "kex=x25519,mlkem512 leaf=ed25519 loss=0,5 samples=20";
+
+fn run_into(plan: &Plan, dir: &Path) -> Result<Results> {
+    let mut options = on(Engine::Model);
+    options.out = Some(dir.into());
+    run(plan, &options)
+}
+
+fn counts(results: &Results) -> Vec<usize> {
+    results
+        .summaries()
+        .iter()
+        .map(|cell| cell.samples)
+        .collect()
+}
+
+#[test]
+fn a_run_cut_off_at_any_byte_goes_on_with_nothing_lost_or_counted_twice() {
+    let dir = tempfile::tempdir().unwrap();
+    let samples = dir.path().join("samples.jsonl");
+    let first = run_into(&plan(GRID), dir.path()).unwrap();
+    assert_eq!(
+        load(&[dir.path().into()]).unwrap()[0].to_json(),
+        first.to_json()
+    );
+
+    let whole = fs::read_to_string(&samples).unwrap();
+    for cut in [
+        0,
+        1,
+        whole.len() / 3,
+        whole.find('\n').unwrap() + 1,
+        whole.len() - 1,
+        whole.len(),
+    ] {
+        fs::write(&samples, &whole[..cut]).unwrap();
+        assert_eq!(counts(&run_into(&plan(GRID), dir.path()).unwrap()), [20; 4]);
+        let after = fs::read_to_string(&samples).unwrap();
+        assert_eq!(after.lines().count(), 80);
+        assert!(after.starts_with(&whole[..whole[..cut].rfind('\n').unwrap_or(0)]));
+    }
+    assert_eq!(
+        counts(&run_into(&plan(&GRID.replace("20", "30")), dir.path()).unwrap()),
+        [30; 4]
+    );
+}
+
+#[test]
+fn another_experiments_folder_is_refused_and_left_as_it_is() {
+    let dir = tempfile::tempdir().unwrap();
+    run_into(&plan(GRID), dir.path()).unwrap();
+    let files = || {
+        ["experiment.json", "samples.jsonl"].map(|name| fs::read(dir.path().join(name)).unwrap())
+    };
+    let before = files();
+    for other in ["rtt=5", "seed=2"] {
+        let error = run_into(&plan(&format!("{GRID} {other}")), dir.path()).unwrap_err();
+        assert!(error.to_string().contains("another experiment"), "{error}");
+    }
+    assert_eq!(files(), before);
+}
+
+#[test]
+fn a_folder_has_one_writer_at_a_time() {
+    let (dir, mut options) = (tempfile::tempdir().unwrap(), on(Engine::Model));
+    options.out = Some(dir.path().into());
+    let _writing = lab().prepare(&plan(GRID), &options).unwrap();
+    assert!(
+        run(&plan(GRID), &options)
+            .unwrap_err()
+            .to_string()
+            .contains("another kemlab is writing")
+    );
+}
+
+#[test]
+fn a_damaged_line_or_a_later_version_is_named() {
+    let dir = tempfile::tempdir().unwrap();
+    run_into(&plan(GRID), dir.path()).unwrap();
+    let error_after = |file: &str, from: &str, to: &str| {
+        let path = dir.path().join(file);
+        fs::write(
+            &path,
+            fs::read_to_string(&path).unwrap().replacen(from, to, 1),
+        )
+        .unwrap();
+        load(&[dir.path().into()]).unwrap_err().to_string()
+    };
+    assert!(
+        error_after("samples.jsonl", "\"index\":2", "\"index\":x")
+            .contains("samples.jsonl, line 3")
+    );
+    assert!(
+        error_after("experiment.json", "\"version\": 1", "\"version\": 2")
+            .contains("format version 2")
+    );
+}
+
+#[test]
+fn shards_merge_into_one_experiment_even_if_one_is_named_twice() {
+    let dir = tempfile::tempdir().unwrap();
+    for shard in 1..=3 {
+        run_into(
+            &plan(GRID).shard(format!("{shard}/3").parse().unwrap()),
+            &dir.path().join(shard.to_string()),
+        )
+        .unwrap();
+    }
+    let merged = load(&[dir.path().into(), dir.path().join("1")]).unwrap();
+    assert_eq!(merged.iter().map(counts).collect::<Vec<_>>(), [[20; 4]]);
+}

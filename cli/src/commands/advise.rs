@@ -1,0 +1,78 @@
+use kemlab_lab::advise::{Advice, Needs};
+use kemlab_lab::experiment::{Group, Setting};
+use kemlab_lab::table::{Table, figure};
+
+use crate::failure::Outcome;
+use crate::flags::{Choice, Flags};
+use crate::output::{HANDSHAKE_HEADINGS, Output, handshake_columns, render};
+use crate::progress;
+
+/// Ranks post-quantum handshakes for a network and a security level, on the model
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// The least NIST security level of every algorithm
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=5))]
+    level: u8,
+    /// Keep to standardised protocols and algorithms
+    #[arg(long, visible_aliases = ["standardised", "standardized"])]
+    standard: bool,
+    /// Demand a curve beside the post-quantum key exchange
+    #[arg(long)]
+    hybrid: bool,
+    /// The client authenticates too
+    #[arg(long)]
+    mutual: bool,
+    /// Clients can hold the server's certificate beforehand: adds tls13-cached and kemtls-pdk
+    #[arg(long)]
+    stored: bool,
+    #[command(flatten)]
+    flags: Flags<OfTheSite>,
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(Debug)]
+struct OfTheSite;
+
+impl Choice for OfTheSite {
+    fn takes(setting: &Setting) -> bool {
+        setting.group == Group::Network || ["chain", "ocsp", "scts", "seed"].contains(&setting.name)
+    }
+}
+
+impl Args {
+    pub(crate) fn run(self) -> Outcome {
+        let (settings, mut needs) = (self.flags.settings()?, Needs::default());
+        (needs.level, needs.standard, needs.hybrid) = (self.level, self.standard, self.hybrid);
+        (needs.mutual, needs.stored) = (self.mutual, self.stored);
+        let advice = progress::with_lab(|lab| lab.advise(&needs, &settings))?;
+        self.output.print_list("advice", &advice, || text(&advice))
+    }
+}
+
+fn text(ranking: &[Advice]) -> String {
+    let network = ranking
+        .first()
+        .map(|first| first.cell.conditions.to_string())
+        .unwrap_or_default();
+    let figures = [">bytes", ">mean\nms", ">p95\nms", "why"];
+    let mut table = Table::new(
+        network,
+        &[&[">"][..], &HANDSHAKE_HEADINGS, &figures].concat(),
+    );
+    for advice in ranking {
+        table.push(
+            [advice.rank.to_string()]
+                .into_iter()
+                .chain(handshake_columns(&advice.cell.handshake))
+                .chain([
+                    (advice.bytes_to_server + advice.bytes_to_client).to_string(),
+                    figure(advice.client_received_ms.mean),
+                    figure(advice.client_received_ms.p95),
+                    advice.reason.clone(),
+                ]),
+        );
+    }
+    render(&table.trimmed())
+        + "\nTimes are from connect until the reply is in. Engine: model, with this machine's CPU times.\n"
+}

@@ -1,0 +1,47 @@
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use kemlab_lab::{report::Report, results};
+
+use crate::failure::{Failure, Outcome};
+use crate::terminal;
+
+/// Merges folders of results into one self-contained HTML page
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// Folders that `--out` made, or folders of such folders
+    #[arg(required = true, value_name = "DIR")]
+    dirs: Vec<PathBuf>,
+    /// The page to write, or - for stdout
+    #[arg(long, short, value_name = "FILE", default_value = "report.html")]
+    out: PathBuf,
+    /// Also write each plot to this folder, as an SVG file
+    #[arg(long, value_name = "DIR")]
+    svg: Option<PathBuf>,
+}
+
+fn write(path: &Path, text: &str) -> Outcome {
+    let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
+    folder
+        .and_then(|()| fs::write(path, text))
+        .map_err(|error| Failure::failed(format!("{}: {error}", path.display())))
+}
+
+impl Args {
+    pub(crate) fn run(self) -> Outcome {
+        let report = Report::new(&results::load(&self.dirs)?)?;
+        if let Some(dir) = &self.svg {
+            for (plot, number) in report.plots.iter().zip(1..) {
+                write(
+                    &dir.join(format!("{number:02}-{}.svg", plot.kind)),
+                    &plot.svg,
+                )?;
+            }
+        }
+        if self.out == Path::new("-") {
+            return terminal::print(report.html);
+        }
+        write(&self.out, &report.html)?;
+        terminal::print(format!("{}\n", self.out.display()))
+    }
+}

@@ -1,0 +1,113 @@
+use kemlab_lab::experiment::{Group, Setting};
+use kemlab_lab::papers::{Paper, Reproduction, Scope, built_in};
+use kemlab_lab::results::Results;
+use kemlab_lab::table::Table;
+
+use crate::failure::{Failure, Outcome};
+use crate::flags::{Choice, Flags, RunFlags};
+use crate::output::{Output, document, render};
+use crate::{progress, terminal};
+
+/// Runs a paper's experiments, and prints the results beside the published figures
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// wiggers, kemtls, giron or tzinos; without one, they are listed
+    paper: Option<String>,
+    /// Use the paper's whole grid and its counts, and not a sample that takes minutes
+    #[arg(long, requires = "paper")]
+    full: bool,
+    /// Run only the handshakes with these labels, such as KDDD,KFFF or kyber512
+    #[arg(long, value_name = "LIST", value_delimiter = ',', requires = "paper")]
+    only: Vec<String>,
+    /// Print the experiment file, to edit and run with `kemlab bench FILE`
+    #[arg(long, requires = "paper", conflicts_with_all = ["full", "only"])]
+    print: bool,
+    #[command(flatten)]
+    flags: Flags<BesideTheHandshake>,
+    #[command(flatten)]
+    run: RunFlags,
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(Debug)]
+struct BesideTheHandshake;
+
+impl Choice for BesideTheHandshake {
+    fn takes(setting: &Setting) -> bool {
+        matches!(setting.group, Group::Network | Group::Sampling | Group::Run)
+    }
+}
+
+impl Args {
+    pub(crate) fn run(self) -> Outcome {
+        let Some(name) = &self.paper else {
+            return self.list();
+        };
+        if self.print {
+            return print_file(name);
+        }
+        let paper: Paper = name.parse().map_err(Failure::usage)?;
+        let mut scope = Scope::default();
+        (scope.full, scope.only, scope.flags) = (self.full, self.only, self.flags.settings()?);
+
+        let done = progress::with_lab(|lab| lab.reproduce(paper, &scope, &self.run.options()))?;
+        let mut json = document("comparisons", &done.comparisons);
+        json["paper"] = paper.to_string().into();
+        json["engine"] = done.results[0].engine.to_string().into();
+        json["findings"] = serde_json::json!(done.findings);
+        json["experiments"] = done.results.iter().map(Results::to_json).collect();
+        self.output.print(json, "comparisons", || text(&done))?;
+        for results in &done.results {
+            results
+                .warnings()
+                .iter()
+                .for_each(|warning| terminal::warning(&format!("{}: {warning}", results.name)));
+        }
+        Ok(())
+    }
+
+    fn list(&self) -> Outcome {
+        let mut table = Table::new("", &["paper", "source", "experiment files"]);
+        for paper in Paper::ALL {
+            table.push([
+                paper.to_string(),
+                paper.citation().into(),
+                paper.experiments().join(", "),
+            ]);
+        }
+        let entry = |paper: Paper| serde_json::json!({ "paper": paper, "source": paper.citation(), "experiments": paper.experiments() });
+        self.output
+            .print_list("papers", &Paper::ALL.map(entry), || render(&table))
+    }
+}
+
+fn print_file(name: &str) -> Outcome {
+    let file = built_in(name)?;
+    file.notes.iter().for_each(|note| terminal::note(note));
+    if let Ok([_, others @ ..]) = name.parse().map(Paper::experiments)
+        && !others.is_empty()
+    {
+        terminal::note(&format!(
+            "the paper's other experiments print by their names: {}",
+            others.join(", ")
+        ));
+    }
+    terminal::print(file.text)
+}
+
+fn text(done: &Reproduction) -> String {
+    let mut text = render(&done.table()) + "\nThe paper's findings:\n";
+    for finding in &done.findings {
+        text += &format!(
+            "- {}: {}.\n    {}\n",
+            finding.claim,
+            finding.verdict.to_string().to_uppercase(),
+            finding.evidence
+        );
+    }
+    text + &format!(
+        "\nTimes are in ms. Engine: {}. {}.\n",
+        done.results[0].engine, done.results[0].host
+    )
+}

@@ -1,0 +1,93 @@
+use std::time::Duration;
+
+use kemlab_crypto::{KemAlg, KeyAlg, SigAlg};
+use kemlab_lab::experiment::{Experiment, Group, parse_duration};
+use kemlab_lab::speed::Timing;
+use kemlab_lab::table::{Table, figure};
+
+use crate::failure::{Failure, Outcome};
+use crate::flags::{Flags, OfHandshake};
+use crate::output::{Output, render};
+use crate::{progress, terminal};
+
+/// Times each primitive, and whole handshakes by side
+///
+/// By itself it times every algorithm but the stateful ones, whose keys take minutes, and then the
+/// handshakes of `kemlab bench`. Name algorithms, or describe handshakes with flags, to time those alone.
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// The algorithms, such as mlkem768 falcon512 p256_mldsa44
+    #[arg(value_delimiter = ',')]
+    algorithms: Vec<String>,
+    /// About how long to repeat each operation
+    #[arg(long, value_name = "TIME", default_value = "200ms", value_parser = parse_duration)]
+    time: Duration,
+    #[command(flatten)]
+    flags: Flags<OfHandshake>,
+    #[command(flatten)]
+    output: Output,
+}
+
+impl Args {
+    pub(crate) fn run(self) -> Outcome {
+        let settings = self.flags.settings()?;
+        let described = settings.has_any(Group::Algorithms) || settings.has_any(Group::Handshake);
+        let named: Result<Vec<KeyAlg>, _> =
+            self.algorithms.iter().map(|name| name.parse()).collect();
+        let mut algorithms = named.map_err(Failure::usage)?;
+        let plan = (described || algorithms.is_empty())
+            .then(|| Experiment::find(None, &settings)?.plan())
+            .transpose()?;
+        if algorithms.is_empty() && !described {
+            algorithms.extend(KemAlg::all().map(KeyAlg::Kem));
+            algorithms.extend(
+                SigAlg::all()
+                    .filter(|alg| !alg.is_stateful())
+                    .map(KeyAlg::Signature),
+            );
+        }
+        plan.iter()
+            .flat_map(|plan| &plan.notes)
+            .for_each(|note| terminal::note(note));
+        let handshakes = plan
+            .as_ref()
+            .map(|plan| plan.handshakes())
+            .unwrap_or_default();
+        let timings = progress::with_lab(|lab| lab.speed(&algorithms, &handshakes, self.time))?;
+        self.output
+            .print_list("timings", &timings, || text(&timings))
+    }
+}
+
+fn text(timings: &[Timing]) -> String {
+    let mut text = String::new();
+    for timings in timings.chunk_by(|a, b| is_side(a) == is_side(b)) {
+        let [subject, part] = if is_side(&timings[0]) {
+            ["handshake", "side"]
+        } else {
+            ["algorithm", "operation"]
+        };
+        let mut table = Table::new(
+            "",
+            &[subject, part, ">median", ">mean", ">5 %", ">95 %", ">runs"],
+        );
+        for t in timings {
+            let figures = [t.median_us, t.mean_us, t.p5_us, t.p95_us].map(figure);
+            table.push(
+                [t.algorithm.clone(), t.operation.into()]
+                    .into_iter()
+                    .chain(figures)
+                    .chain([t.runs.to_string()]),
+            );
+        }
+        text += &(render(&table) + "\n");
+    }
+    text + &format!(
+        "Times are in microseconds. {}.\n",
+        kemlab_lab::Host::current()
+    )
+}
+
+fn is_side(timing: &Timing) -> bool {
+    ["client", "server"].contains(&timing.operation)
+}

@@ -1,0 +1,175 @@
+//! Flags that several commands share.
+
+use std::marker::PhantomData;
+use std::path::PathBuf;
+
+use clap::{Arg, ArgAction, ArgMatches, Command};
+use kemlab_lab::experiment::{Group, SETTINGS, Setting, Settings};
+use kemlab_lab::results::Engine;
+use kemlab_lab::{Remote, RunOptions};
+
+use crate::failure::{Failure, Outcome};
+
+/// Which of the lab's settings a command takes.
+pub(crate) trait Choice {
+    fn takes(setting: &Setting) -> bool;
+}
+
+/// A flag for each setting that `C` takes.
+#[derive(Debug)]
+pub(crate) struct Flags<C>(Vec<(&'static str, String)>, PhantomData<C>);
+
+fn chosen<C: Choice>() -> impl Iterator<Item = &'static Setting> {
+    SETTINGS.iter().filter(|setting| C::takes(setting))
+}
+
+impl<C> Flags<C> {
+    /// The values are checked here and not by clap, whose errors take several lines.
+    pub(crate) fn settings(&self) -> Outcome<Settings> {
+        let pairs: Vec<_> = self
+            .0
+            .iter()
+            .map(|(name, value)| (*name, value.as_str()))
+            .collect();
+        Ok(Settings::of(&pairs)?)
+    }
+}
+
+impl<C: Choice> clap::Args for Flags<C> {
+    fn augment_args(command: Command) -> Command {
+        command.args(chosen::<C>().map(|setting| {
+            let heading = match setting.group {
+                Group::Algorithms | Group::Handshake => "Handshake",
+                Group::Network => "Network",
+                _ => "Sampling",
+            };
+            let arg = Arg::new(setting.name)
+                .long(setting.name)
+                .value_name(setting.value_name);
+            let arg = arg
+                .help(setting.help)
+                .help_heading(heading)
+                .action(ArgAction::Append);
+            if setting.value_name == Setting::SWITCH {
+                arg.num_args(0..=1).default_missing_value("yes")
+            } else {
+                // So that `--rtt -5ms` is told that it is negative.
+                arg.allow_hyphen_values(heading != "Handshake")
+            }
+        }))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl<C: Choice> clap::FromArgMatches for Flags<C> {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let given = |setting: &'static Setting| {
+            matches
+                .get_many::<String>(setting.name)
+                .into_iter()
+                .flatten()
+                .map(|value| (setting.name, value.clone()))
+        };
+        Ok(Self(chosen::<C>().flat_map(given).collect(), PhantomData))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|flags| *self = flags)
+    }
+}
+
+/// The settings of a handshake alone.
+#[derive(Debug)]
+pub(crate) struct OfHandshake;
+
+impl Choice for OfHandshake {
+    fn takes(setting: &Setting) -> bool {
+        matches!(setting.group, Group::Algorithms | Group::Handshake)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum EngineChoice {
+    Auto,
+    Link,
+    Model,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Sampling")]
+pub(crate) struct RunFlags {
+    /// link is the kernel's TCP, model is computed, and auto is the link where it can run
+    #[arg(long, default_value = "auto", ignore_case = true)]
+    engine: EngineChoice,
+    /// Keep every sample in this folder; the same command goes on from where it stopped
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+}
+
+impl RunFlags {
+    pub(crate) fn options(&self) -> RunOptions {
+        let mut options = RunOptions::default();
+        options.engine = match self.engine {
+            EngineChoice::Auto => None,
+            EngineChoice::Link => Some(Engine::Link),
+            EngineChoice::Model => Some(Engine::Model),
+        };
+        options.out.clone_from(&self.out);
+        options
+    }
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Another host")]
+pub(crate) struct RemoteFlags {
+    /// Measure the `kemlab server` at this address, over the real network
+    #[arg(long, value_name = "HOST:PORT", requires = "trust")]
+    server: Option<String>,
+    /// The root of its chain
+    #[arg(long, value_name = "FILE", requires = "server")]
+    trust: Option<PathBuf>,
+    /// The name in its certificate [default: HOST]
+    #[arg(long, value_name = "HOST", requires = "server")]
+    name: Option<String>,
+    /// The client's chain, for a server that asks for one
+    #[arg(long, value_name = "FILE", requires_all = ["server", "key"])]
+    cert: Option<PathBuf>,
+    /// The client's key
+    #[arg(long, value_name = "FILE", requires = "cert")]
+    key: Option<PathBuf>,
+    /// Its chain, for tls13-cached and kemtls-pdk
+    #[arg(long, value_name = "FILE", requires = "server")]
+    server_cert: Option<PathBuf>,
+}
+
+impl RemoteFlags {
+    /// The server, if one is named. It has its own keys and network, so `settings` may not choose them.
+    pub(crate) fn remote(&self, settings: &Settings) -> Outcome<Option<Remote>> {
+        let Some((address, trust)) = self.server.as_ref().zip(self.trust.as_ref()) else {
+            return Ok(None);
+        };
+        const OURS: [&str; 7] = [
+            "label", "protocol", "kex", "cipher", "response", "samples", "timeout",
+        ];
+        if let Some(setting) = SETTINGS
+            .iter()
+            .find(|setting| settings.has(setting.name) && !OURS.contains(&setting.name))
+        {
+            return Err(Failure::usage(format!(
+                "--{} has no effect with --server, which has its own keys and network",
+                setting.name
+            )));
+        }
+        let identity = self.cert.as_deref().zip(self.key.as_deref());
+        Ok(Some(Remote::new(
+            address,
+            self.name.as_deref(),
+            trust,
+            identity,
+            self.server_cert.as_deref(),
+        )?))
+    }
+}

@@ -1,0 +1,196 @@
+//! The three formats of results.
+
+use clap::builder::styling::Style;
+use kemlab_lab::table::Table;
+use serde::Serialize;
+use serde_json::Value;
+use unicode_width::UnicodeWidthStr;
+
+use crate::failure::{Failure, Outcome};
+use crate::terminal::{self, inert};
+
+const BOLD: Style = Style::new().bold();
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    Table,
+    Json,
+    Csv,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Output")]
+pub(crate) struct Output {
+    /// How to print the results
+    #[arg(long, default_value = "table", ignore_case = true)]
+    format: Format,
+}
+
+impl Output {
+    /// Prints `text` for people, `json` whole, or a line of CSV for each item of its list `rows`.
+    pub(crate) fn print(&self, json: Value, rows: &str, text: impl FnOnce() -> String) -> Outcome {
+        match self.format {
+            Format::Table => terminal::print_styled(&text()),
+            Format::Json => terminal::print(format!("{json:#}\n")),
+            Format::Csv => terminal::print(
+                csv(json[rows].as_array().map_or(&[], Vec::as_slice)).map_err(Failure::failed)?,
+            ),
+        }
+    }
+
+    /// The same for a plain list, which in JSON goes under `name` beside the version and the host.
+    pub(crate) fn print_list(
+        &self,
+        name: &str,
+        items: &[impl Serialize],
+        text: impl FnOnce() -> String,
+    ) -> Outcome {
+        self.print(document(name, items), name, text)
+    }
+}
+
+pub(crate) fn document(name: &str, items: &[impl Serialize]) -> Value {
+    serde_json::json!({ "version": kemlab_lab::results::FORMAT_VERSION, "host": kemlab_lab::Host::current(), name: items })
+}
+
+/// Nested fields become columns with joined names, as in `client_sent_ms_median`.
+fn flatten(name: &str, value: &Value, fields: &mut Vec<(String, String)>) {
+    let mut inner = |key: &str, value| {
+        flatten(
+            format!("{name}_{key}").trim_start_matches('_'),
+            value,
+            fields,
+        )
+    };
+    match value {
+        Value::Object(object) => object.iter().for_each(|(key, value)| inner(key, value)),
+        Value::Array(ends) if name.contains("_ci") => ["low", "high"]
+            .iter()
+            .zip(ends)
+            .for_each(|(key, end)| inner(key, end)),
+        // Other lists have no place in one line.
+        Value::Array(_) => {}
+        Value::Null => fields.push((name.into(), String::new())),
+        // A spreadsheet would run such text as a formula.
+        Value::String(text) if text.starts_with(['=', '+', '-', '@', '\t', '\r']) => {
+            fields.push((name.into(), format!("'{text}")))
+        }
+        Value::String(text) => fields.push((name.into(), text.clone())),
+        other => fields.push((name.into(), other.to_string())),
+    }
+}
+
+fn csv(items: &[Value]) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
+    let mut rows = vec![Vec::new(); items.len()];
+    let mut columns = Vec::new();
+    for (item, fields) in items.iter().zip(&mut rows) {
+        flatten("", item, fields);
+        for (name, _) in fields {
+            if !columns.contains(name) {
+                columns.push(name.clone());
+            }
+        }
+    }
+    // An object that is null in some rows has its columns from the others.
+    let is_parent = |name: &String| {
+        columns.iter().any(|other| {
+            other
+                .strip_prefix(name)
+                .is_some_and(|rest| rest.starts_with('_'))
+        })
+    };
+    let is_empty = |name: &String| {
+        rows.iter()
+            .flatten()
+            .all(|(field, value)| field != name || value.is_empty())
+    };
+    let columns: Vec<_> = columns
+        .iter()
+        .filter(|name| !(is_parent(name) && is_empty(name)))
+        .collect();
+
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    writer.write_record(&columns)?;
+    for fields in &rows {
+        writer.write_record(columns.iter().map(|&name| {
+            fields
+                .iter()
+                .find(|(field, _)| field == name)
+                .map_or("", |(_, value)| value)
+        }))?;
+    }
+    Ok(writer.into_inner()?)
+}
+
+/// A table in aligned columns under its title. A heading may have two lines.
+pub(crate) fn render(table: &Table) -> String {
+    let two_lines = table
+        .columns
+        .iter()
+        .any(|column| column.title.contains('\n'));
+    let heading = |line: usize| {
+        table
+            .columns
+            .iter()
+            .map(|column| inert(column.title.rsplit('\n').nth(line).unwrap_or("")))
+            .collect()
+    };
+    let mut lines: Vec<Vec<String>> = (0..=usize::from(two_lines)).rev().map(heading).collect();
+    let headings = lines.len();
+    lines.extend(
+        table
+            .rows
+            .iter()
+            .map(|row| row.iter().map(|value| inert(value)).collect()),
+    );
+    let widths: Vec<_> = (0..table.columns.len())
+        .map(|at| lines.iter().map(|line| line[at].width()).max().unwrap_or(0))
+        .collect();
+
+    let mut text = if table.title.is_empty() {
+        String::new()
+    } else {
+        format!("{}\n\n", inert(&table.title))
+    };
+    for (number, line) in lines.iter().enumerate() {
+        let pad = |(at, value): (usize, &String)| {
+            let space = " ".repeat(widths[at] - value.width());
+            if table.columns[at].numeric {
+                space + value
+            } else {
+                format!("{value}{space}")
+            }
+        };
+        let line = line
+            .iter()
+            .enumerate()
+            .map(pad)
+            .collect::<Vec<_>>()
+            .join("  ");
+        let style = if number < headings {
+            BOLD
+        } else {
+            Style::new()
+        };
+        text += &format!("{style}{}{style:#}\n", line.trim_end());
+    }
+    text
+}
+
+/// The headings of the columns that [`handshake_columns`] fills.
+pub(crate) const HANDSHAKE_HEADINGS: [&str; 6] =
+    ["", "protocol", "key exchange", "leaf", "issuers", "with"];
+
+pub(crate) fn handshake_columns(
+    handshake: &kemlab_lab::experiment::Handshake,
+) -> impl Iterator<Item = String> + use<> {
+    [
+        handshake.label.clone().unwrap_or_default(),
+        handshake.protocol.to_string(),
+        handshake.kex.clone(),
+        handshake.leaf.clone(),
+        handshake.issuers(),
+        handshake.options().join(", "),
+    ]
+    .into_iter()
+}

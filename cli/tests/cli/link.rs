@@ -1,0 +1,74 @@
+//! Other programs across the link.
+
+use std::io::{BufRead, BufReader, Read};
+use std::process::Stdio;
+
+use super::*;
+
+const SERVER: &str = "exec python3 -c \"
+import socket
+listener = socket.create_server(('', 7000))
+listener.accept()[0].send(b'hello')\"";
+
+const CLIENT: &str = "python3 -c \"
+import os, socket, time
+start = time.time()
+word = socket.create_connection((os.environ['KEMLAB_SERVER'], 7000)).recv(5)
+print(word.decode(), time.time() - start > 0.3)\"";
+
+#[test]
+fn a_client_reaches_its_server_after_the_delay_and_its_status_is_passed_on() {
+    if !has_link() || !has_program("python3") {
+        return;
+    }
+    let output = kemlab("link --rtt 150")
+        .args(["--server", SERVER, "--client", &format!("{CLIENT}; exit 7")])
+        .output()
+        .unwrap();
+    assert_eq!(
+        (output.status.code(), &output.stdout[..]),
+        (Some(7), &b"hello True\n"[..]),
+        "{}",
+        stderr(&output)
+    );
+}
+
+#[test]
+fn a_server_that_fails_is_reported_and_the_client_never_starts() {
+    if !has_link() {
+        return;
+    }
+    let output = kemlab("link")
+        .args(["--server", "exit 3", "--client", "echo started"])
+        .output()
+        .unwrap();
+    assert_eq!((output.status.code(), output.stdout.len()), (Some(1), 0));
+    assert!(stderr(&output).contains("status 3"));
+}
+
+#[test]
+fn a_crash_leaves_no_process_behind() {
+    if !has_link() || !has_program("python3") {
+        return;
+    }
+    let mut command = kemlab("link");
+    command.args([
+        "--server",
+        SERVER,
+        "--client",
+        "sleep 600 & sleep 1; echo running >&2; wait",
+    ]);
+    let mut link = command
+        .stdin(Stdio::null())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut shared_pipe = BufReader::new(link.stderr.take().unwrap());
+    let mut line = String::new();
+    shared_pipe.read_line(&mut line).unwrap();
+    assert_eq!(line, "running\n");
+    link.kill().unwrap();
+    link.wait().unwrap();
+    // The pipe ends only when the server, the client and the client's child have all gone.
+    assert_eq!(shared_pipe.read_to_string(&mut line).unwrap(), 0);
+}

@@ -1,0 +1,116 @@
+//! Shards, and the page that merges them.
+
+use std::fs;
+use std::path::Path;
+
+use super::*;
+
+const LABEL: &str = "</text></svg><script>document.title='broken'</script>";
+
+/// Uses the page as a reader would, and leaves what it saw in the title.
+const READER: &str = r#"<script>
+const table = document.querySelector("table"), rows = () => [...table.tBodies[0].rows];
+const bytes = table.querySelectorAll("th")[5];
+bytes.click(); bytes.click();
+const sorted = rows().map((row) => Number(row.cells[5].textContent));
+const input = document.querySelector("input");
+input.value = "KEMTLS loss"; input.dispatchEvent(new Event("input"));
+let saved = "";
+HTMLAnchorElement.prototype.click = function () { saved = decodeURIComponent(this.href.split(",")[1]); };
+document.querySelector("figure button").click();
+document.title = [
+  document.title, sorted.every((value, at) => !at || value <= sorted[at - 1]) && sorted[0] > sorted.at(-1),
+  rows().filter((row) => !row.hidden).length, document.scripts.length,
+  new DOMParser().parseFromString(saved, "image/svg+xml").documentElement.tagName,
+].join("|");
+</script>"#;
+
+fn report_of_a_grid(dir: &Path) -> String {
+    stdout(
+        kemlab("bench --engine model --protocol tls13,kemtls --loss 0,5 --samples 30 --out run")
+            .args(["--label", LABEL])
+            .current_dir(dir),
+    );
+    stdout(kemlab("report run --svg plots").current_dir(dir));
+    fs::read_to_string(dir.join("report.html")).unwrap()
+}
+
+#[test]
+fn the_page_has_every_plot_and_a_label_stays_text() {
+    let dir = tempfile::tempdir().unwrap();
+    let page = report_of_a_grid(dir.path());
+    assert!(page.contains("&lt;/svg&gt;&lt;script&gt;") && !page.contains(LABEL));
+    let plots: Vec<_> = fs::read_dir(dir.path().join("plots"))
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name())
+        .collect();
+    for kind in [
+        "time-bytes",
+        "time-loss",
+        "distribution",
+        "messages",
+        "timeline",
+    ] {
+        assert!(
+            plots
+                .iter()
+                .any(|name| name.to_string_lossy().contains(kind)),
+            "{kind}"
+        );
+    }
+    assert_eq!(page.matches("<svg").count(), plots.len());
+}
+
+#[test]
+fn in_a_browser_tables_sort_and_filter_and_plots_save() {
+    if !has_program("chromium") {
+        return;
+    }
+    let dir = tempfile::tempdir().unwrap();
+    let page = dir.path().join("read.html");
+    fs::write(&page, report_of_a_grid(dir.path()) + READER).unwrap();
+    let mut chromium = Command::new("chromium");
+    chromium.args("--headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update --disable-sync --dump-dom".split(' '));
+    #[cfg(unix)]
+    if std::os::unix::fs::MetadataExt::uid(&page.metadata().unwrap()) == 0 {
+        chromium.arg("--no-sandbox");
+    }
+    let dom = stdout(
+        chromium
+            .arg(format!(
+                "--user-data-dir={}",
+                dir.path().join("profile").display()
+            ))
+            .arg(page),
+    );
+    assert_eq!(
+        dom.split("title>").nth(1),
+        Some("kemlab report|true|1|2|svg</")
+    );
+}
+
+#[test]
+fn shards_run_by_gnu_parallel_merge_into_one_page() {
+    if !has_program("parallel") {
+        return;
+    }
+    let dir = tempfile::tempdir().unwrap();
+    let mut parallel = Command::new("parallel");
+    parallel
+        .args(["--quote", env!("CARGO_BIN_EXE_kemlab")])
+        .current_dir(&dir);
+    stdout(
+        parallel.args(
+            "bench --engine model --samples 5 --shard {}/3 --out runs/{} ::: 1 2 3".split(' '),
+        ),
+    );
+    let page = stdout(kemlab("report runs -o -").current_dir(&dir));
+    // One heading row, and the eight handshakes of the overview.
+    assert_eq!(
+        (
+            page.matches("<section>").count(),
+            page.matches("<tr>").count()
+        ),
+        (1, 9)
+    );
+}
