@@ -306,3 +306,6 @@ impl ResumptionSecret {
         Source::new(self.hash, &self.secret).derive(b"resumption", ticket_nonce)
     }
 }
+
+#[cfg(test)]
+mod tests;

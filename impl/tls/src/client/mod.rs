@@ -105,7 +105,7 @@ async fn receive_server_certificate<'a>(
     let chain = match &config.stored_server {
         Some(StoredServer::Cached { chain, hash }) if handshake.info.mode == Mode::Tls13Cached => {
             let is_ours = messages::parse_cached_certificate(certificate)? == &hash[..];
-            Alert::ILLEGAL_PARAMETER.unless(
+            Alert::BAD_CERTIFICATE.unless(
                 is_ours,
                 "the server sent the hash of a chain that was not offered",
             )?;

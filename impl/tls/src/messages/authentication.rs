@@ -11,12 +11,18 @@ use crate::{
     codec::{CodePoints, Reader, Writer},
 };
 
-/// `certificate_request_context`, which only authentication after the handshake would fill.
-fn read_empty_context(r: &mut Reader<'_>) -> Result<(), Error> {
+/// Reads a message that starts with a `certificate_request_context`, which only authentication
+/// after the handshake would fill.
+fn after_empty_context<'a, T>(
+    message: &'a Message,
+    read: impl FnOnce(&mut Reader<'a>) -> Result<T, Error>,
+) -> Result<T, Error> {
+    let (context, rest) = message.body().whole(|r| Ok((r.bytes::<1>()?, read(r)?)))?;
     Alert::ILLEGAL_PARAMETER.unless(
-        r.bytes::<1>()?.is_empty(),
+        context.is_empty(),
         "the peer sent a request context within the handshake",
-    )
+    )?;
+    Ok(rest)
 }
 
 pub(crate) struct CertificateRequest<'a> {
@@ -25,9 +31,7 @@ pub(crate) struct CertificateRequest<'a> {
 
 impl<'a> CertificateRequest<'a> {
     pub(crate) fn parse(message: &'a Message) -> Result<Self, Error> {
-        let mut extensions = message
-            .body()
-            .whole(|r| read_empty_context(r).and_then(|()| Extensions::read(r)))?;
+        let mut extensions = after_empty_context(message, Extensions::read)?;
         let schemes = extensions.take(ext::SIGNATURE_ALGORITHMS, Reader::code_points::<2>)?;
         extensions.ignore_rest(ext::CERTIFICATE_REQUEST)?;
         Ok(Self {
@@ -65,9 +69,7 @@ impl CertificateMessage {
             extensions.refuse_rest(ext::CERTIFICATE)?;
             Ok(certificate)
         };
-        let chain = message
-            .body()
-            .whole(|r| read_empty_context(r).and_then(|()| r.list::<3, _>(entry)))?;
+        let chain = after_empty_context(message, |r| r.list::<3, _>(entry))?;
         Ok(Self {
             chain,
             staples: leaf_staples.unwrap_or_default(),
@@ -159,10 +161,7 @@ pub(crate) struct KemEncapsulation<'a>(pub(crate) &'a [u8]);
 
 impl<'a> KemEncapsulation<'a> {
     pub(crate) fn parse(message: &'a Message) -> Result<Self, Error> {
-        message
-            .body()
-            .whole(|r| read_empty_context(r).and_then(|()| r.bytes::<2>()))
-            .map(Self)
+        after_empty_context(message, Reader::bytes::<2>).map(Self)
     }
 
     pub(crate) fn encode(&self) -> Result<Message, Error> {

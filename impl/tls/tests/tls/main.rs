@@ -1,0 +1,12 @@
+//! The stack through its public interface.
+
+mod authentication;
+mod differential;
+mod hellos;
+mod modes;
+mod records;
+mod resumption;
+mod rustls_interop;
+mod streams;
+mod support;
+mod tampering;
