@@ -54,3 +54,14 @@ impl From<kemlab_lab::Error> for Failure {
         }
     }
 }
+
+impl From<kemlab_pki::Error> for Failure {
+    fn from(error: kemlab_pki::Error) -> Self {
+        match error {
+            kemlab_pki::Error::Exists(_) => Self::failed(format!(
+                "{error}; choose another --out, or replace it with --force"
+            )),
+            _ => Self::failed(error),
+        }
+    }
+}

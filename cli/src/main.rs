@@ -1,6 +1,7 @@
 //! The `kemlab` command. It parses arguments and prints; the libraries do the work.
 
 mod commands;
+mod connection_flags;
 mod failure;
 mod flags;
 mod output;

@@ -3,10 +3,14 @@
 mod advise;
 mod algorithms;
 mod bench;
+mod client;
 mod completions;
+mod inspect;
 mod link;
+mod pki;
 mod report;
 mod reproduce;
+mod server;
 mod size;
 mod speed;
 
@@ -22,6 +26,10 @@ pub(crate) enum Command {
     Speed(speed::Args),
     Link(link::Args),
     Algorithms(algorithms::Args),
+    Pki(pki::Args),
+    Inspect(inspect::Args),
+    Server(server::Args),
+    Client(client::Args),
     Completions(completions::Args),
 }
 
@@ -36,6 +44,10 @@ impl Command {
             Self::Speed(args) => args.run(),
             Self::Link(args) => args.run(),
             Self::Algorithms(args) => args.run(),
+            Self::Pki(args) => args.run(),
+            Self::Inspect(args) => args.run(),
+            Self::Server(args) => args.run(),
+            Self::Client(args) => args.run(),
             Self::Completions(args) => args.run(),
         }
     }

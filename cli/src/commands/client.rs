@@ -1,0 +1,122 @@
+use std::{
+    io::{self, IsTerminal, Write},
+    path::PathBuf,
+    time::Duration,
+};
+
+use kemlab_https::{Error, Request, Response, Target};
+use kemlab_pki::{Certificate, Identity, ServerName, TrustStore};
+use kemlab_tls::ClientConfig;
+
+use crate::connection_flags::{ConnectionFlags, seconds};
+use crate::failure::{Failure, Outcome};
+use crate::terminal;
+
+/// Sends a GET and prints the body; the handshake's summary goes to stderr
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// The server, which a path may follow
+    #[arg(value_name = "HOST:PORT")]
+    target: Target,
+    /// The roots to trust
+    #[arg(long, value_name = "FILE")]
+    trust: PathBuf,
+    /// The name that the certificate must have [default: HOST]
+    #[arg(long, value_name = "HOST")]
+    name: Option<ServerName>,
+    /// A chain for servers that ask for one
+    #[arg(long, value_name = "FILE")]
+    cert: Option<PathBuf>,
+    /// Its private key [default: in the same file]
+    #[arg(long, value_name = "FILE", requires = "cert")]
+    key: Option<PathBuf>,
+    /// The server's chain, held in advance: KEMTLS-PDK with a KEM leaf, else a cached certificate
+    #[arg(long, value_name = "FILE")]
+    server_cert: Option<PathBuf>,
+    #[command(flatten)]
+    connection: ConnectionFlags,
+    /// In KEMTLS, hold the request back until the server is explicitly authenticated
+    #[arg(long)]
+    wait_explicit: bool,
+    /// The longest wait for the server
+    #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = seconds)]
+    timeout: Duration,
+}
+
+impl Args {
+    pub(crate) fn run(self) -> Outcome {
+        let mut builder = ClientConfig::builder(TrustStore::load(&self.trust)?)
+            .ticket_store(None)
+            .wait_for_explicit_authentication(self.wait_explicit);
+        if let Some(chain) = &self.cert {
+            builder = builder.identity(Identity::load(chain, self.key.as_ref().unwrap_or(chain))?);
+        }
+        if let Some(chain) = &self.server_cert {
+            builder = builder.server_chain(Certificate::load_chain(chain)?);
+        }
+        let config = self
+            .connection
+            .apply(builder)?
+            .build()
+            .map_err(Failure::failed)?;
+        let mut request = Request::new(config, self.target).timeout(self.timeout);
+        if let Some(name) = self.name {
+            request = request.name(name);
+        }
+        let response = match io::stdout() {
+            out if out.is_terminal() => request.get(&mut Harmless(out)),
+            mut out => request.get(&mut out),
+        };
+        match response {
+            Ok(response) => summarize(&response),
+            Err(Error::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            Err(error) => Err(Failure::failed(error)),
+        }
+    }
+}
+
+fn summarize(
+    Response {
+        status, handshake, ..
+    }: &Response,
+) -> Outcome {
+    let mut summary = format!("{handshake}\n");
+    for info in handshake
+        .peer_chain
+        .iter()
+        .filter_map(|certificate| certificate.info().ok())
+    {
+        summary += &format!(
+            "  {}: {}, signed with {}\n",
+            info.subject,
+            info.algorithm.title(),
+            info.signature_algorithm
+        );
+    }
+    _ = io::stderr().write_all(summary.as_bytes());
+    match status {
+        ..400 => Ok(()),
+        _ => Err(Failure::failed(format!(
+            "the server answered with HTTP status {status}"
+        ))),
+    }
+}
+
+/// Shows a server's text on a terminal without letting it give the terminal orders.
+struct Harmless<W>(W);
+
+impl<W: Write> Write for Harmless<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let text = String::from_utf8_lossy(bytes)
+            .replace("\r\n", "\n")
+            .replace('\t', "    ");
+        let lines: Vec<_> = text.split('\n').map(terminal::inert).collect();
+        self.0
+            .write_all(lines.join("\n").as_bytes())
+            .map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}

@@ -1,0 +1,45 @@
+use std::path::PathBuf;
+
+use kemlab_crypto::KeyKind;
+use kemlab_pki::Contents;
+
+use crate::failure::Outcome;
+use crate::terminal;
+
+/// Prints what certificate and key files hold, without any secret
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// Files in PEM or DER
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+}
+
+impl Args {
+    pub(crate) fn run(self) -> Outcome {
+        for path in &self.files {
+            let (contents, name) = (
+                Contents::read(path)?,
+                terminal::inert(&path.display().to_string()),
+            );
+            for (number, certificate) in (1..).zip(contents.certificates()) {
+                let fields = certificate
+                    .info()
+                    .map_or_else(|unusable| unusable.to_string(), |info| info.to_string());
+                let len = certificate.der().len();
+                terminal::print(format!(
+                    "{name}: certificate {number}, {len} bytes\n  {}\n",
+                    fields.replace('\n', "\n  ")
+                ))?;
+            }
+            // With nothing to show, asking for a key says what the file holds instead.
+            if contents.has_key() || contents.certificates().is_empty() {
+                let key = contents.key(KeyKind::Signature)?;
+                let (title, len) = (key.algorithm().title(), key.public_key().len());
+                terminal::print(format!(
+                    "{name}: private key\n  key        {title}, with a public key of {len} bytes\n"
+                ))?;
+            }
+        }
+        Ok(())
+    }
+}

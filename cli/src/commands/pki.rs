@@ -1,0 +1,129 @@
+use std::{
+    path::PathBuf,
+    time::{Duration, SystemTime},
+};
+
+use kemlab_crypto::{KeyAlg, PrivateKey, SigAlg};
+use kemlab_pki::{Hierarchy, Identity, Output, ServerName, Template};
+
+use crate::failure::{Failure, Outcome};
+use crate::terminal;
+
+const ROOT: &str = "root.pem";
+const CHAIN: &str = "chain.pem";
+const KEY: &str = "key.pem";
+const CA: &str = "ca.pem";
+const CA_KEY: &str = "ca-key.pem";
+
+/// Issues a certificate: writes root.pem, chain.pem (leaf, then intermediate) and key.pem
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// The leaf's key: a KEM for KEMTLS, a signature for TLS 1.3
+    #[arg(long, value_name = "ALG", default_value = "mlkem768")]
+    leaf: KeyAlg,
+    /// The signature algorithm of both issuers
+    #[arg(long, value_name = "ALG", default_value = "mldsa65")]
+    ca: SigAlg,
+    /// The intermediate's algorithm, if it is not that of --ca
+    #[arg(long, value_name = "ALG")]
+    intermediate: Option<SigAlg>,
+    /// The root's algorithm, if it is not that of --ca
+    #[arg(long, value_name = "ALG")]
+    root: Option<SigAlg>,
+    /// DNS names and IP addresses; repeat the flag or use commas
+    #[arg(
+        long,
+        value_name = "HOST",
+        value_delimiter = ',',
+        default_value = "localhost,127.0.0.1,::1"
+    )]
+    name: Vec<ServerName>,
+    /// Issue a client's certificate, not a server's
+    #[arg(long)]
+    client: bool,
+    /// How long the leaf is valid
+    #[arg(long, default_value_t = 365, value_parser = clap::value_parser!(u32).range(1..=3650))]
+    days: u32,
+    /// Also write the intermediate as ca.pem and its key as ca-key.pem, to issue more under it
+    #[arg(long)]
+    keep_ca: bool,
+    /// Issue under this existing CA, and write no root.pem
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["ca", "intermediate", "root", "keep_ca"])]
+    issuer_cert: Option<PathBuf>,
+    /// The existing CA's private key [default: in the same file]
+    #[arg(long, value_name = "FILE", requires = "issuer_cert")]
+    issuer_key: Option<PathBuf>,
+    /// The folder to write to
+    #[arg(long, value_name = "DIR", default_value = "pki")]
+    out: PathBuf,
+    /// Replace files that exist, keys too
+    #[arg(long)]
+    force: bool,
+}
+
+impl Args {
+    pub(crate) fn run(self) -> Outcome {
+        let output = Output::new(&self.out, self.force);
+        let files: &[&str] = match (&self.issuer_cert, self.keep_ca) {
+            (Some(_), _) => &[KEY, CHAIN],
+            (None, false) => &[KEY, CHAIN, ROOT],
+            (None, true) => &[KEY, CHAIN, ROOT, CA_KEY, CA],
+        };
+        output.check_free(files)?;
+        if matches!(self.leaf, KeyAlg::Signature(alg) if alg.is_stateful()) {
+            return Err(Failure::usage(format!(
+                "{} is stateful, so it serves issuers only",
+                self.leaf
+            )));
+        }
+
+        let (template, mut written) = (self.template(), Vec::new());
+        let leaf = if let Some(chain) = &self.issuer_cert {
+            let issuer = Identity::load(chain, self.issuer_key.as_ref().unwrap_or(chain))?;
+            template.issue(
+                PrivateKey::generate(self.leaf).map_err(Failure::failed)?,
+                &issuer,
+            )?
+        } else {
+            let [intermediate, root] =
+                [self.intermediate, self.root].map(|own| own.unwrap_or(self.ca));
+            let pki = Hierarchy::generate(&template, self.leaf, intermediate, root)?;
+            written.push((
+                output.certificates(ROOT, pki.root.chain())?,
+                "the root, for peers to trust",
+            ));
+            if self.keep_ca {
+                written.push((
+                    output.certificates(CA, pki.intermediate.chain())?,
+                    "the intermediate",
+                ));
+                written.push((
+                    output.key(CA_KEY, pki.intermediate.key())?,
+                    "its private key",
+                ));
+            }
+            pki.leaf
+        };
+        written.push((
+            output.certificates(CHAIN, leaf.chain())?,
+            "the leaf and its issuers",
+        ));
+        written.push((output.key(KEY, leaf.key())?, "the leaf's private key"));
+
+        let lines = written.iter().map(|(path, what)| {
+            format!("{}: {what}\n", terminal::inert(&path.display().to_string()))
+        });
+        terminal::print(lines.collect::<String>())
+    }
+
+    fn template(&self) -> Template {
+        const HOUR: Duration = Duration::from_secs(3600);
+        let (names, now) = (self.name.iter().cloned(), SystemTime::now());
+        let template = if self.client {
+            Template::client(names)
+        } else {
+            Template::server(names)
+        };
+        template.valid(now - HOUR, now + HOUR * 24 * self.days)
+    }
+}

@@ -1,0 +1,110 @@
+use std::{
+    io::Write,
+    net::{SocketAddr, ToSocketAddrs},
+    path::PathBuf,
+    time::Duration,
+};
+
+use kemlab_https::{Event, Server};
+use kemlab_pki::{Identity, TrustStore};
+use kemlab_tls::ServerConfig;
+
+use crate::connection_flags::{ConnectionFlags, seconds};
+use crate::failure::{Failure, Outcome};
+use crate::terminal;
+
+/// Serves HTTPS over TLS 1.3 or KEMTLS, as the leaf's key selects
+#[derive(Debug, clap::Args)]
+pub(crate) struct Args {
+    /// Where to listen; port 0 takes any free one
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:4433", value_parser = address)]
+    listen: SocketAddr,
+    /// The leaf and its issuers. Give one with a KEM key and one with a signature key to speak both protocols
+    #[arg(long, value_name = "FILE", required = true)]
+    cert: Vec<PathBuf>,
+    /// The private key, once for each --cert [default: in the same file]
+    #[arg(long, value_name = "FILE")]
+    key: Vec<PathBuf>,
+    /// Demand a client certificate under these roots
+    #[arg(long, value_name = "FILE")]
+    trust: Option<PathBuf>,
+    #[command(flatten)]
+    connection: ConnectionFlags,
+    /// Drop a client whose handshake takes longer
+    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
+    handshake_timeout: Duration,
+    /// Beyond this many, stalled handshakes make way for new clients
+    #[arg(long, value_name = "N", default_value = "10000")]
+    max_connections: std::num::NonZeroUsize,
+    /// Log no connections
+    #[arg(long)]
+    quiet: bool,
+}
+
+fn address(text: &str) -> Result<SocketAddr, String> {
+    let found = text
+        .to_socket_addrs()
+        .ok()
+        .and_then(|found| found.min_by_key(SocketAddr::is_ipv6));
+    found.ok_or_else(|| "an address is HOST:PORT, such as 127.0.0.1:4433".into())
+}
+
+impl Args {
+    pub(crate) fn run(self) -> Outcome {
+        let keys = if self.key.is_empty() {
+            &self.cert
+        } else {
+            &self.key
+        };
+        if keys.len() != self.cert.len() {
+            return Err(Failure::usage(
+                "give one --key for each --cert, in the same order",
+            ));
+        }
+        let mut builder = ServerConfig::builder(Identity::load(&self.cert[0], &keys[0])?);
+        for (chain, key) in self.cert.iter().zip(keys).skip(1) {
+            builder = builder.identity(Identity::load(chain, key)?);
+        }
+        if let Some(roots) = &self.trust {
+            builder = builder.require_client_certificate(TrustStore::load(roots)?);
+        }
+        let config = self
+            .connection
+            .apply(builder)?
+            .build()
+            .map_err(Failure::usage)?;
+
+        kemlab_link::raise_descriptor_limit();
+        let server = Server::bind(self.listen, config).map_err(|error| {
+            Failure::failed(format!("cannot listen on {}: {error}", self.listen))
+        })?;
+        server
+            .handshake_timeout(self.handshake_timeout)
+            .max_connections(self.max_connections.get())
+            .on_event(move |event| log(&event, self.quiet))
+            .run()
+            .map_err(Failure::failed)
+    }
+}
+
+/// Nobody need be reading, so a failure to write is no reason to stop serving.
+fn log(event: &Event<'_>, quiet: bool) {
+    let line = match event {
+        Event::Listening(address) => {
+            return drop(terminal::print(format!("listening on {address}\n")));
+        }
+        Event::AcceptFailed(error) => {
+            return terminal::warning(&format!("cannot accept a client for now: {error}"));
+        }
+        Event::Connected(peer, info) if !quiet => {
+            let client = info.peer_chain.first().and_then(|leaf| leaf.info().ok());
+            format!(
+                "{peer} {info}{}",
+                client.map_or_else(String::new, |leaf| format!(", client {}", leaf.subject))
+            )
+        }
+        Event::Refused(peer, error) if !quiet => format!("{peer} failed: {error}"),
+        _ => return,
+    };
+    _ = std::io::stderr().write_all((terminal::inert(&line) + "\n").as_bytes());
+}

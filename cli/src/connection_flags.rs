@@ -1,0 +1,54 @@
+//! The flags that `server` and `client` share.
+
+use std::{sync::Arc, time::Duration};
+
+use kemlab_crypto::{KemAlg, KeyAlg, SigAlg};
+use kemlab_tls::{CipherSuite, ConfigBuilder, KeyLogFile};
+
+use crate::failure::{Failure, Outcome};
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct ConnectionFlags {
+    /// Key exchanges, best first; superseded ones are used only if named here
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    kex: Vec<KemAlg>,
+    /// Cipher suites, best first: aes128gcm, aes256gcm, chacha20poly1305
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    cipher: Vec<CipherSuite>,
+    /// Algorithms to accept for the peer's key [default: all that are not superseded]
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    accept_leaf: Vec<KeyAlg>,
+    /// Algorithms to accept for the peer's issuers [default: all that are not superseded]
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    accept_ca: Vec<SigAlg>,
+}
+
+impl ConnectionFlags {
+    /// Applies the flags, and `SSLKEYLOGFILE`.
+    pub(crate) fn apply<O>(self, builder: ConfigBuilder<O>) -> Outcome<ConfigBuilder<O>> {
+        fn given<B, T>(builder: B, list: Vec<T>, set: impl FnOnce(B, Vec<T>) -> B) -> B {
+            if list.is_empty() {
+                builder
+            } else {
+                set(builder, list)
+            }
+        }
+        let mut builder = builder.alpn([kemlab_https::ALPN]);
+        builder = given(builder, self.kex, ConfigBuilder::groups);
+        builder = given(builder, self.cipher, ConfigBuilder::cipher_suites);
+        builder = given(builder, self.accept_leaf, ConfigBuilder::peer_keys);
+        builder = given(builder, self.accept_ca, ConfigBuilder::issuers);
+        Ok(match KeyLogFile::from_env().map_err(Failure::failed)? {
+            Some(log) => builder.key_log(Arc::new(log)),
+            None => builder,
+        })
+    }
+}
+
+/// A time limit, with or without its unit: `10`, `0.5s`.
+pub(crate) fn seconds(text: &str) -> Result<Duration, String> {
+    match text.trim_end_matches('s').parse() {
+        Ok(seconds @ 0.001..=86400.0) => Ok(Duration::from_secs_f64(seconds)),
+        _ => Err("a time limit is a number of seconds, above 0 and up to 86400".into()),
+    }
+}

@@ -1,0 +1,9 @@
+//! `pki`, `server` and `client`, with each other and with outside programs, on loopback.
+//!
+//! A test whose program is missing says so and passes, unless `KEMLAB_REQUIRE_ALL=1`.
+
+mod browsers;
+mod commands;
+mod go;
+mod openssl;
+mod support;
