@@ -13,6 +13,7 @@ mod reproduce;
 mod server;
 mod size;
 mod speed;
+mod vectors;
 
 use crate::failure::Outcome;
 
@@ -30,6 +31,7 @@ pub(crate) enum Command {
     Inspect(inspect::Args),
     Server(server::Args),
     Client(client::Args),
+    Vectors(vectors::Args),
     Completions(completions::Args),
 }
 
@@ -48,6 +50,7 @@ impl Command {
             Self::Inspect(args) => args.run(),
             Self::Server(args) => args.run(),
             Self::Client(args) => args.run(),
+            Self::Vectors(args) => args.run(),
             Self::Completions(args) => args.run(),
         }
     }

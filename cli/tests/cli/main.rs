@@ -3,6 +3,7 @@
 mod link;
 mod measuring;
 mod report;
+mod vectors;
 
 use std::io::Write;
 use std::process::{Command, Output};
