@@ -84,6 +84,8 @@ impl Term {
                 let arguments: Vec<_> = arguments.iter().map(|term| term.print(tamarin)).collect();
                 match *function {
                     "concat" if tamarin => format!("<{}>", arguments.join(", ")),
+                    // `expand` is a keyword of ProVerif.
+                    "expand" if !tamarin => format!("expand_label({})", arguments.join(", ")),
                     _ => format!("{function}({})", arguments.join(", ")),
                 }
             }
@@ -182,7 +184,7 @@ fn proverif(o: Symbolic, header: &str) -> String {
     let mut text = format!(
         "(* {header} *)\n\n\
          fun extract(bitstring, bitstring): bitstring.\n\
-         fun expand(bitstring, bitstring, bitstring): bitstring.\n\
+         fun expand_label(bitstring, bitstring, bitstring): bitstring.\n\
          fun hmac(bitstring, bitstring): bitstring.\n\
          fun hash(bitstring): bitstring.\n\
          fun concat(bitstring, bitstring): bitstring [data].\n\n"
@@ -235,7 +237,10 @@ pub fn files() -> Vec<(String, String)> {
     ] {
         let header = format!("{what}\n   Written by `cargo prove --generate`: do not edit.");
         files.push((format!("{name}.spthy"), tamarin(o, &header)));
-        files.push((format!("{name}.pvl"), proverif(o, &header)));
+        // Only Tamarin has the model with a decapsulation oracle, which this fault is for.
+        if o != Symbolic::WithoutTranscript {
+            files.push((format!("{name}.pvl"), proverif(o, &header)));
+        }
     }
     files
 }
