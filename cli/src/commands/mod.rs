@@ -7,6 +7,7 @@ mod client;
 mod completions;
 mod inspect;
 mod link;
+mod load;
 mod pki;
 mod report;
 mod reproduce;
@@ -25,6 +26,7 @@ pub(crate) enum Command {
     Advise(advise::Args),
     Size(size::Args),
     Speed(speed::Args),
+    Load(load::Args),
     Link(link::Args),
     Algorithms(algorithms::Args),
     Pki(pki::Args),
@@ -44,6 +46,7 @@ impl Command {
             Self::Advise(args) => args.run(),
             Self::Size(args) => args.run(),
             Self::Speed(args) => args.run(),
+            Self::Load(args) => args.run(),
             Self::Link(args) => args.run(),
             Self::Algorithms(args) => args.run(),
             Self::Pki(args) => args.run(),

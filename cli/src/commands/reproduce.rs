@@ -1,4 +1,5 @@
 use kemlab_lab::experiment::{Group, Setting};
+use kemlab_lab::load::LoadResult;
 use kemlab_lab::papers::{Paper, Reproduction, Scope, built_in};
 use kemlab_lab::results::Results;
 use kemlab_lab::table::Table;
@@ -51,13 +52,18 @@ impl Args {
         let mut scope = Scope::default();
         (scope.full, scope.only, scope.flags) = (self.full, self.only, self.flags.settings()?);
 
+        scope.program = Some(super::load::this_program()?);
         let done = progress::with_lab(|lab| lab.reproduce(paper, &scope, &self.run.options()))?;
         let mut json = document("comparisons", &done.comparisons);
         json["paper"] = paper.to_string().into();
         json["engine"] = done.results[0].engine.to_string().into();
         json["findings"] = serde_json::json!(done.findings);
+        json["loads"] = serde_json::json!(done.loads);
         json["experiments"] = done.results.iter().map(Results::to_json).collect();
         self.output.print(json, "comparisons", || text(&done))?;
+        LoadResult::warning(&done.loads)
+            .iter()
+            .for_each(|warning| terminal::warning(warning));
         for results in &done.results {
             results
                 .warnings()
@@ -97,7 +103,11 @@ fn print_file(name: &str) -> Outcome {
 }
 
 fn text(done: &Reproduction) -> String {
-    let mut text = render(&done.table()) + "\nThe paper's findings:\n";
+    let mut text = render(&done.table());
+    if !done.loads.is_empty() {
+        text += &format!("\n{}", render(&LoadResult::table(&done.loads)));
+    }
+    text += "\nThe paper's findings:\n";
     for finding in &done.findings {
         text += &format!(
             "- {}: {}.\n    {}\n",

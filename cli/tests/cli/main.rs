@@ -1,6 +1,7 @@
 //! The `kemlab` command, run as a user runs it.
 
 mod link;
+mod load;
 mod measuring;
 mod report;
 mod vectors;

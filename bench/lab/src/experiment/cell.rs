@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use kemlab_link::Network;
+use kemlab_link::{Network, model::Model};
 use serde::{Deserialize, Serialize};
 
 use super::values::words;
@@ -77,6 +77,19 @@ words! {
     }
 }
 
+words! {
+    /// How clients that share a rate begin. It can matter for the whole run, since clients that
+    /// start together may go on queueing behind each other.
+    #[derive(Default)]
+    Start {
+        /// Evenly over the time of one handshake.
+        #[default]
+        Spread = "spread",
+        /// All at one moment.
+        Together = "together",
+    }
+}
+
 /// What is exchanged. Algorithms are held by name, so that any build can read any results.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -131,6 +144,9 @@ pub struct Conditions {
     pub jitter_ms: f64,
     /// How many back-to-back clients share the rate.
     pub share: u32,
+    /// How they begin.
+    #[serde(default)]
+    pub start: Start,
     /// TCP's initial window, in segments.
     pub initial_window: u32,
     /// The largest IP packet.
@@ -149,6 +165,7 @@ impl Default for Conditions {
             loss_burst: 1.0,
             jitter_ms: 0.0,
             share: 1,
+            start: Start::Spread,
             initial_window: 10,
             mtu: 1500,
             congestion: Congestion::Cubic,
@@ -164,6 +181,10 @@ impl Conditions {
             rate_mbit: 0.0,
             ..Self::default()
         }
+    }
+
+    pub(crate) fn model(&self) -> Model {
+        Model::new(&self.network()).starting_together(self.start == Start::Together)
     }
 
     /// These conditions as the link and the model take them.
@@ -291,6 +312,7 @@ impl std::fmt::Display for Conditions {
                 format!("jitter {} ms", self.jitter_ms),
             ),
             (self.share > 1, format!("shared by {}", self.share)),
+            (self.start == Start::Together, "starting together".into()),
             (
                 self.initial_window != usual.initial_window,
                 format!("window {}", self.initial_window),

@@ -3,7 +3,7 @@
 use kemlab_crypto::{KemAlg, KeyAlg, SigAlg};
 
 use super::RunSettings;
-use super::cell::{Chain, Cipher, Conditions, Handshake, LossUnit, Protocol};
+use super::cell::{Chain, Cipher, Conditions, Handshake, LossUnit, Protocol, Start};
 
 /// TLS gives 16 bits to the length of a hello's extensions and to that of a signature. The
 /// extensions other than the key share take less than this much of it.
@@ -151,6 +151,9 @@ impl Draft {
         if loss_percent == 0.0 {
             // Without loss these make no difference, so such cells are one cell.
             (conditions.loss_unit, conditions.loss_burst) = (LossUnit::Packet, 1.0);
+        }
+        if conditions.share == 1 {
+            conditions.start = Start::Spread;
         }
         Ok(conditions)
     }

@@ -62,6 +62,9 @@ pub(super) fn parse(name: &str, text: &str) -> Result<Experiment> {
 fn experiment(name: &str, text: &str) -> Result<Experiment, Mistake> {
     let top = DeTable::parse(text)
         .map_err(|error| (error.span().unwrap_or_default(), error.message().to_owned()))?;
+    if top.get_ref().is_empty() {
+        return Err((0..0, "the file has no settings".into()));
+    }
     let mut experiment = Experiment::named(name);
     experiment.base = layer(text, top.get_ref(), None)?;
     for (key, value) in top.get_ref() {

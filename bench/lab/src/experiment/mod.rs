@@ -11,7 +11,7 @@ use std::{path::Path, str::FromStr, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
-pub use cell::{Cell, Chain, Cipher, Conditions, Congestion, Handshake, LossUnit, Protocol};
+pub use cell::{Cell, Chain, Cipher, Conditions, Congestion, Handshake, LossUnit, Protocol, Start};
 use draft::Draft;
 pub(crate) use draft::leaf_algorithm;
 pub use settings::{Group, SETTINGS, Setting, Settings};

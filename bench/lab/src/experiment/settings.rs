@@ -124,6 +124,8 @@ pub static SETTINGS: &[Setting] = &[
 
     setting(Sampling, "share", "LIST", "This many back-to-back clients share the rate [default: 1]",
         |d, v| whole(v, &PLAIN, 1..=1000).map(|v| d.conditions.share = v)),
+    setting(Sampling, "start", "LIST", "Those clients start spread over one handshake's time, or together [default: spread]",
+        |d, v| parse(v).map(|v| d.conditions.start = v)),
     setting(Sampling, "samples", "N", "Handshakes per cell [default: 100]",
         |d, v| whole(v, &PLAIN, 1..=1_000_000_000).map(|v| d.samples = Some(v))),
 

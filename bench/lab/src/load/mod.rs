@@ -14,7 +14,7 @@ use serde::Serialize;
 use crate::experiment::{Cell, Conditions, Plan};
 use crate::handshake::{Client, Keys, Request, SERVER_NAME};
 use crate::programs::open_link;
-use crate::results::Times;
+use crate::results::{Times, tolerance_ms};
 use crate::run::socket::run_client;
 use crate::run::{remote, spawn, with_large_stack};
 use crate::stats::{Distribution, Summary, round};
@@ -72,6 +72,8 @@ pub struct LoadResult {
     pub server_peak_mb: Option<f64>,
     /// Its resident memory after each tenth of the run.
     pub server_memory_mb: Vec<f64>,
+    /// On the link, the longest that the relay held a packet beyond its due time.
+    pub relay_late_ms: Option<f64>,
 }
 
 /// What every run of one cell has in common.
@@ -161,6 +163,7 @@ impl Setup<'_> {
                 .map(|(after, before)| round(after - before)),
             server_peak_mb: server.and_then(|server| server.memory_mb("VmHWM")),
             server_memory_mb,
+            relay_late_ms: None,
         })
     }
 }
@@ -205,10 +208,15 @@ impl Lab<'_> {
                 .as_ref()
                 .map(|link| link.route(&cell.conditions.network(), plan.settings.seed, false));
             let route = route.transpose().map_err(Error::failed)?;
-            results.push(
-                self.set_up(plan, cell, target, route.as_ref())?
-                    .run(clients, duration, self.tell)?,
-            );
+            let result = self
+                .set_up(plan, cell, target, route.as_ref())?
+                .run(clients, duration, self.tell)?;
+            let relay_late_ms =
+                route.map(|route| round(route.finish().lateness.as_secs_f64() * 1e3));
+            results.push(LoadResult {
+                relay_late_ms,
+                ..result
+            });
         }
         Ok(results)
     }
@@ -267,6 +275,19 @@ impl Lab<'_> {
 }
 
 impl LoadResult {
+    /// A warning if in any of these runs the relay did not keep up.
+    pub fn warning(results: &[Self]) -> Option<String> {
+        let late = |result: &Self| {
+            result
+                .relay_late_ms
+                .filter(|&late| late > tolerance_ms(result.cell.conditions.rtt_ms).max(1.0))
+        };
+        let worst = results.iter().filter_map(late).reduce(f64::max)?;
+        Some(format!(
+            "the relay shares the CPUs with the load, and held a packet up to {worst:.1} ms too long"
+        ))
+    }
+
     /// A row for each run.
     pub fn table(results: &[Self]) -> Table {
         let headings = [

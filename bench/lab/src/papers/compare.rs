@@ -292,7 +292,13 @@ fn giron(results: &Results) -> Vec<Comparison> {
             // At the shortest round trip, what is left of the paper's time is its CPU time.
             let shortest = rows()
                 .find(|other| other.text("metric") == metric && other.number("rtt_ms") == 2.0);
-            let their_cpu = shortest.map_or(f64::NAN, |row| row.number("ms") - 2.0 * round_trips);
+            let undelayed = rows().find(|other| {
+                other.text("metric").ends_with("median") && other.has_network_of(result)
+            });
+            let their_cpu = shortest
+                .map(|row| row.number("ms") - 2.0 * round_trips)
+                .or(undelayed.map(|row| row.number("ms")))
+                .unwrap_or(f64::NAN);
             let our_cpu =
                 result.profile.client_cpu_ms + result.profile.server_cpu_ms.unwrap_or(0.0);
             let comparison = Comparison::of_times(
@@ -308,7 +314,7 @@ fn giron(results: &Results) -> Vec<Comparison> {
                 && comparison.ours < comparison.published.min(10.0);
             let stepped = result.over_window() > 0
                 && comparison.ours > result.cell.conditions.rtt_ms * (round_trips + 1.0)
-                && !their_cpu.is_nan();
+                && shortest.is_some();
             comparisons.push(
                 comparison
                     .because_of_cpu(their_cpu - our_cpu)

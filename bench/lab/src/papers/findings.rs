@@ -5,9 +5,10 @@ use serde::Serialize;
 use super::Paper;
 use crate::experiment::values::words;
 use crate::experiment::{Chain, LossUnit};
+use crate::load::LoadResult;
 use crate::results::{CellResult, Results, Timer};
 use crate::stats::{Difference, Distribution};
-use crate::table::{figure, interval};
+use crate::table::{change, figure, interval};
 
 words! {
     /// What our results say of a finding.
@@ -370,11 +371,34 @@ fn tzinos(results: &[Results]) -> Vec<Finding> {
     ]
 }
 
-pub(super) fn test(paper: Paper, results: &[Results]) -> Vec<Finding> {
+fn giron_load(loads: &[LoadResult]) -> Finding {
+    let rate = |label: &str| {
+        let runs = loads
+            .iter()
+            .filter(|load| load.cell.handshake.label.as_deref() == Some(label));
+        runs.map(|load| load.handshakes_per_second)
+            .reduce(|a, b| a + b)
+    };
+    let tested = || {
+        let (classical, signed, kem) = (rate("classical")?, rate("hybrid TLS")?, rate("KEMTLS")?);
+        let evidence = format!(
+            "hybrid TLS 1.3 {}, KEMTLS {}",
+            change(signed, classical),
+            change(kem, classical)
+        );
+        Some((verdict(signed.min(kem) > 0.9 * classical), evidence))
+    };
+    finding(
+        "With a 2 MB body, hybrids serve nearly as many requests as classical TLS (published: -3 % and -6 %)",
+        tested(),
+    )
+}
+
+pub(super) fn test(paper: Paper, results: &[Results], loads: &[LoadResult]) -> Vec<Finding> {
     match paper {
         Paper::Wiggers => wiggers(results),
         Paper::Kemtls => kemtls(results),
-        Paper::Giron => giron(results),
+        Paper::Giron => [giron(results), vec![giron_load(loads)]].concat(),
         Paper::Tzinos => tzinos(results),
     }
 }

@@ -4,6 +4,7 @@ mod built_in;
 mod compare;
 mod findings;
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -15,7 +16,8 @@ pub use findings::{Finding, Verdict};
 
 use crate::experiment::values::{fold, words};
 use crate::experiment::{Experiment, Plan, Settings};
-use crate::results::Results;
+use crate::load::{LoadResult, Target};
+use crate::results::{Engine, Results};
 use crate::table::Table;
 use crate::{Error, Event, Lab, Result, Run, RunOptions};
 
@@ -97,6 +99,8 @@ pub struct Scope {
     pub only: Vec<String>,
     /// Settings in the place of the files' own.
     pub flags: Settings,
+    /// The `kemlab` program, whose server a load test starts. Without it there is no load test.
+    pub program: Option<PathBuf>,
 }
 
 impl Scope {
@@ -127,6 +131,8 @@ pub struct Reproduction {
     pub comparisons: Vec<Comparison>,
     /// Its main findings.
     pub findings: Vec<Finding>,
+    /// The runs of its load test, if it has one.
+    pub loads: Vec<LoadResult>,
     /// The results of each experiment.
     #[serde(skip)]
     pub results: Vec<Results>,
@@ -172,7 +178,29 @@ impl Lab<'_> {
                 },
             )?);
         }
-        match runs.iter().map(Run::estimate).sum::<Duration>().as_secs() {
+        let on_link = runs.iter().all(|run| run.engine() == Engine::Link);
+        let load = match &scope.program {
+            Some(program) if paper == Paper::Giron && on_link && scope.only.is_empty() => Some((
+                Experiment::find(Some("giron-load"), &Settings::default())?.plan()?,
+                Target::Link(program.clone()),
+            )),
+            _ => None,
+        };
+        let (clients, duration): (&[u16], _) = if scope.full {
+            (&[128, 256, 512, 1024], Duration::from_secs(360))
+        } else {
+            (&[128], Duration::from_secs(5))
+        };
+        let load_time = load
+            .iter()
+            .map(|(plan, _)| duration * (plan.cells.len() * clients.len()) as u32);
+        match runs
+            .iter()
+            .map(Run::estimate)
+            .chain(load_time)
+            .sum::<Duration>()
+            .as_secs()
+        {
             0..60 => {}
             seconds @ 60..7200 => (self.tell)(Event::Note(&format!(
                 "this will take about {} minutes",
@@ -192,10 +220,18 @@ impl Lab<'_> {
         if paper == Paper::Tzinos && scope.only.is_empty() {
             comparisons.extend(compare::kem_speeds(self)?);
         }
+        let mut loads = Vec::new();
+        if let Some((plan, target)) = load {
+            plan.notes
+                .iter()
+                .for_each(|note| (self.tell)(Event::Note(note)));
+            loads = self.load(&plan, &target, clients, duration)?;
+        }
         Ok(Reproduction {
             paper,
             comparisons,
-            findings: findings::test(paper, &results),
+            findings: findings::test(paper, &results, &loads),
+            loads,
             results,
         })
     }

@@ -41,9 +41,11 @@ fn group<T, K: PartialEq>(
 /// At most `most` of `items`, evenly spread, and words to say so if some are left out.
 fn choose<T>(items: Vec<T>, most: usize) -> (Vec<T>, String) {
     let count = items.len();
+    let picked = |at: usize| at * most % count < most;
     let chosen: Vec<_> = items
         .into_iter()
-        .step_by(count.div_ceil(most).max(1))
+        .zip(0..)
+        .filter_map(|(item, at)| picked(at).then_some(item))
         .collect();
     let remark = if chosen.len() < count {
         format!(" ({} of {count} shown)", chosen.len())
@@ -337,7 +339,11 @@ pub(super) fn plots(results: &Results, comparisons: &[Comparison]) -> Result<Vec
     });
 
     let mut plots = Vec::new();
-    for (network, cells) in &networks {
+    // Loss blurs the step, so a network with it is shown only if there is no other.
+    let mut clean = group(&results.cells, |result| result.cell.conditions.to_string());
+    clean.retain(|(_, cells)| cells[0].cell.conditions.loss_percent == 0.0);
+    let (clean, _) = choose(clean, MOST_NETWORKS);
+    for (network, cells) in if clean.is_empty() { &networks } else { &clean } {
         plots.push(time_against_bytes(network, cells)?);
     }
     for (_, cells) in choose(sweeps, MOST_NETWORKS).0 {

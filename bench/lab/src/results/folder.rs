@@ -1,6 +1,6 @@
 //! A results folder: `experiment.json` says what is measured, and `samples.jsonl` gains a line for
-//! each result as it comes. A line counts only once its newline is written, so a kill or a full
-//! disk loses at most the line being written, and that sample is taken again.
+//! each result as it comes. A kill or a full disk can cut only the last line short. That line is
+//! dropped, and its sample is taken again.
 
 use std::collections::HashSet;
 use std::fs::{self, File, TryLockError};
@@ -82,14 +82,22 @@ impl Folder {
             )));
         }
 
+        let folder = Self {
+            samples,
+            dir: dir.into(),
+        };
+        let mut samples = &folder.samples;
         if known {
-            let (stored, whole_lines) = read(dir)?;
+            let (stored, whole_lines, ended) = read(dir)?;
             if let Some(difference) = difference(&stored, results) {
                 return Err(refuse(&format!(
                     "holds another experiment's results ({difference})"
                 )));
             }
             samples.set_len(whole_lines).map_err(Error::at(&path))?;
+            if !ended {
+                samples.write_all(b"\n").map_err(Error::at(&path))?;
+            }
             results.stray_drops = stored.stray_drops;
             for (result, stored) in results.cells.iter_mut().zip(stored.cells) {
                 *result = CellResult {
@@ -99,10 +107,7 @@ impl Folder {
             }
         }
         write_manifest(dir, results).map_err(Error::at(&dir.join(MANIFEST)))?;
-        Ok(Self {
-            samples,
-            dir: dir.into(),
-        })
+        Ok(folder)
     }
 
     fn append(&mut self, line: &Line) -> Result<()> {
@@ -139,6 +144,13 @@ impl Folder {
         self.samples
             .sync_data()
             .map_err(|error| self.cannot_write(&error))
+    }
+}
+
+impl Drop for Folder {
+    fn drop(&mut self) {
+        // Closing is not enough while a child that another thread has just forked shares the file.
+        let _ = self.samples.unlock();
     }
 }
 
@@ -207,8 +219,9 @@ fn read_manifest(path: &Path) -> Result<Manifest> {
     }
 }
 
-/// The folder's results, and the length of the whole lines in its samples file.
-fn read(dir: &Path) -> Result<(Results, u64)> {
+/// The folder's results, the length of the whole lines in its samples file, and whether the last
+/// of them has its newline.
+fn read(dir: &Path) -> Result<(Results, u64, bool)> {
     let Manifest {
         name,
         host,
@@ -239,20 +252,23 @@ fn read(dir: &Path) -> Result<(Results, u64)> {
 
     let path = dir.join(SAMPLES);
     let mut file = BufReader::new(File::open(&path).map_err(Error::at(&path))?);
-    let (mut line, mut length) = (Vec::new(), 0);
+    let (mut line, mut length, mut ended) = (Vec::new(), 0, true);
     for number in 1.. {
         line.clear();
         file.read_until(b'\n', &mut line)
             .map_err(Error::at(&path))?;
-        if !line.ends_with(b"\n") {
+        if line.is_empty() {
             break;
         }
-        length += line.len() as u64;
         let text = line
             .strip_prefix("\u{feff}".as_bytes())
             .unwrap_or(&line)
             .trim_ascii();
         match serde_json::from_slice(text) {
+            // After a power cut, a file can also end in zeros.
+            Err(error) if !line.ends_with(b"\n") && (error.is_eof() || line.ends_with(&[0])) => {
+                break;
+            }
             _ if text.is_empty() => {}
             Ok(Line::StrayDrops(count)) => {
                 results.stray_drops = results.stray_drops.saturating_add(count)
@@ -269,9 +285,10 @@ fn read(dir: &Path) -> Result<(Results, u64)> {
                 )));
             }
         }
+        (length, ended) = (length + line.len() as u64, line.ends_with(b"\n"));
     }
     results.cells.iter_mut().for_each(CellResult::drop_repeats);
-    Ok((results, length))
+    Ok((results, length, ended))
 }
 
 impl CellResult {
@@ -320,7 +337,7 @@ pub fn load(dirs: &[PathBuf]) -> Result<Vec<Results>> {
         .collect::<Result<Vec<_>>>()?
         .concat()
     {
-        let (mut new, _) = read(&dir)?;
+        let (mut new, ..) = read(&dir)?;
         new.cells.retain(|result| !result.samples.is_empty());
         let Some(same) = all
             .iter_mut()

@@ -102,25 +102,27 @@ impl Results {
     /// Reasons to doubt these results.
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
-        let mut check = |what: &str, value: fn(&Sample) -> f32| {
-            // A stray late sample moves no median, so the test is on the worst tenth.
+        let mut check = |what: &str, threads: f64, value: fn(&Sample) -> f32| {
+            // A stray late sample moves no median, so the test is on the worst quarter.
             let excess = self.cells.iter().filter_map(|result| {
-                let late = result.of_each(value).quantile(0.9);
-                (late > tolerance_ms(result.cell.conditions.rtt_ms)).then_some(late)
+                let late = result.of_each(value).quantile(0.75);
+                (late > threads * tolerance_ms(result.cell.conditions.rtt_ms)).then_some(late)
             });
             let (count, worst) = excess.fold((0, 0.0), |(count, worst), late| {
                 (count + 1, late.max(worst))
             });
             if count > 0 {
                 warnings.push(format!(
-                    "the machine was busy: in {count} of {} cells {what} (a tenth of the samples by {} ms or more in the worst), and their times include that",
+                    "the machine was busy: in {count} of {} cells {what} (a quarter of the samples by {} ms or more in the worst), and their times include that",
                     self.cells.len(),
                     figure(worst)
                 ));
             }
         };
-        check("the relay ran late", |sample| sample.relay_late_ms);
-        check("the two ends waited for a CPU", |sample| sample.cpu_wait_ms);
+        check("the relay ran late", 1.0, |sample| sample.relay_late_ms);
+        check("the two ends waited for a CPU", 2.0, |sample| {
+            sample.cpu_wait_ms
+        });
 
         if self.stray_drops > 0 {
             warnings.push(format!(

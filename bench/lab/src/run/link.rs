@@ -11,12 +11,11 @@ use std::sync::mpsc::{self, Sender};
 use std::thread::{self, ScopedJoinHandle};
 use std::time::{Duration, Instant, SystemTime};
 
-use kemlab_link::model::Model;
 use kemlab_link::{Bottleneck, CpuWait, Link, derive_seed};
 
 use super::socket::{cause, run_client, run_server};
 use super::{Job, Taken, spawn};
-use crate::experiment::RunSettings;
+use crate::experiment::{RunSettings, Start};
 use crate::results::{Outcome, Sample, Times, millis, tolerance_ms};
 use crate::{Error, Result};
 
@@ -28,7 +27,7 @@ const UTILISATION: f64 = 0.25;
 /// Each has two threads and five descriptors.
 const MOST_IN_FLIGHT: usize = 600;
 /// The pauses are stretched by at most this many thousandths.
-const MOST_BACKOFF: u32 = 2000;
+const MOST_BACKOFF: u32 = 1000;
 const POLL: Duration = Duration::from_millis(5);
 
 /// The pause after starting one of this job's handshakes.
@@ -52,8 +51,11 @@ fn duration(job: &Job) -> Duration {
         &job.prepared.typical().script,
         job.cell.conditions.share as usize,
     );
-    let outcomes =
-        Model::new(&job.cell.conditions.network()).run_shared(script, 0, clients, clients);
+    let outcomes = job
+        .cell
+        .conditions
+        .model()
+        .run_shared(script, 0, clients, clients);
     let times: Vec<_> = outcomes
         .iter()
         .flatten()
@@ -234,7 +236,7 @@ impl Engine<'_> {
         })
     }
 
-    /// Samples count only in the steady state: after each client's first handshake, and while all
+    /// Samples count only after each client's first handshake, and while all
     /// the clients are still at work.
     fn run_clients(&self, at: usize) -> Result<()> {
         let job = &self.jobs[at];
@@ -261,7 +263,10 @@ impl Engine<'_> {
             }
             Ok(())
         };
-        let stagger = duration(job) / clients as u32;
+        let stagger = match job.cell.conditions.start {
+            Start::Spread => duration(job) / clients as u32,
+            Start::Together => Duration::ZERO,
+        };
         thread::scope(|scope| {
             (0..clients).try_for_each(|_| {
                 spawn(scope, || self.report(client())).map(|_| thread::sleep(stagger))
@@ -326,12 +331,12 @@ impl Engine<'_> {
             relay_late_ms: millis(traffic.lateness),
             cpu_wait_ms: millis(waited),
         };
-        let disturbed = f64::from(sample.relay_late_ms.max(sample.cpu_wait_ms))
+        let disturbed = f64::from(sample.relay_late_ms.max(sample.cpu_wait_ms / 2.0))
             > tolerance_ms(conditions.rtt_ms);
-        // This holds steady when one sample in sixteen is disturbed.
+        // This holds steady when one sample in six is disturbed.
         let adjust = |backoff: u32| {
             Some(if disturbed {
-                MOST_BACKOFF.min(backoff + 75)
+                MOST_BACKOFF.min(backoff + 25)
             } else {
                 backoff.saturating_sub(5)
             })

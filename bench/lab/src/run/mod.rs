@@ -299,6 +299,11 @@ impl<'a> Lab<'a> {
 }
 
 impl Run<'_> {
+    /// What will carry the handshakes.
+    pub fn engine(&self) -> Engine {
+        self.results.engine
+    }
+
     /// About how long [`Run::execute`] will take on the link; zero for the other engines.
     pub fn estimate(&self) -> Duration {
         match &self.work {

@@ -3,7 +3,7 @@
 use std::time::SystemTime;
 
 use kemlab_link::derive_seed;
-use kemlab_link::model::{self, Model};
+use kemlab_link::model;
 
 use super::{Job, Taken};
 use crate::Result;
@@ -25,7 +25,10 @@ pub(super) fn run(
         let Some((&first, &last)) = job.missing.first().zip(job.missing.last()) else {
             continue;
         };
-        let model = Model::new(&job.cell.conditions.network())
+        let model = job
+            .cell
+            .conditions
+            .model()
             .syn_linear_timeouts(settings.syn_linear_timeouts)
             .timeout(settings.timeout());
         let (capturing, recordings) = (model.clone().capturing(), &job.prepared.recordings);

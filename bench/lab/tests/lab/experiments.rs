@@ -188,6 +188,7 @@ fn a_mistake_in_a_file_gets_its_line_and_the_nearest_key() {
             "[[handshakes]]",
             "line 5: unknown key `handshakes`; the nearest is `handshake`",
         ),
+        (FILE, "", "line 1: the file has no settings"),
         ("200", "-200", "line 2: rtt: `-200` must be between"),
         (
             "chain =",

@@ -32,17 +32,28 @@ fn a_run_cut_off_at_any_byte_goes_on_with_nothing_lost_or_counted_twice() {
         first.to_json()
     );
 
+    let (mut lab, mut options) = (lab(), on(Engine::Model));
+    options.out = Some(dir.path().into());
     let whole = fs::read_to_string(&samples).unwrap();
-    for cut in [
+    // Every cut within one line, and a few others.
+    let last_line = whole.trim_end().rfind('\n').unwrap();
+    for cut in (last_line..whole.len()).chain([
         0,
         1,
         whole.len() / 3,
         whole.find('\n').unwrap() + 1,
-        whole.len() - 1,
         whole.len(),
-    ] {
+    ]) {
         fs::write(&samples, &whole[..cut]).unwrap();
-        assert_eq!(counts(&run_into(&plan(GRID), dir.path()).unwrap()), [20; 4]);
+        assert_eq!(
+            counts(
+                &lab.prepare(&plan(GRID), &options)
+                    .unwrap()
+                    .execute()
+                    .unwrap()
+            ),
+            [20; 4]
+        );
         let after = fs::read_to_string(&samples).unwrap();
         assert_eq!(after.lines().count(), 80);
         assert!(after.starts_with(&whole[..whole[..cut].rfind('\n').unwrap_or(0)]));

@@ -48,7 +48,7 @@ fn wiggers_step_is_found_and_goes_with_a_larger_window() {
     let done = reproduce(
         Paper::Wiggers,
         "KDDD",
-        "rtt=30.9 rate=1000 share=1 samples=9",
+        "rtt=30.9 rate=1000 share=1 samples=31",
     );
     assert_eq!(done.findings[0].verdict, Verdict::Holds);
     let headlines: Vec<_> = done

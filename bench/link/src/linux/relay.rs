@@ -163,7 +163,7 @@ struct Pump {
 
 impl Pump {
     fn run(mut self, stopped: &PipeReader) {
-        sys::sharpen_timers();
+        sys::wake_promptly();
         let mut cpu_wait = CpuWait::start();
         let mut buffer = vec![0; 1 << 16];
         loop {

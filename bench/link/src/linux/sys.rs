@@ -60,10 +60,26 @@ pub(crate) fn tick() -> Option<Duration> {
     (result == 0 && resolution.tv_nsec > 0).then(|| Duration::from_nanos(resolution.tv_nsec as u64))
 }
 
-/// Asks that the calling thread's timers are not delayed to save power.
-pub(super) fn sharpen_timers() {
-    // SAFETY: this option takes a number and touches no memory.
-    unsafe { libc::prctl(libc::PR_SET_TIMERSLACK, 1 as libc::c_ulong) };
+/// Asks that the calling thread wakes on time: with no timer slack, and with the shortest time
+/// slice, which since Linux 6.12 lets it preempt others. Neither needs a privilege.
+pub(super) fn wake_promptly() {
+    const SHORTEST_SLICE_NS: u64 = 100_000;
+    // SAFETY: zeros are a valid `sched_attr`, and the calls get a pointer to it with its size.
+    unsafe {
+        libc::prctl(libc::PR_SET_TIMERSLACK, 1 as libc::c_ulong);
+        let mut attributes: libc::sched_attr = zeroed();
+        if libc::syscall(
+            libc::SYS_sched_getattr,
+            0,
+            &raw mut attributes,
+            size_of::<libc::sched_attr>(),
+            0,
+        ) == 0
+        {
+            attributes.sched_runtime = SHORTEST_SLICE_NS;
+            libc::syscall(libc::SYS_sched_setattr, 0, &raw const attributes, 0);
+        }
+    }
 }
 
 /// Waits until one of `fds` can be read or `timeout` has passed, and says which can.

@@ -88,6 +88,7 @@ pub struct Model {
     timeout: Duration,
     tick: Duration,
     capture: bool,
+    together: bool,
 }
 
 impl Model {
@@ -103,6 +104,7 @@ impl Model {
             timeout: Duration::from_secs(120),
             tick: tick.unwrap_or(Duration::from_millis(4)),
             capture: false,
+            together: false,
         }
     }
 
@@ -127,6 +129,11 @@ impl Model {
         }
     }
 
+    /// Whether the clients of [`Model::run_shared`] start at one moment, and not evenly spread.
+    pub fn starting_together(self, together: bool) -> Self {
+        Self { together, ..self }
+    }
+
     /// One conversation alone on the network, or `None` if it timed out.
     pub fn run(&self, script: &Script, seed: u64) -> Option<Outcome> {
         let mut connection =
@@ -136,7 +143,7 @@ impl Model {
     }
 
     /// `count` conversations of `clients` clients that share the rate, each starting its next as
-    /// soon as its last has ended. They are taken in the steady state: after each client's first,
+    /// soon as its last has ended. They are taken after each client's first,
     /// and while all the clients are still at work.
     pub fn run_shared(
         &self,
@@ -158,8 +165,12 @@ impl Model {
                 ),
             )
         };
-        let stagger =
-            self.network.rtt * (1 + script.flights.len() as u32 / 2) / clients.max(1) as u32;
+        let round_trips = if self.together {
+            0
+        } else {
+            1 + script.flights.len() as u32 / 2
+        };
+        let stagger = self.network.rtt * round_trips / clients.max(1) as u32;
         let mut running: Vec<_> = (0..clients)
             .map(|client| start(client, stagger * client as u32))
             .collect();

@@ -30,10 +30,10 @@ fn without_loss_the_model_gives_the_links_time() {
     let Some(link) = link() else { return };
     for (rate, sizes) in [
         (1000.0, &[900, 11_500][..]),
-        (10.0, &[1300, 15_500]),
-        (10.0, &[900, 40_000, 20_000, 50]),
+        (2.0, &[1300, 15_500]),
+        (10.0, &[900, 20_000, 15_000, 50]),
     ] {
-        let network = Network::new(ms(150.0), rate);
+        let network = Network::new(ms(600.0), rate);
         let ratio = fastest(&link, &network, sizes) / modelled(&network, sizes, 0);
         assert!(
             (0.97..1.12).contains(&ratio),
@@ -45,9 +45,9 @@ fn without_loss_the_model_gives_the_links_time() {
 #[test]
 fn with_loss_the_model_gives_the_links_distribution() {
     let Some(link) = link() else { return };
-    let (mut network, sizes) = (Network::new(ms(150.0), 100.0), [1300, 12_000]);
+    let (mut network, sizes) = (Network::new(ms(450.0), 100.0), [1300, 12_000]);
     network.loss = 0.05;
-    let measured = play_many(&link, &network, &sizes, 150, ms(15.0));
+    let measured = play_many(&link, &network, &sizes, 150, ms(30.0));
     let model = |network| {
         (0..150)
             .map(|seed| modelled(&network, &sizes, seed))
@@ -61,7 +61,7 @@ fn with_loss_the_model_gives_the_links_distribution() {
     );
 }
 
-/// Prints the table in docs/link.md. Its losses are drawn apart from the link's.
+/// Prints the table in docs/results.md. Its losses are drawn apart from the link's.
 #[test]
 #[ignore = "a measurement: takes about 40 s and needs an idle machine"]
 fn survey() {

@@ -16,7 +16,7 @@ fn round_trips(link: &Link, network: &Network, sizes: &[usize]) -> u32 {
 fn one_byte_past_the_initial_window_costs_a_round_trip() {
     let Some(link) = link() else { return };
     for (initial_window, mtu) in [(10, 1500), (20, 1500), (4, 576), (3, 9000)] {
-        let mut network = Network::new(ms(100.0), 1000.0);
+        let mut network = Network::new(ms(400.0), 1000.0);
         (network.tcp.initial_window, network.tcp.mtu) = (initial_window, mtu);
         let window = network.tcp.window_bytes();
         assert_eq!(
@@ -101,7 +101,7 @@ fn a_lost_syn_costs_a_second_and_the_seed_says_when() {
 #[test]
 fn a_capture_holds_every_byte_and_writes_as_pcap() {
     let Some(link) = link() else { return };
-    let (_, traffic) = play(&link, &Network::new(ms(200.0), 100.0), &[700, 5000], 0);
+    let (_, traffic) = play(&link, &Network::new(ms(600.0), 100.0), &[700, 5000], 0);
     let sent = |side| {
         traffic
             .capture

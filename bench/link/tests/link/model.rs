@@ -89,6 +89,21 @@ fn clients_that_fill_a_shared_link_each_wait_for_all() {
 }
 
 #[test]
+fn clients_that_start_together_queue_where_spread_ones_do_not() {
+    let last_done = |together| {
+        let model = Model::new(&Network::new(ms(200.0), 10.0)).starting_together(together);
+        let outcomes = model.run_shared(&Script::of_sizes(&[1000, 16_000, 100, 50]), 0, 40, 200);
+        outcomes[160..]
+            .iter()
+            .flatten()
+            .map(|o| o.flight_done(1).as_millis())
+            .sum::<u128>()
+            / 40
+    };
+    assert!(last_done(false) < 650 && last_done(true) > 800);
+}
+
+#[test]
 fn under_heavy_loss_every_conversation_ends_or_times_out() {
     let mut network = Network::new(ms(20.0), 10.0);
     (network.loss, network.jitter) = (0.4, ms(5.0));
