@@ -217,11 +217,12 @@ fn giron(results: &[Results]) -> Vec<Finding> {
             .map(|penalties| {
                 let grows = penalties[2].median > penalties[0].median;
                 let shown: Vec<_> = penalties.iter().map(show).collect();
+                let slower = all_positive(&penalties);
                 (
-                    if grows {
-                        all_positive(&penalties)
+                    if slower == Verdict::Holds {
+                        verdict(grows)
                     } else {
-                        Verdict::Fails
+                        slower
                     },
                     format!("at levels 1, 3 and 5: {}", shown.join(", ")),
                 )

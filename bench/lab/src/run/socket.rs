@@ -84,8 +84,13 @@ pub(crate) fn run_client(
     let stream = connect().map_err(cause)?;
     let connected = start.elapsed();
     let mut peer = client.start()?;
-    let reached = drive(&mut peer, &stream, deadline)?;
+    let reached = drive(&mut peer, &stream, deadline);
     let end = Instant::now();
+    // A socket's own timeout fires late, and by then the server may have given up and reset.
+    if end > deadline {
+        return Err(Error::failed(Outcome::TIMEOUT));
+    }
+    let reached = reached?;
     let since_start = |time: Option<Instant>| millis(time.unwrap_or(end) - start);
     let times = Times {
         connected_ms: millis(connected),
