@@ -5,9 +5,13 @@
 use std::io;
 use std::net::{Ipv4Addr, TcpStream};
 use std::process::{Child, Command};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use crate::{Bottleneck, Network, Side, Traffic, Unavailable};
+
+pub(crate) fn tick() -> Option<Duration> {
+    None
+}
 
 pub fn raise_descriptor_limit() {}
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 use kemlab_crypto::KeyAlg;
 use serde::Serialize;
 
+use super::published::{Row, published};
 use super::{Paper, built_in::available};
 use crate::experiment::Chain;
 use crate::results::{CellResult, Results, Timer};
@@ -42,66 +43,6 @@ pub struct Comparison {
     /// The published figure that it stands beside, which other networks of ours may share.
     #[serde(skip)]
     source: (usize, String),
-}
-
-/// A row of a file of published figures.
-struct Row(usize, HashMap<String, String>);
-
-impl Row {
-    fn all(csv: &str) -> Vec<Self> {
-        let mut reader = csv::Reader::from_reader(csv.as_bytes());
-        reader
-            .deserialize()
-            .zip(0..)
-            .map(|(row, at)| Self(at, row.expect("the built-in tables are well formed")))
-            .collect()
-    }
-
-    fn text(&self, column: &str) -> &str {
-        self.1.get(column).map_or("", String::as_str)
-    }
-
-    fn number(&self, column: &str) -> f64 {
-        self.text(column).parse().unwrap_or(f64::NAN)
-    }
-
-    /// Whether this row of Wiggers' or of the KEMTLS paper is about the handshake of `result`.
-    fn has_handle_of(&self, result: &CellResult) -> bool {
-        let label = match self.text("level") {
-            "" => self.text("handle").to_owned(),
-            level => format!("{} L{level}", self.text("handle")),
-        };
-        label == result.label()
-            && (self.text("intermediate_sent") == "yes")
-                == (result.cell.handshake.chain == Chain::Full)
-    }
-
-    /// Whether its network is that of `result`. A paper that gives no rate is run at 1000 Mbit/s.
-    fn has_network_of(&self, result: &CellResult) -> bool {
-        let or = |column, absent| {
-            if self.text(column).is_empty() {
-                absent
-            } else {
-                self.number(column)
-            }
-        };
-        let conditions = &result.cell.conditions;
-        (
-            self.number("rtt_ms"),
-            or("rate_mbit", 1000.0),
-            or("loss_percent", 0.0),
-        ) == (
-            conditions.rtt_ms,
-            conditions.rate_mbit,
-            conditions.loss_percent,
-        )
-    }
-}
-
-macro_rules! published {
-    ($name:literal) => {
-        Row::all(include_str!(concat!("../../published/", $name, ".csv")))
-    };
 }
 
 impl CellResult {

@@ -3,6 +3,7 @@
 mod built_in;
 mod compare;
 mod findings;
+mod published;
 
 use std::path::PathBuf;
 use std::time::Duration;

@@ -230,6 +230,17 @@ fn read(dir: &Path) -> Result<(Results, u64, bool)> {
         cells,
         ..
     } = read_manifest(&dir.join(MANIFEST))?;
+    let is_time = |ms: f64| (0.0..=1e6).contains(&ms);
+    if !cells
+        .iter()
+        .map(|entry| entry.cell.conditions)
+        .all(|c| is_time(c.rtt_ms) && is_time(c.jitter_ms))
+    {
+        return Err(Error::Failed(format!(
+            "{} is damaged: a round trip or a jitter is out of range",
+            dir.join(MANIFEST).display()
+        )));
+    }
     let empty = |Entry {
                      cell,
                      samples,

@@ -109,6 +109,7 @@ fn a_damaged_line_or_a_later_version_is_named() {
         error_after("samples.jsonl", "\"index\":2", "\"index\":x")
             .contains("samples.jsonl, line 3")
     );
+    assert!(error_after("experiment.json", "30.9", "-30.9").contains("out of range"));
     assert!(
         error_after("experiment.json", "\"version\": 1", "\"version\": 2")
             .contains("format version 2")

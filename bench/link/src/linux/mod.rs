@@ -3,7 +3,7 @@
 mod namespace;
 mod netlink;
 mod relay;
-pub(crate) mod sys;
+mod sys;
 
 use std::ffi::CStr;
 use std::fs::File;
@@ -23,6 +23,7 @@ use namespace::Namespace;
 pub use namespace::Program;
 use netlink::Netlink;
 use relay::{FlowKey, Relay};
+pub(crate) use sys::tick;
 pub use sys::{end_with_this_thread, raise_descriptor_limit};
 
 const DEVICE: &CStr = c"kemlab0";

@@ -94,15 +94,11 @@ pub struct Model {
 impl Model {
     /// A model of `network` with this kernel's timer tick, or one of 4 ms on other systems.
     pub fn new(network: &Network) -> Self {
-        #[cfg(target_os = "linux")]
-        let tick = crate::linux::sys::tick();
-        #[cfg(not(target_os = "linux"))]
-        let tick = None;
         Self {
             network: *network,
             syn_linear_timeouts: 4,
             timeout: Duration::from_secs(120),
-            tick: tick.unwrap_or(Duration::from_millis(4)),
+            tick: crate::platform::tick().unwrap_or(Duration::from_millis(4)),
             capture: false,
             together: false,
         }
