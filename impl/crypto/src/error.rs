@@ -35,6 +35,9 @@ pub enum Error {
     /// The key cannot do what was asked, such as signing with a KEM key.
     #[error("the key does not fit the operation: {0}")]
     WrongKey(&'static str),
+    /// A stateful key cannot sign: it is exhausted, or its index is not to be had.
+    #[error("{0}")]
+    State(String),
     /// The library behind an algorithm failed, for example for lack of randomness.
     #[error("{0} failed")]
     Backend(&'static str),

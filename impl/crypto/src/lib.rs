@@ -25,6 +25,7 @@ mod public_key;
 mod scheme;
 mod secret;
 
+pub use adapters::xmss::report_progress;
 pub use aead::{Aead, AeadKey};
 pub use algorithm::{KemAlg, KeyAlg, KeyKind, SigAlg, Status};
 pub use error::Error;

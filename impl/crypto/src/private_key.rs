@@ -1,6 +1,6 @@
 //! Long-term private keys.
 
-use std::fmt;
+use std::{fmt, path::Path};
 
 use der::{AnyRef, Decode, Encode, Reader, Sequence, asn1::OctetStringRef};
 use zeroize::Zeroizing;
@@ -160,6 +160,24 @@ impl PrivateKey {
     pub fn sign_certificate(&self, tbs: &[u8]) -> Result<Vec<u8>, Error> {
         let (alg, key) = self.signer()?;
         key.sign(alg.certificate_variant(), tbs)
+    }
+
+    /// Moves the index of a fresh stateful key into a new file. That file must never be copied, or
+    /// restored from a backup. Other keys need none, and get none.
+    pub fn create_index_file(&self, path: &Path) -> Result<(), Error> {
+        self.stateful()
+            .map_or(Ok(()), |key| Ok(key.create_index_file(path)?))
+    }
+
+    /// Gives a stateful key that was read from bytes its index file, without which it cannot sign.
+    pub fn use_index_file(&self, path: &Path) {
+        if let Some(key) = self.stateful() {
+            key.use_index_file(path);
+        }
+    }
+
+    fn stateful(&self) -> Option<&kemlab_xmss::SigningKey> {
+        self.signer().ok()?.1.stateful()
     }
 
     fn signer(&self) -> Result<(SigAlg, &dyn Signer), Error> {

@@ -3,10 +3,8 @@
 use std::sync::OnceLock;
 
 use aws_lc_rs::signature::{ParsedPublicKey, VerificationAlgorithm};
-use der::{Decode, Encode, asn1::OctetStringRef};
-use zeroize::Zeroizing;
 
-use super::{EXPORT, MALFORMED_KEY, PrivateBytes, Verifier, cpu};
+use super::{Verifier, cpu};
 use crate::{Error, error::check_length, scheme::Variant};
 
 pub(super) type Algorithm = &'static dyn VerificationAlgorithm;
@@ -24,20 +22,6 @@ pub(super) fn check_uncompressed(point: &[u8], len: usize) -> Result<(), Error> 
             "the point is not in uncompressed form",
         )),
     }
-}
-
-/// RFC 8410's `CurvePrivateKey`, an OCTET STRING.
-pub(super) fn wrap_octets(key: &[u8]) -> Result<PrivateBytes, Error> {
-    OctetStringRef::new(key)
-        .and_then(|octets| octets.to_der())
-        .map(Zeroizing::new)
-        .map_err(|_| EXPORT)
-}
-
-pub(super) fn unwrap_octets(der: &[u8]) -> Result<&[u8], Error> {
-    <&OctetStringRef>::from_der(der)
-        .map(OctetStringRef::as_bytes)
-        .map_err(|_| MALFORMED_KEY)
 }
 
 /// A public key that stays parsed for the first variant that it is used with.
@@ -69,8 +53,8 @@ impl<S: Fn(Variant) -> Option<Algorithm> + Send + Sync> Verifier for LazyVerifie
         let algorithm = (self.select)(variant).ok_or(Error::WrongKey(
             "the signature's algorithm is not that of the key",
         ))?;
-        let key = ParsedPublicKey::new(algorithm, &self.key)
-            .map_err(|_| Error::InvalidPublicKey("it is malformed or out of range"))?;
+        let key =
+            ParsedPublicKey::new(algorithm, &self.key).map_err(|_| super::MALFORMED_PUBLIC_KEY)?;
         let verdict = verify(&key);
         self.parsed.get_or_init(|| (variant, key));
         verdict

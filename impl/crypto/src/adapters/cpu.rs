@@ -3,7 +3,13 @@
 /// An instruction set that some library has code for.
 #[derive(Clone, Copy)]
 pub(super) enum Isa {
+    Avx512,
     Avx2,
+    /// Carry-less multiplication.
+    Pclmul,
+    ShaNi,
+    #[cfg(feature = "research")]
+    AesNi,
     /// The multiply-and-add instructions behind fast big-number code.
     Adx,
     Neon,
@@ -12,7 +18,12 @@ pub(super) enum Isa {
 impl Isa {
     fn name(self) -> &'static str {
         match self {
+            Self::Avx512 => "AVX-512",
             Self::Avx2 => "AVX2",
+            Self::Pclmul => "PCLMUL",
+            Self::ShaNi => "SHA-NI",
+            #[cfg(feature = "research")]
+            Self::AesNi => "AES-NI",
             Self::Adx => "ADX",
             Self::Neon => "NEON",
         }
@@ -24,6 +35,16 @@ impl Isa {
             Self::Avx2 => is_x86_feature_detected!("avx2"),
             #[cfg(target_arch = "x86_64")]
             Self::Adx => is_x86_feature_detected!("adx") && is_x86_feature_detected!("bmi2"),
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512 => {
+                is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512vl")
+            }
+            #[cfg(target_arch = "x86_64")]
+            Self::Pclmul => is_x86_feature_detected!("pclmulqdq"),
+            #[cfg(target_arch = "x86_64")]
+            Self::ShaNi => is_x86_feature_detected!("sha"),
+            #[cfg(all(target_arch = "x86_64", feature = "research"))]
+            Self::AesNi => is_x86_feature_detected!("aes"),
             Self::Neon => cfg!(target_arch = "aarch64"),
             #[cfg(not(target_arch = "x86_64"))]
             _ => false,

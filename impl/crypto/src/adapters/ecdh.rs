@@ -10,6 +10,7 @@ use zeroize::Zeroizing;
 
 use super::{
     Decapsulator, EXPORT, Encapsulator, KEY_GENERATION, Kem, MALFORMED_KEY, PrivateBytes, aws_lc,
+    key_encoding,
 };
 use crate::{Error, SharedSecret};
 
@@ -141,7 +142,10 @@ impl Kem for Ecdh {
 
     fn load_private(&self, der: &[u8]) -> Result<Box<dyn Decapsulator>, Error> {
         let private = if self.is_x25519() {
-            agreement::PrivateKey::from_private_key(self.algorithm, aws_lc::unwrap_octets(der)?)
+            agreement::PrivateKey::from_private_key(
+                self.algorithm,
+                key_encoding::unwrap_octets(der)?,
+            )
         } else {
             agreement::PrivateKey::from_private_key_der(self.algorithm, der)
         };
@@ -199,7 +203,7 @@ impl Decapsulator for KeyPair {
     fn export(&self) -> Result<PrivateBytes, Error> {
         if self.curve.is_x25519() {
             let key: Curve25519SeedBin<'_> = self.private.as_be_bytes().map_err(|_| EXPORT)?;
-            return aws_lc::wrap_octets(key.as_ref());
+            return key_encoding::wrap_octets(key.as_ref());
         }
         let key: EcPrivateKeyRfc5915Der<'_> = self.private.as_der().map_err(|_| EXPORT)?;
         Ok(Zeroizing::new(key.as_ref().to_vec()))
@@ -224,7 +228,7 @@ mod tests {
         let private =
             hex::decode("4612c550263fc8ad58375df3f557aac531d26850903e55a9f23f21d8534e8ac8");
         let enc = hex::decode("37fda3567bdbd628e88668c3c8d7e97d1d1253b6d4ea6d44c150f741f1bf4431");
-        let private = aws_lc::wrap_octets(&private.unwrap()).unwrap();
+        let private = key_encoding::wrap_octets(&private.unwrap()).unwrap();
         let key = X25519.certified().unwrap().load_private(&private).unwrap();
         assert_eq!(
             hex::encode(key.decapsulate(&enc.unwrap()).unwrap().expose()),

@@ -8,6 +8,7 @@ use aws_lc_rs::{
 use super::{
     EXPORT, KEY_GENERATION, MALFORMED_KEY, PrivateBytes, SIGNING, Signature, Signer, Verifier,
     aws_lc::{self, LazyVerifier},
+    key_encoding,
 };
 use crate::{Error, error::check_length, scheme::Variant};
 
@@ -33,7 +34,7 @@ impl Signature for Ed25519 {
     }
 
     fn load_private(&self, der: &[u8]) -> Result<Box<dyn Signer>, Error> {
-        let seed = aws_lc::unwrap_octets(der)?;
+        let seed = key_encoding::unwrap_octets(der)?;
         check_length("Ed25519 seed", seed, 32)?;
         Ok(Box::new(
             Ed25519KeyPair::from_seed_unchecked(seed).map_err(|_| MALFORMED_KEY)?,
@@ -56,7 +57,7 @@ impl Signer for Ed25519KeyPair {
             .seed()
             .and_then(|seed| seed.as_be_bytes())
             .map_err(|_| EXPORT)?;
-        aws_lc::wrap_octets(seed.as_ref())
+        key_encoding::wrap_octets(seed.as_ref())
     }
 
     fn sign(&self, _: Variant, message: &[u8]) -> Result<Vec<u8>, Error> {

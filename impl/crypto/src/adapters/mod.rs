@@ -8,10 +8,17 @@ mod cpu;
 pub(crate) mod ecdh;
 pub(crate) mod ecdsa;
 pub(crate) mod ed25519;
+pub(crate) mod falcon;
+pub(crate) mod hqc;
+pub(crate) mod key_encoding;
 pub(crate) mod ml_dsa;
 pub(crate) mod ml_kem;
+#[cfg(feature = "research")]
+pub(crate) mod pqclean;
 pub(crate) mod rsa;
 mod seeded_key;
+pub(crate) mod slh_dsa;
+pub(crate) mod xmss;
 
 use zeroize::Zeroizing;
 
@@ -67,6 +74,11 @@ pub(crate) trait Signer: Send + Sync {
     fn public_key(&self) -> &[u8];
     fn export(&self) -> Result<PrivateBytes, Error>;
     fn sign(&self, variant: Variant, message: &[u8]) -> Result<Vec<u8>, Error>;
+
+    /// The part of the key that has an index to keep.
+    fn stateful(&self) -> Option<&kemlab_xmss::SigningKey> {
+        None
+    }
 }
 
 pub(crate) trait Verifier: Send + Sync {
@@ -77,3 +89,12 @@ const KEY_GENERATION: Error = Error::Backend("key generation");
 const SIGNING: Error = Error::Backend("signing");
 const EXPORT: Error = Error::Backend("encoding the private key");
 const MALFORMED_KEY: Error = Error::InvalidPrivateKey("it is malformed");
+const MALFORMED_PUBLIC_KEY: Error = Error::InvalidPublicKey("it is malformed or out of range");
+
+fn verdict(is_valid: bool) -> Result<(), Error> {
+    if is_valid {
+        Ok(())
+    } else {
+        Err(Error::BadSignature)
+    }
+}

@@ -1,9 +1,9 @@
 //! The three PKCS#8 forms of ML-KEM and ML-DSA keys (RFC 9935 and RFC 9881).
 
-use der::{AnyRef, Decode, Encode, Reader, Tag, TagNumber, Tagged, asn1::OctetStringRef};
+use der::{AnyRef, Decode, Encode, Tag, TagNumber, Tagged};
 use zeroize::Zeroizing;
 
-use super::{EXPORT, MALFORMED_KEY, PrivateBytes, aws_lc};
+use super::{EXPORT, MALFORMED_KEY, PrivateBytes, key_encoding};
 use crate::{Error, constant_time_eq};
 
 const SEED: Tag = Tag::ContextSpecific {
@@ -23,11 +23,9 @@ pub(super) fn load<K>(
         SEED => from_seed(choice.value()).ok_or(MALFORMED_KEY),
         Tag::OctetString => from_expanded(choice.value()).ok_or(MALFORMED_KEY),
         _ => {
-            let (seed, expanded): (&OctetStringRef, &OctetStringRef) = choice
-                .sequence(|both| der::Result::Ok((both.decode()?, both.decode()?)))
-                .map_err(|_| MALFORMED_KEY)?;
-            let key = from_seed(seed.as_bytes()).ok_or(MALFORMED_KEY)?;
-            if !constant_time_eq(&expand(&key)?, expanded.as_bytes()) {
+            let (seed, expanded) = key_encoding::unwrap_pair(der)?;
+            let key = from_seed(seed).ok_or(MALFORMED_KEY)?;
+            if !constant_time_eq(&expand(&key)?, expanded) {
                 return Err(Error::InvalidPrivateKey(
                     "its seed and its expanded key disagree",
                 ));
@@ -47,6 +45,6 @@ pub(super) fn export(
             let der = AnyRef::new(SEED, seed).and_then(|seed| seed.to_der());
             der.map(Zeroizing::new).map_err(|_| EXPORT)
         }
-        None => aws_lc::wrap_octets(&expand()?),
+        None => key_encoding::wrap_octets(&expand()?),
     }
 }

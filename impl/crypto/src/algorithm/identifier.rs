@@ -24,7 +24,6 @@ pub(super) enum Id {
     Curve(ObjectIdentifier),
     Rsa,
     /// None is assigned: the OID is computed under [`PRIVATE_ARC`].
-    #[allow(dead_code)]
     Private,
 }
 

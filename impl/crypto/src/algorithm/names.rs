@@ -1,6 +1,6 @@
 //! Finding an algorithm by a name as people type it.
 
-use super::{KemAlg, KeyAlg, KeyKind, SigAlg};
+use super::{KemAlg, KeyAlg, KeyKind, SigAlg, table};
 use crate::Error;
 
 /// Case, hyphens and underscores carry no meaning.
@@ -34,11 +34,22 @@ pub(super) fn unknown(name: &str, wanted: Option<KeyKind>) -> Error {
         Some(KeyKind::Signature) if kem(name).is_some() => {
             format!("`{shown}` is a KEM, but a signature such as mldsa44 is needed here")
         }
+        _ if needs_research(&folded) => {
+            format!("`{shown}` needs the `research` feature: build with `--features research`")
+        }
         _ => format!(
             "unknown algorithm `{shown}`: the nearest are {}",
             nearest(&folded, wanted)
         ),
     })
+}
+
+/// Whether the name is that of a `research` algorithm, alone or after a classical one.
+fn needs_research(folded: &str) -> bool {
+    let is_classical =
+        |name: &str| name.is_empty() || kem(name).is_some() || signature(name).is_some();
+    let ends_in = |name| folded.strip_suffix(&fold(name)).is_some_and(is_classical);
+    cfg!(not(feature = "research")) && table::research_names().any(ends_in)
 }
 
 fn nearest(folded: &str, wanted: Option<KeyKind>) -> String {

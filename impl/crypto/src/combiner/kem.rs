@@ -4,10 +4,12 @@
 //! holds both ciphertexts. That is the dual-PRF combiner of Bindel et al. Without that second step
 //! the joined secret is not IND-CCA secure.
 
-use super::{join_private, split_private};
 use crate::{
     Error, KemAlg, SharedSecret,
-    adapters::{Decapsulator, Encapsulator, Kem, PrivateBytes},
+    adapters::{
+        Decapsulator, Encapsulator, Kem, PrivateBytes,
+        key_encoding::{unwrap_pair, wrap_pair},
+    },
     algorithm::Parts,
 };
 
@@ -72,7 +74,7 @@ impl Kem for Pair {
     }
 
     fn load_private(&self, der: &[u8]) -> Result<Box<dyn Decapsulator>, Error> {
-        let (first, second) = split_private(der)?;
+        let (first, second) = unwrap_pair(der)?;
         Ok(self.key_pair([
             self.0[0].load_private(first)?,
             self.0[1].load_private(second)?,
@@ -107,7 +109,7 @@ impl Decapsulator for KeyPairs {
     }
 
     fn export(&self) -> Result<PrivateBytes, Error> {
-        join_private(&self.keys[0].export()?, &self.keys[1].export()?)
+        wrap_pair(&self.keys[0].export()?, &self.keys[1].export()?)
     }
 
     fn decapsulate(&self, ciphertext: &[u8]) -> Result<SharedSecret, Error> {

@@ -3,10 +3,12 @@
 //! Each half signs `"kemlab hybrid signature" || 0x00 || DER(OID) || message`, so that neither can
 //! be stripped off and used alone. The signature is `pq<1..2^24-1> || classical`.
 
-use super::{join_private, split_private};
 use crate::{
     Error, KeyAlg, SigAlg,
-    adapters::{PrivateBytes, Signature, Signer, Verifier},
+    adapters::{
+        PrivateBytes, Signature, Signer, Verifier,
+        key_encoding::{unwrap_pair, wrap_pair},
+    },
     algorithm::Parts,
     scheme::Variant,
 };
@@ -79,7 +81,7 @@ impl Signature for Pair {
     }
 
     fn load_private(&self, der: &[u8]) -> Result<Box<dyn Signer>, Error> {
-        let (pq, classical) = split_private(der)?;
+        let (pq, classical) = unwrap_pair(der)?;
         Ok(self.signer(
             self.pq.load_private(pq)?,
             self.classical.load_private(classical)?,
@@ -108,7 +110,11 @@ impl Signer for Signers {
     }
 
     fn export(&self) -> Result<PrivateBytes, Error> {
-        join_private(&self.keys.pq.export()?, &self.keys.classical.export()?)
+        wrap_pair(&self.keys.pq.export()?, &self.keys.classical.export()?)
+    }
+
+    fn stateful(&self) -> Option<&kemlab_xmss::SigningKey> {
+        self.keys.pq.stateful()
     }
 
     fn sign(&self, _: Variant, message: &[u8]) -> Result<Vec<u8>, Error> {

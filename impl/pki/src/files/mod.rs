@@ -5,3 +5,13 @@ mod write;
 
 pub use read::Contents;
 pub use write::Output;
+
+/// Where a stateful key's index is kept: beside the key's real file, whatever links lead there.
+fn index_path(key_path: &std::path::Path) -> std::path::PathBuf {
+    let mut path = key_path
+        .canonicalize()
+        .unwrap_or_else(|_| key_path.into())
+        .into_os_string();
+    path.push(".index");
+    path.into()
+}

@@ -145,6 +145,7 @@ impl Contents {
                 return Err(Error::file(&self.path, reason));
             }
         }
+        .inspect(|key| key.use_index_file(&super::index_path(&self.path)))
         .map_err(|error| Error::file(&self.path, error))
     }
 

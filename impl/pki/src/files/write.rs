@@ -49,12 +49,18 @@ impl Output {
     }
 
     /// Writes `key` as PKCS#8 to the file `name`, for its owner alone to read, and gives its path.
+    ///
+    /// A stateful key's index goes beside it, to `name` with `.index` added. Such a key can be
+    /// written only once.
     pub fn key(&self, name: &str, key: &PrivateKey) -> Result<PathBuf, Error> {
-        self.write(
+        // The key comes first, since without its index it can only refuse to sign.
+        let path = self.write(
             name,
             &pem::encode(pem::PRIVATE_KEY, &key.to_pkcs8()?),
             0o600,
-        )
+        )?;
+        key.create_index_file(&super::index_path(&path))?;
+        Ok(path)
     }
 
     fn write(&self, name: &str, text: &str, mode: u32) -> Result<PathBuf, Error> {

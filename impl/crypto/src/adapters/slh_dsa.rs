@@ -1,0 +1,141 @@
+//! SLH-DSA (FIPS 205), from RustCrypto: pure, hedged, with an empty context. Keys are as in RFC 9909.
+
+use std::marker::PhantomData;
+
+use slh_dsa::{ParameterSet, SigningKey, VerifyingKey};
+use zeroize::Zeroizing;
+
+use super::{
+    MALFORMED_KEY, MALFORMED_PUBLIC_KEY, PrivateBytes, SIGNING, Signature, Signer, Verifier,
+    cpu::{self, Isa},
+    verdict,
+};
+use crate::{Error, constant_time_eq, scheme::Variant, secret::random};
+
+pub(crate) struct SlhDsa<P> {
+    /// The length of a hash.
+    n: usize,
+    signature_len: usize,
+    set: PhantomData<fn() -> P>,
+}
+
+macro_rules! sets {
+    ($($name:ident: $set:ident, $n:literal, $signature_len:literal;)*) => {
+        $(pub(crate) static $name: SlhDsa<slh_dsa::$set> = SlhDsa { n: $n, signature_len: $signature_len, set: PhantomData };)*
+    };
+}
+
+sets! {
+    SHA2_128S: Sha2_128s, 16, 7856;
+    SHA2_128F: Sha2_128f, 16, 17088;
+    SHA2_192S: Sha2_192s, 24, 16224;
+    SHA2_192F: Sha2_192f, 24, 35664;
+    SHA2_256S: Sha2_256s, 32, 29792;
+    SHA2_256F: Sha2_256f, 32, 49856;
+    SHAKE_128S: Shake128s, 16, 7856;
+    SHAKE_128F: Shake128f, 16, 17088;
+    SHAKE_192S: Shake192s, 24, 16224;
+    SHAKE_192F: Shake192f, 24, 35664;
+    SHAKE_256S: Shake256s, 32, 29792;
+    SHAKE_256F: Shake256f, 32, 49856;
+}
+
+struct KeyPair<P: ParameterSet> {
+    key: SigningKey<P>,
+    public: Vec<u8>,
+}
+
+impl<P: ParameterSet> SlhDsa<P> {
+    /// `seeds` starts with `SK.seed || SK.prf || PK.seed`.
+    fn key_pair(&self, seeds: &[u8]) -> KeyPair<P> {
+        let seed = |index: usize| &seeds[index * self.n..][..self.n];
+        let key = SigningKey::slh_keygen_internal(seed(0), seed(1), seed(2));
+        KeyPair {
+            public: key.as_ref().to_vec(),
+            key,
+        }
+    }
+}
+
+impl<P: ParameterSet + 'static> Signature for SlhDsa<P>
+where
+    KeyPair<P>: Signer,
+    VerifyingKey<P>: Verifier,
+{
+    fn public_key_len(&self) -> usize {
+        2 * self.n
+    }
+
+    fn signature_len(&self) -> usize {
+        self.signature_len
+    }
+
+    fn backend(&self) -> String {
+        cpu::backend(
+            "slh-dsa",
+            if P::NAME.contains("SHA2") {
+                &[Isa::ShaNi]
+            } else {
+                &[Isa::Avx512, Isa::Avx2]
+            },
+        )
+    }
+
+    fn generate(&self) -> Result<Box<dyn Signer>, Error> {
+        Ok(Box::new(self.key_pair(random::<96>()?.as_ref())))
+    }
+
+    fn load_private(&self, key: &[u8]) -> Result<Box<dyn Signer>, Error> {
+        if key.len() != 4 * self.n {
+            return Err(MALFORMED_KEY);
+        }
+        let pair = self.key_pair(key);
+        if !constant_time_eq(&pair.export()?, key) {
+            return Err(Error::InvalidPrivateKey(
+                "its seeds and its public key disagree",
+            ));
+        }
+        Ok(Box::new(pair))
+    }
+
+    fn load_public(&self, key: &[u8]) -> Result<Box<dyn Verifier>, Error> {
+        Ok(Box::new(
+            VerifyingKey::<P>::try_from(key).map_err(|_| MALFORMED_PUBLIC_KEY)?,
+        ))
+    }
+}
+
+impl<P: ParameterSet> Signer for KeyPair<P>
+where
+    Self: Send + Sync,
+{
+    fn public_key(&self) -> &[u8] {
+        &self.public
+    }
+
+    fn export(&self) -> Result<PrivateBytes, Error> {
+        Ok(Zeroizing::new(self.key.to_bytes()).to_vec().into())
+    }
+
+    fn sign(&self, _: Variant, message: &[u8]) -> Result<Vec<u8>, Error> {
+        let signature = self.key.try_sign_with_context(
+            message,
+            &[],
+            Some(&random::<32>()?[..self.public.len() / 2]),
+        );
+        Ok(signature.map_err(|_| SIGNING)?.to_vec())
+    }
+}
+
+impl<P: ParameterSet> Verifier for VerifyingKey<P>
+where
+    Self: Send + Sync,
+{
+    fn verify(&self, _: Variant, message: &[u8], signature: &[u8]) -> Result<(), Error> {
+        let signature = slh_dsa::Signature::try_from(signature);
+        verdict(signature.is_ok_and(|signature| {
+            self.try_verify_with_context(message, &[], &signature)
+                .is_ok()
+        }))
+    }
+}
