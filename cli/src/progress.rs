@@ -1,10 +1,10 @@
-//! A lab whose progress shows as a bar on a terminal, and whose notes go to stderr.
+//! Progress bars, which show on a terminal only. A lab's notes go to stderr.
 
 use std::collections::HashSet;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use indicatif::{MultiProgress, ProgressBar, ProgressDrawTarget, ProgressStyle};
 use kemlab_lab::{Event, Lab};
 
 use crate::failure::Outcome;
@@ -12,13 +12,31 @@ use crate::terminal;
 
 const TEMPLATE: &str = "{prefix} [{bar:30}] {pos}/{len} {elapsed} {wide_msg}";
 
-pub(crate) fn with_lab<T>(work: impl FnOnce(&mut Lab<'_>) -> kemlab_lab::Result<T>) -> Outcome<T> {
+/// Drawing takes CPU time from what is measured, so it is rare.
+static BARS: LazyLock<MultiProgress> =
+    LazyLock::new(|| MultiProgress::with_draw_target(ProgressDrawTarget::stderr_with_hz(4)));
+
+fn new_bar(steps: u64) -> ProgressBar {
     let style = ProgressStyle::with_template(TEMPLATE)
         .expect("the template is valid")
         .progress_chars("=> ");
-    // Drawing takes CPU time from what is measured, so it is rare.
-    let bar = ProgressBar::with_draw_target(Some(0), ProgressDrawTarget::stderr_with_hz(4))
-        .with_style(style);
+    BARS.add(ProgressBar::new(steps).with_style(style))
+}
+
+/// Shows the leaves of an XMSS^MT tree as they are made.
+pub(crate) fn tree(made: u32, total: u32) {
+    static BAR: Mutex<Option<ProgressBar>> = Mutex::new(None);
+    let mut bar = BAR.lock().unwrap_or_else(PoisonError::into_inner);
+    if made < total {
+        bar.get_or_insert_with(|| new_bar(total.into()).with_prefix("XMSS^MT tree"))
+            .set_position(made.into());
+    } else if let Some(bar) = bar.take() {
+        bar.finish_and_clear();
+    }
+}
+
+pub(crate) fn with_lab<T>(work: impl FnOnce(&mut Lab<'_>) -> kemlab_lab::Result<T>) -> Outcome<T> {
+    let bar = new_bar(0);
     let told = Mutex::new(HashSet::new());
     let tell = |event: Event<'_>| match event {
         Event::Note(note)

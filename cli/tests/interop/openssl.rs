@@ -212,6 +212,8 @@ fn openssl_verifies_our_chains_and_reads_our_keys() {
         ("mlkem768", "mldsa65"),
         ("mlkem1024", "mldsa87"),
         ("mldsa65", "mldsa87"),
+        ("slhdsa-sha2-128f", "slhdsa-sha2-128s"),
+        ("slhdsa-shake-256f", "slhdsa-shake-192f"),
         ("x25519", "ed25519"),
         ("p384", "rsa2048"),
     ] {
@@ -292,4 +294,11 @@ fn sec1_and_pkcs1_keys_are_served_and_encrypted_ones_are_named() {
                 .says(&["locked: the key is encrypted"]);
         }
     }
+}
+
+#[test]
+fn an_slh_dsa_key_and_chain_from_openssl_are_served() {
+    let Some(folder) = folder() else { return };
+    issue(&folder, "made", "SLH-DSA-SHAKE-128f", "SLH-DSA-SHA2-192f");
+    assert_serves(&folder, "pkey", "peer key SLH-DSA-SHAKE-128f");
 }

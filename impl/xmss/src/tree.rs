@@ -1,13 +1,6 @@
 //! One layer's Merkle tree (RFC 8391, section 4.1).
 
-use std::{
-    num::NonZeroUsize,
-    sync::{
-        Mutex,
-        atomic::{AtomicU32, Ordering::Relaxed},
-    },
-    thread,
-};
+use std::{num::NonZeroUsize, sync::Mutex, thread};
 
 use crate::{
     Params,
@@ -31,12 +24,16 @@ impl Tree {
     ) -> Self {
         let (tree, count) = (Address::tree(layer, number), 1 << params.tree_height());
         let mut nodes = vec![[0; W]; count as usize];
-        let (unmade, made) = (Mutex::new((0..).zip(&mut nodes)), AtomicU32::new(0));
+        let (unmade, made) = (Mutex::new((0..).zip(&mut nodes)), Mutex::new(0));
         let work = || {
             let mut hasher = Hasher::new(params, public_seed);
             while let Some((leaf, node)) = unmade.lock().ok().and_then(|mut unmade| unmade.next()) {
                 *node = Wots { tree, leaf }.leaf_node(&mut hasher, secret_seed);
-                progress(made.fetch_add(1, Relaxed) + 1, count);
+                // Under the lock, so that the listener hears the counts in order.
+                if let Ok(mut made) = made.lock() {
+                    *made += 1;
+                    progress(*made, count);
+                }
             }
         };
         thread::scope(|scope| {

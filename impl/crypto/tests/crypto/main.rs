@@ -1,4 +1,5 @@
 //! The crate through its public interface.
 
+mod combiner;
 mod names;
 mod operations;

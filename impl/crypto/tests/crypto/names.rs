@@ -51,6 +51,8 @@ fn code_points_are_pinned() {
         ("mlkem512", 0x0200, 0xFE0A),
         ("mlkem768", 0x0201, 0xFE0F),
         ("mlkem1024", 0x0202, 0xFE14),
+        ("hqc128", 0xFE19, 0xFE19),
+        ("p521_hqc256", 0xFE27, 0xFE27),
         ("p256_mlkem512", 0xFE0C, 0xFE0C),
         ("secp256r1mlkem768", 0x11EB, 0xFE11),
         ("x25519mlkem768", 0x11EC, 0xFE10),
@@ -68,6 +70,10 @@ fn code_points_are_pinned() {
         ("mldsa44", 0x0904),
         ("mldsa65", 0x0905),
         ("mldsa87", 0x0906),
+        ("falcon512", 0xFF18),
+        ("slhdsa-sha2-128s", 0x0911),
+        ("slhdsa-shake-256f", 0x091C),
+        ("xmssmt-5", 0xFF78),
         ("rsa3072_mldsa44", 0xFF07),
         ("p256_mldsa44", 0xFF08),
         ("p384_mldsa65", 0xFF0F),
@@ -99,4 +105,56 @@ fn code_points_are_distinct_and_avoid_that_of_the_authkem_draft() {
             );
         }
     }
+}
+
+/// Every number follows from a row's index, so the order of the indices pins them all.
+#[test]
+fn every_index_is_pinned() {
+    let kems = "mlkem512 mlkem768 mlkem1024 hqc128 hqc192 hqc256 kyber512 kyber768 kyber1024 kyber90s512 \
+        kyber90s768 kyber90s1024 lightsaber saber firesaber ntru-hps2048509 ntru-hps2048677 ntru-hps4096821 \
+        ntru-hrss701 mceliece348864 mceliece348864f mceliece460896 mceliece460896f mceliece6688128 \
+        mceliece6688128f mceliece6960119 mceliece6960119f mceliece8192128 mceliece8192128f";
+    let signatures = "mldsa44 mldsa65 mldsa87 falcon512 falcon1024 slhdsa-sha2-128s slhdsa-sha2-128f \
+        slhdsa-sha2-192s slhdsa-sha2-192f slhdsa-sha2-256s slhdsa-sha2-256f slhdsa-shake-128s \
+        slhdsa-shake-128f slhdsa-shake-192s slhdsa-shake-192f slhdsa-shake-256s slhdsa-shake-256f xmssmt-1 \
+        xmssmt-3 xmssmt-5 sphincs-haraka-128s sphincs-haraka-128f sphincs-haraka-192s sphincs-haraka-192f \
+        sphincs-haraka-256s sphincs-haraka-256f";
+    for (names, curve, first, step) in
+        [(kems, "x25519", 0xFE0B, 5), (signatures, "p256", 0xFF08, 6)]
+    {
+        for (name, expected) in names.split(' ').zip((first..).step_by(step)) {
+            match format!("{curve}_{name}").parse::<KeyAlg>() {
+                Ok(alg) => assert_eq!(alg.schemes().next(), Some(expected), "{name}"),
+                Err(error) => assert!(
+                    error.to_string().contains("needs the `research` feature"),
+                    "{error}"
+                ),
+            }
+        }
+    }
+    assert_eq!(
+        "Kyber-512".parse::<KemAlg>().is_ok(),
+        cfg!(feature = "research")
+    );
+}
+
+#[test]
+fn private_oids_are_pinned() {
+    let id = "p256_falcon512"
+        .parse::<SigAlg>()
+        .unwrap()
+        .certificate_signature_id();
+    assert_eq!(
+        hex::encode(id),
+        "301906176982a1bc96b8e6fdaaa7f7bc8b87cfdecf8ccf52020402"
+    );
+}
+
+#[test]
+fn xmss_mt_has_the_sizes_of_wiggers_sets() {
+    let sizes = ["xmssmt-1", "xmssmt-3", "xmssmt-5"].map(|name| name.parse::<SigAlg>().unwrap());
+    assert_eq!(
+        sizes.map(|alg| (alg.public_key_len(), alg.signature_len())),
+        [(32, 979), (48, 1851), (64, 2979)]
+    );
 }

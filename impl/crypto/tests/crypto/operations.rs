@@ -16,6 +16,11 @@ fn reloaded(alg: KeyAlg) -> (PrivateKey, PublicKey) {
     (loaded, public_key(&key))
 }
 
+/// The others sign for seconds. `kemlab-tls` has a test that takes in every algorithm.
+fn is_quick(alg: &SigAlg) -> bool {
+    !alg.is_stateful() && !alg.to_string().ends_with('s')
+}
+
 fn kems() -> impl Iterator<Item = KemAlg> {
     KemAlg::all().chain(["x25519_mlkem512", "p521_mlkem1024"].map(|name| name.parse().unwrap()))
 }
@@ -78,7 +83,10 @@ fn invalid_key_shares_are_refused() {
 #[test]
 fn a_signature_verifies_only_unchanged() {
     let hybrids = ["p256_mldsa44", "rsa2048_mldsa65", "ed25519_mldsa87"];
-    for alg in SigAlg::all().chain(hybrids.map(|name| name.parse().unwrap())) {
+    for alg in SigAlg::all()
+        .filter(is_quick)
+        .chain(hybrids.map(|name| name.parse().unwrap()))
+    {
         let (key, public) = reloaded(alg.into());
         for scheme in KeyAlg::from(alg).schemes() {
             let signature = key.sign(scheme, b"message").unwrap();

@@ -1,5 +1,6 @@
 //! The stack through its public interface.
 
+mod algorithms;
 mod authentication;
 mod differential;
 mod hellos;

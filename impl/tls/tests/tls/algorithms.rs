@@ -1,0 +1,189 @@
+//! Every algorithm of the table, in every role that it can have. With `kemlab-crypto/research` on,
+//! the table is longer.
+
+use std::time::SystemTime;
+
+use kemlab_spec::transcript::kind;
+use kemlab_tls::{
+    Alert, ClientConfig, Mode, Side,
+    crypto::{KemAlg, KeyAlg, SigAlg},
+    pki::{Certificate, Check, Invalid},
+};
+
+use crate::support::{
+    sent_alert,
+    setup::{Keys, SMALL, Scenario, Setup, client_pki, name, server_pki},
+    wire::run_changed,
+};
+
+fn text(alg: impl ToString) -> &'static str {
+    alg.to_string().leak()
+}
+
+/// Each algorithm alone, and each post-quantum one with a classical partner. The partners take turns.
+fn with_hybrids<A: Copy + PartialEq>(
+    all: Vec<A>,
+    hybrids: Vec<A>,
+    pq_part: fn(A) -> Option<A>,
+) -> Vec<A> {
+    let partnered = all.iter().enumerate().filter_map(|(turn, &alg)| {
+        let candidates: Vec<_> = hybrids
+            .iter()
+            .filter(|&&hybrid| pq_part(hybrid) == Some(alg))
+            .collect();
+        candidates
+            .get(turn % candidates.len().max(1))
+            .map(|&&hybrid| hybrid)
+    });
+    all.iter().copied().chain(partnered).collect()
+}
+
+/// Checks that the handshake completes, and that it fails once a bit is flipped in any of `changes`,
+/// each a sender and a type of message.
+fn assert_works_only_unchanged(setup: &Setup, changes: &[(Side, u8)]) {
+    assert_eq!(
+        setup.pair().assert_works().client.info().unwrap().mode,
+        setup.scenario.mode
+    );
+    for &(changed_sender, kind) in changes {
+        let pair = run_changed(setup, |sender, message| {
+            if (sender, message[0]) == (changed_sender, kind) {
+                // Inside the last value of the message, which is the ciphertext or the signature.
+                let at = message.len() - 20;
+                message[at] ^= 1;
+            }
+        });
+        let receiver = if changed_sender == Side::Client {
+            &pair.server
+        } else {
+            &pair.client
+        };
+        assert!(
+            receiver.is_handshaking() && receiver.received().is_empty(),
+            "{:?}",
+            setup.scenario
+        );
+        assert!(
+            kind != kind::CERTIFICATE_VERIFY || sent_alert(receiver) == Some(Alert::DECRYPT_ERROR)
+        );
+    }
+}
+
+fn check_kem(kem: KemAlg) {
+    if kem.public_key_len() <= 65535 {
+        let setup = Scenario::new(
+            Mode::Tls13,
+            Keys {
+                group: text(kem),
+                ..SMALL
+            },
+        )
+        .build();
+        assert_works_only_unchanged(&setup, &[(Side::Server, kind::SERVER_HELLO)]);
+    } else {
+        let error = ClientConfig::builder(server_pki("ed25519", "ed25519").trust_root())
+            .groups([kem])
+            .build()
+            .unwrap_err();
+        assert!(error.to_string().contains(&format!(
+            "{} bytes, but its field in TLS holds 65535",
+            kem.public_key_len()
+        )));
+    }
+    let keys = Keys {
+        kem: text(KeyAlg::Kem(kem)),
+        ..SMALL
+    };
+    let both = [Side::Client, Side::Server].map(|sender| (sender, kind::KEM_ENCAPSULATION));
+    let setup = Scenario::new(Mode::Kemtls, keys).mutual().build();
+    assert_works_only_unchanged(&setup, &both);
+    let Setup {
+        server_pki,
+        client_pki,
+        ..
+    } = setup;
+    let scenario = Scenario::new(Mode::KemtlsPdk, keys);
+    let (client, server) = scenario.builders(&server_pki);
+    assert_works_only_unchanged(
+        &Setup::new(scenario, client, server, server_pki, client_pki),
+        &[],
+    );
+}
+
+/// One chain has `alg` at every place that it can take.
+fn check_signature(alg: SigAlg) {
+    let leaf = if alg.is_stateful() {
+        SMALL.signature
+    } else {
+        text(alg)
+    };
+    let (scenario, pki) = (
+        Scenario::new(
+            Mode::Tls13,
+            Keys {
+                signature: leaf,
+                ..SMALL
+            },
+        ),
+        server_pki(leaf, text(alg)),
+    );
+    for which in 0..2 {
+        let mut chain = pki.leaf.chain().to_vec();
+        let mut der = chain[which].der().to_vec();
+        let at = der.len() - alg.signature_len() / 2;
+        der[at] ^= 1;
+        chain[which] = Certificate::from_der(der);
+        let verdict = pki
+            .trust_root()
+            .verify(&chain, &Check::server(&name(), SystemTime::now()));
+        assert!(
+            matches!(verdict, Err(Invalid::BadSignature { .. })),
+            "{alg}"
+        );
+    }
+    let (client, server) = scenario.builders(&pki);
+    let setup = Setup::new(
+        scenario,
+        client.issuers([alg]),
+        server,
+        pki,
+        client_pki("ed25519", "ed25519"),
+    );
+    assert_works_only_unchanged(&setup, &[(Side::Server, kind::CERTIFICATE_VERIFY)]);
+}
+
+#[test]
+fn every_algorithm_completes_a_handshake_in_every_role_and_fails_when_changed() {
+    let kems = with_hybrids(
+        KemAlg::all().collect(),
+        KemAlg::hybrids().collect(),
+        KemAlg::post_quantum_part,
+    );
+    let mut signatures = with_hybrids(
+        SigAlg::all().collect(),
+        SigAlg::hybrids().collect(),
+        SigAlg::post_quantum_part,
+    );
+    // The trees of each XMSS^MT chain take up to a minute of CPU, and the combiner is blind to the level.
+    signatures
+        .retain(|alg| !(alg.is_stateful() && alg.classical_part().is_some() && alg.level() > 1));
+    // The build with every algorithm need not repeat the slow ones of the default build.
+    let only = std::env::var("KEMLAB_ONLY_STATUS").ok();
+    let algorithms = kems
+        .into_iter()
+        .map(KeyAlg::Kem)
+        .chain(signatures.into_iter().map(KeyAlg::Signature));
+    let algorithms: Vec<_> = algorithms
+        .filter(|alg| {
+            only.as_ref()
+                .is_none_or(|only| *only == alg.status().to_string())
+        })
+        .collect();
+    assert!(!algorithms.is_empty());
+    for alg in algorithms {
+        match alg {
+            KeyAlg::Kem(kem) => check_kem(kem),
+            KeyAlg::Signature(alg) => check_signature(alg),
+        }
+    }
+}
