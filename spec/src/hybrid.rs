@@ -84,7 +84,7 @@ pub fn decapsulate<A: Kem, B: Kem>(
 }
 
 /// Decapsulation with a certified key. A ciphertext of the right length never fails: it gives the
-/// fresh `random` instead, so that the peer learns nothing before Finished (as FIPS 203 §6.3 does).
+/// fresh `random` instead, so that the peer learns nothing before Finished (as ML-KEM does).
 #[hax_lib::ensures(|secret| secret.is_some() == (ciphertext.len() == kem.ciphertext_length()))]
 pub fn decapsulate_long_term<K: Kem>(
     kem: &K,

@@ -12,8 +12,8 @@
 //! | [`hybrid`] | the dual-PRF combiner and hybrid signatures |
 //! | [`machine`] | both roles as step functions over abstract messages |
 //!
-//! A bare section number is RFC 8446's. "KEMTLS" and "PDK" are Schwabe, Stebila and Wiggers' papers
-//! (CCS 2020, ESORICS 2021), with the labels of draft-celi-wiggers-tls-authkem.
+//! A bare section number is RFC 8446's. The KEMTLS and PDK papers are Schwabe, Stebila and Wiggers'
+//! (CCS 2020, ESORICS 2021), read with the labels of draft-celi-wiggers-tls-authkem.
 //!
 //! A function asserts the precondition that it states for hax, and so panics outside it.
 

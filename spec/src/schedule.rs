@@ -115,7 +115,7 @@ pub fn tls13<O: Operations>(o: &O, psk: Option<&O::Value>, ss_e: &O::Value) -> S
     }
 }
 
-/// KEMTLS's schedule (KEMTLS §3; with `ss_c`, its appendix on client authentication).
+/// KEMTLS's schedule (the KEMTLS paper), with `ss_c` when mutual.
 pub fn kemtls<O: Operations>(
     o: &O,
     ss_e: &O::Value,
@@ -135,7 +135,7 @@ pub fn kemtls<O: Operations>(
     }
 }
 
-/// PDK's schedule (PDK §3). The arguments stand in the order of [`kemtls`].
+/// PDK's schedule (the PDK paper). The arguments stand in the order of [`kemtls`].
 pub fn pdk<O: Operations>(
     o: &O,
     ss_e: &O::Value,

@@ -63,7 +63,7 @@ pub enum Point {
     ServerFinished,
 }
 
-/// The index of the message at `point`, if the handshake has come so far (§2; KEMTLS §3).
+/// The index of the message at `point`, if the handshake has come so far (§2; the KEMTLS paper).
 pub fn position(mode: Mode, messages: &[Bytes], point: Point) -> Option<usize> {
     let client_finishes_first = mode == Mode::Kemtls;
     let (wanted, earlier) = match point {

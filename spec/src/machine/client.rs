@@ -1,4 +1,4 @@
-//! The client (§A.1; KEMTLS §3; PDK §3).
+//! The client (§A.1; the KEMTLS and PDK papers).
 
 use super::{
     Alert, Authentication, CERTIFICATE_VERIFY, Certificate, ClientHello, Epoch, FINISHED, KeyKind,
@@ -100,7 +100,7 @@ impl State {
         }
     }
 
-    /// What the client knows of the server: implicit once `ss_s` is in the keys (KEMTLS §4).
+    /// What the client knows of the server: implicit once `ss_s` is in the keys (the KEMTLS paper).
     pub fn authentication(&self) -> Authentication {
         match (self.wait, self.mode) {
             (Wait::Connected, _) => Authentication::Explicit,
@@ -151,7 +151,7 @@ fn go(state: State, wait: Wait, send: Vec<(Epoch, Message)>) -> Step<State> {
     }
 }
 
-/// The first flight (§2; PDK §3).
+/// The first flight (§2; the PDK paper).
 pub fn start(config: Config) -> Step<State> {
     let wait = Wait::ServerHello;
     let state = State {
@@ -269,7 +269,7 @@ fn encrypted_extensions(state: State, cached: bool) -> Result<Step<State>, Alert
     Ok(go(State { cached, ..state }, wait, vec![]))
 }
 
-/// The leaf's key selects TLS 1.3 or KEMTLS (§4.4.2; KEMTLS §3).
+/// The leaf's key selects TLS 1.3 or KEMTLS (§4.4.2; the KEMTLS paper).
 fn server_certificate(state: State, found: Certificate) -> Result<Step<State>, Alert> {
     let kind = match found {
         Certificate::Cached if state.cached => KeyKind::Signature,

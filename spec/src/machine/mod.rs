@@ -1,4 +1,4 @@
-//! Both roles as step functions (Appendix A; KEMTLS §3; PDK §3).
+//! Both roles as step functions (Appendix A; the KEMTLS and PDK papers).
 //!
 //! A [`Message`] keeps only what decides the next step. Cryptography appears as its outcome: the
 //! [`Epoch`] whose key protects a message, and whether a signature or MAC is valid. There is no 0-RTT
@@ -163,7 +163,7 @@ pub enum Alert {
     CertificateRequired = 116,
 }
 
-/// What one end knows of its peer (KEMTLS §4).
+/// What one end knows of its peer (the KEMTLS paper).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Authentication {
     /// Nothing.

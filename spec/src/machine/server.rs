@@ -1,4 +1,4 @@
-//! The server (§A.2; KEMTLS §3; PDK §3).
+//! The server (§A.2; the KEMTLS and PDK papers).
 
 use super::{
     Alert, Authentication, CERTIFICATE_VERIFY, Certificate, ClientHello, Epoch, FINISHED, KeyKind,
@@ -61,7 +61,7 @@ impl State {
         }
     }
 
-    /// What the server knows of the client: implicit once `ss_c` is in the keys (KEMTLS §4).
+    /// What the server knows of the client: implicit once `ss_c` is in the keys (the KEMTLS paper).
     pub fn authentication(&self) -> Authentication {
         match (self.config.wants_certificate, self.wait, self.mode) {
             (true, Wait::Connected, _) => Authentication::Explicit,
@@ -162,7 +162,7 @@ fn certificate_or_finished(state: State) -> Wait {
     }
 }
 
-/// Chooses among a retry, PDK, resumption and a full handshake (§4.1.1; PDK §3).
+/// Chooses among a retry, PDK, resumption and a full handshake (§4.1.1; the PDK paper).
 fn client_hello(state: State, hello: ClientHello) -> Result<Step<State>, Alert> {
     let config = state.config;
     let resumes = config.key == KeyKind::Signature && hello.psk == Offer::Usable;
@@ -231,7 +231,7 @@ fn opening(taken: ServerHello, cached_info: bool) -> Vec<(Epoch, Message)> {
     ]
 }
 
-/// The flight with the server's Certificate (§2; KEMTLS §3).
+/// The flight with the server's Certificate (§2; the KEMTLS paper).
 fn full_handshake(state: State, hello: ClientHello) -> Step<State> {
     let key = state.config.key;
     let cached = key == KeyKind::Signature && hello.cached_info == Offer::Usable;
@@ -253,7 +253,7 @@ fn full_handshake(state: State, hello: ClientHello) -> Step<State> {
     go(state, certificate_or_finished(state), send)
 }
 
-/// The server's only flight in PDK (PDK §3).
+/// The server's only flight in PDK (the PDK paper).
 fn pdk_flight(mutual: bool) -> Vec<(Epoch, Message)> {
     let mut send = opening(
         ServerHello {
