@@ -7,8 +7,8 @@ use kemlab_spec::{Bytes, concat, vector};
 
 const MLKEM768: [u8; 2] = [0x02, 0x01];
 const MLDSA44: [u8; 2] = [0x09, 0x04];
-// These three have no assigned number. A key schedule only hashes them, so any private-use value does.
-const MLKEM768_AUTHENTICATION: [u8; 2] = [0xfe, 0x21];
+// These three have no assigned number, and take the private-use ones of kemlab's stack.
+const MLKEM768_AUTHENTICATION: [u8; 2] = [0xfe, 0x0f];
 const STORED_AUTH_KEY: u16 = 0xff10;
 const EARLY_AUTH: u16 = 0xff11;
 

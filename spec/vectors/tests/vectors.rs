@@ -1,6 +1,7 @@
 //! Reads the vectors as another implementer would, with another HKDF and none of the spec.
 
 use hkdf::Hkdf;
+use kemlab_crypto::{KemAlg, KeyAlg, SigAlg};
 use kemlab_vectors::{Hash, SCENARIOS, document};
 use ml_kem::{Decapsulate, DecapsulationKey768};
 use serde_json::Value;
@@ -120,4 +121,18 @@ fn the_seed_alone_decides_the_traces() {
     let traces = |seed| document(SCENARIOS, Hash::Sha384, seed)["traces"].take();
     assert_eq!(traces(1), traces(1));
     assert_ne!(traces(1), traces(2));
+}
+
+#[test]
+fn a_client_hello_offers_the_schemes_by_the_stacks_numbers() {
+    let offered = [
+        KeyAlg::from(SigAlg::MLDSA44),
+        KeyAlg::from(KemAlg::MLKEM768),
+    ];
+    let mut extension = vec![0, 13, 0, 6, 0, 4];
+    let schemes = offered.into_iter().flat_map(KeyAlg::schemes);
+    extension.extend(schemes.flat_map(u16::to_be_bytes));
+    let trace = &document(&SCENARIOS[..1], Hash::Sha256, 0)["traces"][0];
+    let hello = bytes(&trace["messages"][0]["bytes"]);
+    assert!(hello.windows(10).any(|window| window == extension));
 }
