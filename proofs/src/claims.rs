@@ -176,10 +176,12 @@ pub fn load(path: &Path) -> Result<Vec<Model>> {
             other.prover == entry.prover
                 && other.lemma != *lemma
                 && entry.twin.as_ref() == Some(&other.lemma)
+                // Lean refutes nothing: its twins are counterexamples, proved.
+                && (!other.refuted.is_empty() || (other.prover == Prover::Lean && other.support))
         });
         ensure!(
             has_twin || entry.support || !entry.refuted.is_empty(),
-            "nothing shows that {lemma} can fail: give it a model that refutes it, or a twin"
+            "nothing shows that {lemma} can fail: refute it in a model, or name a failing twin"
         );
         for (names, expected) in [
             (&entry.proved, Verdict::Proved),

@@ -144,6 +144,11 @@ fn claims_and_lemmas_must_match() {
             "nothing shows that safe can fail",
         ),
         (
+            CLAIMS.replace("refuted =", r#"twin = "safe", proved ="#),
+            MODEL.into(),
+            "nothing shows that safe can fail",
+        ),
+        (
             CLAIMS.replace(r#"["toy"]"#, r#"["other"]"#),
             MODEL.into(),
             "unknown model",
