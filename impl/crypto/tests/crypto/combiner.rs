@@ -1,7 +1,7 @@
 //! The combiners against the spec's, which is given the components one by one.
 
 use der::{AnyRef, Decode, Encode, Tag};
-use kemlab_crypto::{KemAlg, KeyAlg, KeyShare, PrivateKey, PublicKey, SigAlg};
+use kemlab_crypto::{Error, KemAlg, KeyAlg, KeyShare, PrivateKey, PublicKey, SigAlg};
 use kemlab_spec::hybrid;
 
 /// A component in its certified form. Private keys are what PKCS#8 wraps.
@@ -193,4 +193,22 @@ fn a_hybrid_signature_is_the_specs() {
             );
         }
     }
+}
+
+#[test]
+fn a_hybrid_with_a_stateful_half_keeps_that_halfs_index() {
+    // Loaded from made-up bytes, since generating an XMSS^MT key takes seconds.
+    let octets = |bytes: &[u8]| AnyRef::new(Tag::OctetString, bytes)?.to_der();
+    let halves = [&[1; 64][..], &[2; 32]].map(|half| octets(&octets(half).unwrap()).unwrap());
+    let pair = AnyRef::new(Tag::Sequence, &halves.concat()).and_then(|pair| pair.to_der());
+    let alg: SigAlg = "ed25519_xmssmt-1".parse().unwrap();
+    let key = PrivateKey::from_parts(alg.into(), &pair.unwrap()).unwrap();
+
+    let missing = "no-such-folder/key.index";
+    key.use_index_file(missing.as_ref());
+    let error = key.sign(alg.code_point(), b"message").unwrap_err();
+    assert!(
+        matches!(&error, Error::State(why) if why.contains(missing)),
+        "{error}"
+    );
 }

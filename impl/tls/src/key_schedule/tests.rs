@@ -24,8 +24,9 @@ struct Inputs {
     ss_c: Option<Bytes>,
     /// The transcript, which every secret here covers whole.
     messages: Vec<Bytes>,
-    /// Serves as a ticket's nonce, an exporter's label and its context.
-    text: Bytes,
+    export_label: Bytes,
+    /// Serves as a ticket's nonce and an exporter's context.
+    context: Bytes,
     export_len: usize,
 }
 
@@ -42,10 +43,11 @@ prop_compose! {
         (psk, ss_c) in (prop::option::of(secret()), prop::option::of(secret())),
         (ss_e, ss_s) in (secret(), secret()),
         messages in vec(vec(any::<u8>(), 0..150), 0..5),
-        text in vec(any::<u8>(), 1..=249),
+        export_label in vec(any::<u8>(), 1..=249),
+        context in secret(),
         export_len in 0..600usize,
     ) -> Inputs {
-        Inputs { suite, mode, psk, ss_e, ss_s, ss_c, messages, text, export_len }
+        Inputs { suite, mode, psk, ss_e, ss_s, ss_c, messages, export_label, context, export_len }
     }
 }
 
@@ -141,18 +143,21 @@ fn ours(inputs: &Inputs) -> Values {
             main.finished_key(side)
         };
         let mac = key.verify_data(&covered);
-        assert!(key.verifies(&covered, mac.expose()) && !key.verifies(&covered, &covered));
+        assert!(key.verifies(&covered, mac.expose()));
+        for wrong in [&covered[..], &mac.expose()[..16], &[]] {
+            assert!(!key.verifies(&covered, wrong));
+        }
         put(format!("{role:?} Finished"), mac.expose());
     }
     let (exporter, mut exported) = (main.exporter(&covered), vec![0; inputs.export_len]);
     exporter
-        .export(&inputs.text, &inputs.text, &mut exported)
+        .export(&inputs.export_label, &inputs.context, &mut exported)
         .unwrap();
     put("exporter".into(), &[exporter.expose(), &exported].concat());
     if inputs.mode == Mode::Tls13 {
         put(
             "ticket".into(),
-            main.into_resumption(&covered).psk(&inputs.text).expose(),
+            main.into_resumption(&covered).psk(&inputs.context).expose(),
         );
     }
     values
@@ -164,7 +169,8 @@ fn specified(inputs: &Inputs) -> Values {
         ss_e,
         ss_s,
         ss_c,
-        text,
+        export_label,
+        context,
         ..
     } = inputs;
     let (hash, mut values) = (spec_hash(inputs.suite.hash()), Values::new());
@@ -216,14 +222,14 @@ fn specified(inputs: &Inputs) -> Values {
         "exporter".into(),
         [
             &exporter[..],
-            &schedule::export(hash, &exporter, text, text, inputs.export_len),
+            &schedule::export(hash, &exporter, export_label, context, inputs.export_len),
         ]
         .concat(),
     ));
     values.extend(derive(Named::Resumption).map(|secret| {
         (
             "ticket".into(),
-            schedule::resumption_psk(&hash, &secret, text),
+            schedule::resumption_psk(&hash, &secret, context),
         )
     }));
     values

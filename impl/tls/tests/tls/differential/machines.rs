@@ -159,6 +159,8 @@ enum Edit {
     Swap(Index),
     Insert(Index, Message),
     Replace(Index, Message),
+    /// Inserts the scenario's first ClientHello, for either side.
+    InsertHello(Index),
 }
 
 fn message() -> impl Strategy<Value = Message> {
@@ -199,10 +201,11 @@ fn edit() -> impl Strategy<Value = Edit> {
         at().prop_map(Edit::Swap),
         (at(), message()).prop_map(|(at, message)| Edit::Insert(at, message)),
         (at(), message()).prop_map(|(at, message)| Edit::Replace(at, message)),
+        at().prop_map(Edit::InsertHello),
     ]
 }
 
-fn apply(script: &mut Flight, edit: &Edit) {
+fn apply(scenario: Scenario, script: &mut Flight, edit: &Edit) {
     let len = script.len();
     match *edit {
         Edit::Drop(at) => _ = script.remove(at.index(len)),
@@ -210,6 +213,9 @@ fn apply(script: &mut Flight, edit: &Edit) {
         Edit::Swap(at) => script.swap(at.index(len - 1), at.index(len - 1) + 1),
         Edit::Insert(at, message) => script.insert(at.index(len + 1), (Epoch::Handshake, message)),
         Edit::Replace(at, message) => script[at.index(len)].1 = message,
+        Edit::InsertHello(at) => {
+            script.insert(at.index(len + 1), honest_script(scenario, Side::Server)[0])
+        }
     }
 }
 
@@ -337,7 +343,7 @@ proptest! {
         edits in prop::collection::vec(edit(), 1..4),
     ) {
         let mut script = honest_script(scenario, side);
-        edits.iter().for_each(|edit| apply(&mut script, edit));
+        edits.iter().for_each(|edit| apply(scenario, &mut script, edit));
         compare(scenario, side, &script);
     }
 }
