@@ -13,12 +13,18 @@ fn ml_kem(set: &'static kem::Algorithm) -> KeyPair {
     )
 }
 
+/// Decapsulation without its re-encryption. `hqcr` draws an encryption's noise as HQC 5.0.0 does,
+/// and `hqc-kem` as the later reference code, so neither can repeat the other's ciphertext.
 fn hqc<P: hqcr::HqcParams + 'static>() -> KeyPair {
-    let (public, key) = hqcr::keygen_from_seed::<P>(&seed());
-    (
-        public.to_bytes().to_vec(),
-        Box::new(move |ciphertext| hqcr::decaps(&key, ciphertext).to_vec()),
-    )
+    let (public, key) = hqcr::pke::keygen::<P>(&seed());
+    let public = public.to_bytes();
+    let key_hash = hqcr::hash::h_ek(&public);
+    let decapsulate = move |ciphertext: &[u8]| {
+        let (u, v, salt) = hqcr::parsing::unpack_ciphertext::<P>(ciphertext).unwrap();
+        let message = hqcr::pke::decrypt(&key, &u, &v).unwrap();
+        hqcr::hash::g(&key_hash, &message, &salt).0.to_vec()
+    };
+    (public, Box::new(decapsulate))
 }
 
 #[rustfmt::skip]

@@ -15,7 +15,7 @@ fn another_library_recovers_the_secrets_that_we_encapsulate() {
         for _ in 0..4 {
             let (mut ciphertext, secret) = KeyShare::encapsulate(alg, &key).unwrap();
             assert_eq!(decapsulate(&ciphertext), secret.expose(), "{alg}");
-            ciphertext[0] ^= 1;
+            *ciphertext.last_mut().unwrap() ^= 1;
             assert_ne!(decapsulate(&ciphertext), secret.expose(), "{alg}");
         }
     }

@@ -53,7 +53,7 @@ const FIPS_186: (Status, &str) = (Standard, "FIPS 186-5");
 const FIPS_203: (Status, &str) = (Standard, "FIPS 203");
 const FIPS_204: (Status, &str) = (Standard, "FIPS 204");
 const FIPS_205: (Status, &str) = (Standard, "FIPS 205");
-const HQC_2025: (Status, &str) = (Draft, "HQC of August 2025");
+const HQC: (Status, &str) = (Draft, "HQC reference of February 2026");
 const FALCON: (Status, &str) = (Draft, "Falcon round 3, padded");
 const XMSS_MT: (Status, &str) = (Draft, "RFC 8391, h 24, d 2, w 256");
 const RFC_8017: (Status, &str) = (Standard, "RFC 8017");
@@ -71,9 +71,9 @@ pub(super) static KEMS: &[Row<dyn Kem>] = &[
     row(1, "mlkem512", "ML-KEM-512", 1, FIPS_203, Some(0x0200), oid("2.16.840.1.101.3.4.4.1"), &ml_kem::MlKem512),
     row(2, "mlkem768", "ML-KEM-768", 3, FIPS_203, Some(0x0201), oid("2.16.840.1.101.3.4.4.2"), &ml_kem::MlKem768),
     row(3, "mlkem1024", "ML-KEM-1024", 5, FIPS_203, Some(0x0202), oid("2.16.840.1.101.3.4.4.3"), &ml_kem::MlKem1024),
-    row(4, "hqc128", "HQC-128", 1, HQC_2025, None, Id::Private, &hqc::HQC_128),
-    row(5, "hqc192", "HQC-192", 3, HQC_2025, None, Id::Private, &hqc::HQC_192),
-    row(6, "hqc256", "HQC-256", 5, HQC_2025, None, Id::Private, &hqc::HQC_256),
+    row(4, "hqc128", "HQC-128", 1, HQC, None, Id::Private, &hqc::HQC_128),
+    row(5, "hqc192", "HQC-192", 3, HQC, None, Id::Private, &hqc::HQC_192),
+    row(6, "hqc256", "HQC-256", 5, HQC, None, Id::Private, &hqc::HQC_256),
 ];
 
 /// The RSA sizes share one index, as they share their assigned numbers.
