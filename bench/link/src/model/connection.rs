@@ -12,6 +12,9 @@ use crate::{Bottleneck, Packet, Side, Tcp};
 
 const SYN_BYTES: usize = 60;
 const SYN_TIMEOUT: Duration = Duration::from_secs(1);
+/// What the two hosts add to a packet's way, by passing it through their kernels and waking a
+/// thread. It is a round figure: on the link in a virtual machine it is about 170 µs.
+const HOST_DELAY: Duration = Duration::from_micros(100);
 
 #[derive(Debug, Clone, Copy)]
 enum Segment {
@@ -170,7 +173,7 @@ impl<'a> Connection<'a> {
     fn emit(&mut self, from: Side, segment: Segment, len: usize, data: Option<Data>) {
         let arrival = self.shaper.admit(from, self.now, len, data).arrival();
         if let Some(at) = arrival {
-            self.schedule(at, from.peer(), Event::Arrival(segment));
+            self.schedule(at + HOST_DELAY, from.peer(), Event::Arrival(segment));
         }
         if self.model.capture {
             self.outcome.capture.push(Packet {
