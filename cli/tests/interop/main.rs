@@ -6,4 +6,6 @@ mod browsers;
 mod commands;
 mod go;
 mod openssl;
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+mod portable;
 mod support;
