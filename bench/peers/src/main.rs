@@ -24,6 +24,9 @@ struct Cli {
     /// Time only the handshakes whose description contains this text
     #[arg(long, value_name = "TEXT")]
     only: Option<String>,
+    /// Time only this stack's handshakes, as for a profiler
+    #[arg(long, value_parser = ["kemlab", "rustls", "openssl", "floor"], requires = "only")]
+    stack: Option<String>,
     /// Prints the bytes that an idle connection takes; a fresh process has a clean heap
     #[arg(long, hide = true, num_args = 2, value_names = ["STACK", "SIDE"])]
     idle: Option<Vec<String>>,
@@ -55,7 +58,7 @@ fn main() -> Result<()> {
         eprintln!("warning: this is a debug build, so its times mean nothing; use --release");
     }
     let mut results = measure::Results {
-        rows: measure::handshakes(cli.only.as_deref(), effort)?,
+        rows: measure::handshakes(cli.only.as_deref(), cli.stack.as_deref(), effort)?,
         ..Default::default()
     };
     if cli.only.is_none() {

@@ -104,7 +104,11 @@ fn in_process(case: &Case) -> Result<Field> {
     Ok(field)
 }
 
-pub(crate) fn handshakes(only: Option<&str>, effort: Effort) -> Result<Vec<Row>> {
+pub(crate) fn handshakes(
+    only: Option<&str>,
+    stack: Option<&str>,
+    effort: Effort,
+) -> Result<Vec<Row>> {
     let openssl = OpenSsl::compile()
         .inspect_err(|why| eprintln!("SKIPPED: OpenSSL: {why}"))
         .ok();
@@ -123,6 +127,7 @@ pub(crate) fn handshakes(only: Option<&str>, effort: Effort) -> Result<Vec<Row>>
                 .inspect_err(|why| eprintln!("SKIPPED: OpenSSL for {description}: {why}"));
             field.extend(started.map(|driver| ("openssl", driver)));
         }
+        field.retain(|&(name, _)| stack.is_none_or(|stack| stack == name));
         let times = interleaved(field.len(), effort.rounds, |index| {
             Ok(field[index]
                 .1
