@@ -2,6 +2,8 @@
 
 mod link;
 mod load;
+#[cfg(unix)]
+mod manual;
 mod measuring;
 mod report;
 mod vectors;

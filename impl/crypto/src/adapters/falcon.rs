@@ -113,8 +113,8 @@ impl Signature for Falcon {
 struct KeyPair {
     encoded: PrivateBytes,
     public: Vec<u8>,
-    /// Expanded keys. Each holds its own scratch space, so a thread takes one for itself.
-    #[expect(clippy::vec_box, reason = "moving a key would copy 100 kB of secrets")]
+    /// Expanded keys. Each holds its own scratch space, so a thread takes one for itself. They are
+    /// boxed, as moving one would copy 100 kB of secrets.
     idle: Mutex<Vec<Box<SigningKeyStandard>>>,
 }
 
