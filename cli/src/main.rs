@@ -1,5 +1,6 @@
 //! The `kemlab` command. It parses arguments and prints; the libraries do the work.
 
+mod background_log;
 mod commands;
 mod connection_flags;
 mod failure;

@@ -1,5 +1,4 @@
 use std::{
-    io::Write,
     net::{SocketAddr, ToSocketAddrs},
     path::PathBuf,
     time::Duration,
@@ -9,6 +8,7 @@ use kemlab_https::{Event, Server};
 use kemlab_pki::{Identity, TrustStore};
 use kemlab_tls::ServerConfig;
 
+use crate::background_log::{self, Log};
 use crate::connection_flags::{ConnectionFlags, seconds};
 use crate::failure::{Failure, Outcome};
 use crate::terminal;
@@ -78,24 +78,24 @@ impl Args {
         let server = Server::bind(self.listen, config).map_err(|error| {
             Failure::failed(format!("cannot listen on {}: {error}", self.listen))
         })?;
-        server
+        let (log, writer) = background_log::start();
+        let served = server
             .handshake_timeout(self.handshake_timeout)
             .max_connections(self.max_connections.get())
-            .on_event(move |event| log(&event, self.quiet))
-            .run()
-            .map_err(Failure::failed)
+            .on_event(move |event| report(&event, &log, self.quiet))
+            .run();
+        writer.finish();
+        served.map_err(Failure::failed)
     }
 }
 
 /// Nobody need be reading, so a failure to write is no reason to stop serving.
-fn log(event: &Event<'_>, quiet: bool) {
+fn report(event: &Event<'_>, log: &Log, quiet: bool) {
     let line = match event {
         Event::Listening(address) => {
             return drop(terminal::print(format!("listening on {address}\n")));
         }
-        Event::AcceptFailed(error) => {
-            return terminal::warning(&format!("cannot accept a client for now: {error}"));
-        }
+        Event::AcceptFailed(error) => format!("warning: cannot accept a client for now: {error}"),
         Event::Connected(peer, info) if !quiet => {
             let client = info.peer_chain.first().and_then(|leaf| leaf.info().ok());
             format!(
@@ -106,5 +106,5 @@ fn log(event: &Event<'_>, quiet: bool) {
         Event::Refused(peer, error) if !quiet => format!("{peer} failed: {error}"),
         _ => return,
     };
-    _ = std::io::stderr().write_all((terminal::inert(&line) + "\n").as_bytes());
+    log.line(&line);
 }

@@ -1,7 +1,5 @@
 //! kemlab with itself.
 
-use std::{io::Write, net::TcpStream};
-
 use crate::support::{Folder, KEMLAB, identity};
 
 #[test]
@@ -203,34 +201,4 @@ fn both_ends_write_the_same_key_log() {
             && server.len() == client.len()
     );
     assert!(server.lines().all(|line| client.contains(line)));
-}
-
-#[cfg(unix)]
-#[test]
-fn a_server_out_of_descriptors_serves_on_and_stops_on_sigterm() {
-    let folder = Folder::new();
-    folder.ok(KEMLAB, "pki");
-    let script = format!(
-        "ulimit -n 64 && exec \"$0\" server --listen 127.0.0.1:0 --handshake-timeout 600 {}",
-        identity("pki")
-    );
-    let (server, address) = folder
-        .start(folder.command("sh", "-c").args([&script, KEMLAB]))
-        .listening();
-    let stalled: Vec<_> = (0..150)
-        .map(|_| TcpStream::connect(&address).unwrap())
-        .collect();
-    stalled
-        .iter()
-        .for_each(|mut socket| socket.write_all(&[22, 3, 1]).unwrap());
-    server.assert_logs("cannot accept a client for now");
-    folder.ok(KEMLAB, &format!("client {address} --trust pki/root.pem"));
-    folder
-        .start(
-            folder
-                .command("sh", "-c")
-                .arg(format!("kill -TERM {}", server.id())),
-        )
-        .finish("");
-    assert_eq!(server.finish("").status, Some(0));
 }

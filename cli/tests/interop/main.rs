@@ -8,4 +8,6 @@ mod go;
 mod openssl;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod portable;
+#[cfg(target_os = "linux")]
+mod strain;
 mod support;

@@ -7,7 +7,7 @@ use std::{
     net::SocketAddr,
     pin::pin,
     sync::Arc,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use hyper::{server::conn::http1, service::service_fn};
@@ -44,8 +44,8 @@ pub enum Event<'a> {
     Connected(SocketAddr, &'a HandshakeInfo),
     /// A handshake has failed or timed out.
     Refused(SocketAddr, &'a io::Error),
-    /// No connection can be accepted for now, as when descriptors have run out. It comes once in a run
-    /// of such failures.
+    /// No connection can be accepted for now, as when descriptors have run out. It comes at most
+    /// once a minute.
     AcceptFailed(&'a io::Error),
 }
 
@@ -134,13 +134,12 @@ impl Server {
         let (stopping, mut connections) = (watch::Sender::new(()), JoinSet::new());
         (shared.on_event)(Event::Listening(listener.local_addr()?));
         let accepting = async {
-            let (handshakes, mut is_failing) = (Handshakes::default(), false);
+            let (handshakes, mut reported) = (Handshakes::default(), None::<Instant>);
             loop {
                 let accepted = listener.accept().await;
                 while connections.try_join_next().is_some() {}
                 match accepted {
                     Ok((socket, peer)) => {
-                        is_failing = false;
                         while connections.len() >= self.max_connections {
                             make_room(&handshakes, &mut connections).await;
                         }
@@ -157,7 +156,8 @@ impl Server {
                             ErrorKind::ConnectionAborted | ErrorKind::ConnectionReset
                         ) => {}
                     Err(error) => {
-                        if !std::mem::replace(&mut is_failing, true) {
+                        if reported.is_none_or(|last| last.elapsed().as_secs() >= 60) {
+                            reported = Some(Instant::now());
                             (shared.on_event)(Event::AcceptFailed(&error));
                         }
                         make_room(&handshakes, &mut connections).await;
