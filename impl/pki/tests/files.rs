@@ -3,7 +3,7 @@
 use std::{fs, path::PathBuf};
 
 use kemlab_crypto::{KemAlg, KeyAlg, SigAlg};
-use kemlab_pki::{Error, Hierarchy, Identity, Output, Template};
+use kemlab_pki::{Contents, Error, Hierarchy, Identity, Output, Template};
 use tempfile::TempDir;
 
 struct Saved {
@@ -166,4 +166,20 @@ fn a_key_is_private_and_replaced_only_on_request() {
         std::os::unix::fs::MetadataExt::mode(&path.metadata().unwrap()) & 0o777,
         0o600
     );
+}
+
+#[test]
+fn a_file_is_read_up_to_its_limit() {
+    let saved = Saved::new(KemAlg::X25519);
+    let path = saved.path("chain.pem");
+    let file = fs::File::options().write(true).open(&path).unwrap();
+    file.set_len(Contents::MAX_FILE_LEN).unwrap();
+    assert_eq!(Contents::read(&path).unwrap().certificates().len(), 2);
+
+    file.set_len(Contents::MAX_FILE_LEN + 1).unwrap();
+    let endless = cfg!(unix).then(|| "/dev/zero".into());
+    for path in endless.into_iter().chain([path]) {
+        let error = Contents::read(path).unwrap_err().to_string();
+        assert!(error.contains("over 16 MiB"), "{error}");
+    }
 }

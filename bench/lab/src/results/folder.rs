@@ -4,7 +4,7 @@
 
 use std::collections::HashSet;
 use std::fs::{self, File, TryLockError};
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -17,6 +17,10 @@ use crate::{Error, Host, Result};
 const MANIFEST: &str = "experiment.json";
 const MANIFEST_DRAFT: &str = "experiment.json.new";
 const SAMPLES: &str = "samples.jsonl";
+/// Room for the 100,000 cells of the largest run.
+const MAX_MANIFEST_BYTES: u64 = 512 << 20;
+/// Thirty times a sample with a full timeline.
+const MAX_LINE_BYTES: u64 = 1 << 20;
 
 #[derive(Debug, Serialize, Deserialize)]
 struct Manifest {
@@ -205,7 +209,14 @@ fn read_manifest(path: &Path) -> Result<Manifest> {
     struct Versioned {
         version: u32,
     }
-    let text = fs::read_to_string(path).map_err(Error::at(path))?;
+    let file = File::open(path).map_err(Error::at(path))?;
+    if file.metadata().map_err(Error::at(path))?.len() > MAX_MANIFEST_BYTES {
+        return Err(Error::Failed(format!(
+            "{} is over 512 MiB, too large for an experiment",
+            path.display()
+        )));
+    }
+    let text = io::read_to_string(file.take(MAX_MANIFEST_BYTES)).map_err(Error::at(path))?;
     let text = text.trim_start_matches('\u{feff}');
     let damaged = |error| Error::Failed(format!("{} is damaged: {error}", path.display()));
     match serde_json::from_str(text).map_err(damaged)? {
@@ -266,8 +277,16 @@ fn read(dir: &Path) -> Result<(Results, u64, bool)> {
     let (mut line, mut length, mut ended) = (Vec::new(), 0, true);
     for number in 1.. {
         line.clear();
-        file.read_until(b'\n', &mut line)
+        (&mut file)
+            .take(MAX_LINE_BYTES + 1)
+            .read_until(b'\n', &mut line)
             .map_err(Error::at(&path))?;
+        if line.len() as u64 > MAX_LINE_BYTES {
+            return Err(Error::Failed(format!(
+                "{}, line {number}: it is over 1 MiB, too long for a sample; delete the line",
+                path.display()
+            )));
+        }
         if line.is_empty() {
             break;
         }

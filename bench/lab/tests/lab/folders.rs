@@ -129,3 +129,15 @@ fn shards_merge_into_one_experiment_even_if_one_is_named_twice() {
     let merged = load(&[dir.path().into(), dir.path().join("1")]).unwrap();
     assert_eq!(merged.iter().map(counts).collect::<Vec<_>>(), [[20; 4]]);
 }
+
+#[test]
+fn a_file_past_its_limit_is_refused() {
+    let dir = tempfile::tempdir().unwrap();
+    run_into(&plan("kex=x25519 leaf=ed25519 samples=1"), dir.path()).unwrap();
+    for (name, limit) in [("samples.jsonl", "1 MiB"), ("experiment.json", "512 MiB")] {
+        let file = fs::File::options().write(true).open(dir.path().join(name));
+        file.unwrap().set_len(513 << 20).unwrap();
+        let error = load(&[dir.path().into()]).unwrap_err().to_string();
+        assert!(error.contains(name) && error.contains(limit), "{error}");
+    }
+}

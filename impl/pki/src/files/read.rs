@@ -38,12 +38,17 @@ impl Contents {
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
         let mut bytes = Zeroizing::new(Vec::new());
-        let read = File::open(path).and_then(|file| {
-            // All the room at once, since growing would leave copies of a key behind.
-            bytes.reserve(file.metadata()?.len().min(Self::MAX_FILE_LEN) as usize + 1);
-            file.take(Self::MAX_FILE_LEN + 1).read_to_end(&mut bytes)
+        let read = File::open(path).and_then(|file| match file.metadata()?.len() {
+            len if len > Self::MAX_FILE_LEN => Ok(len),
+            len => {
+                // All the room at once, since growing would leave copies of a key behind.
+                bytes.reserve(len as usize + 1);
+                // A pipe or a device gives no length.
+                let read = file.take(Self::MAX_FILE_LEN + 1).read_to_end(&mut bytes)?;
+                Ok(read as u64)
+            }
         });
-        if read.map_err(|error| Error::file(path, error))? as u64 > Self::MAX_FILE_LEN {
+        if read.map_err(|error| Error::file(path, error))? > Self::MAX_FILE_LEN {
             return Err(Error::file(
                 path,
                 "it is over 16 MiB, too large for keys or certificates",
