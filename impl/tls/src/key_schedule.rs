@@ -1,6 +1,7 @@
 //! The key schedules of TLS 1.3 (RFC 8446, section 7.1), KEMTLS and KEMTLS-PDK.
 //!
 //! Each stage is a type, and the step to the next consumes it, so no secret can be used early.
+//! Secrets are boxed, since moving one would leave a copy that nothing wipes.
 //!
 //! ```text
 //!                         TLS 1.3     KEMTLS       KEMTLS-PDK
@@ -39,11 +40,11 @@ fn with_label<T>(
 
 /// A secret that others are expanded from.
 #[derive(Clone)]
-struct Source(Prk);
+struct Source(Box<Prk>);
 
 impl Source {
     fn new(hash: HashAlg, secret: &Secret) -> Self {
-        Self(Prk::new(hash, secret))
+        Self(Box::new(Prk::new(hash, secret)))
     }
 
     /// `HKDF-Extract(salt, ikm)`, where no `ikm` stands for a hash length of zeros.
@@ -65,12 +66,12 @@ impl Source {
 
     /// `HKDF-Expand-Label(self, label, context, Hash.length)`. With a transcript hash as the
     /// context, this is `Derive-Secret`.
-    fn derive(&self, label: &[u8], context: &[u8]) -> Secret {
-        self.expand_label(label, context, self.hash().output_len())
+    fn derive(&self, label: &[u8], context: &[u8]) -> Box<Secret> {
+        Box::new(self.expand_label(label, context, self.hash().output_len()))
     }
 
     /// `Derive-Secret(self, label, "")`.
-    fn derive_from_nothing(&self, label: &[u8]) -> Secret {
+    fn derive_from_nothing(&self, label: &[u8]) -> Box<Secret> {
         self.derive(label, &self.hash().digest(&[]))
     }
 
@@ -150,7 +151,7 @@ impl HandshakeSecret {
 
 /// `Derive-Secret(HKDF-Extract(0, 0), "derived", "")`, the same for every handshake.
 fn constant_salt(hash: HashAlg) -> &'static Secret {
-    static SALTS: [OnceLock<Secret>; 2] = [OnceLock::new(), OnceLock::new()];
+    static SALTS: [OnceLock<Box<Secret>>; 2] = [OnceLock::new(), OnceLock::new()];
     SALTS[hash as usize]
         .get_or_init(|| Source::extract(hash, &[], None).derive_from_nothing(b"derived"))
 }
@@ -218,7 +219,7 @@ impl Side {
 #[derive(Clone)]
 pub(crate) struct TrafficSecret {
     hash: HashAlg,
-    secret: Secret,
+    secret: Box<Secret>,
 }
 
 impl TrafficSecret {
@@ -256,7 +257,7 @@ impl TrafficSecret {
 /// The key of a Finished message or a binder.
 pub(crate) struct FinishedKey {
     hash: HashAlg,
-    key: Secret,
+    key: Box<Secret>,
 }
 
 impl FinishedKey {
@@ -273,7 +274,7 @@ impl FinishedKey {
 
 pub(crate) struct ExporterSecret {
     hash: HashAlg,
-    secret: Secret,
+    secret: Box<Secret>,
 }
 
 impl ExporterSecret {
@@ -297,12 +298,12 @@ impl ExporterSecret {
 
 pub(crate) struct ResumptionSecret {
     hash: HashAlg,
-    secret: Secret,
+    secret: Box<Secret>,
 }
 
 impl ResumptionSecret {
     /// `HKDF-Expand-Label(., "resumption", ticket_nonce, Hash.length)` (section 4.6.1).
-    pub(crate) fn psk(&self, ticket_nonce: &[u8]) -> Secret {
+    pub(crate) fn psk(&self, ticket_nonce: &[u8]) -> Box<Secret> {
         Source::new(self.hash, &self.secret).derive(b"resumption", ticket_nonce)
     }
 }

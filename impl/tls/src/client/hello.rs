@@ -182,7 +182,7 @@ fn settle_shortcut<'a>(
                 "the server's cipher suite does not fit the ticket",
             )?;
             ticket.restore(&mut handshake.info);
-            Ok(Some(*early))
+            Ok(Some(early))
         }
         (
             Shortcut::StoredKey(key),

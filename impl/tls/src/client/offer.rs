@@ -24,7 +24,7 @@ pub(super) struct Offer<'a> {
 /// A way around the server's Certificate that starts the key schedule with an early secret.
 pub(super) enum Shortcut<'a> {
     None,
-    Ticket(Ticket, Box<EarlySecret>),
+    Ticket(Ticket, EarlySecret),
     StoredKey(StoredKey<'a>),
 }
 
@@ -156,7 +156,7 @@ impl<'a> Shortcut<'a> {
         }
         Ok(
             Ticket::take_usable(config, name).map_or(Self::None, |ticket| {
-                let early = Box::new(ticket.early_secret());
+                let early = ticket.early_secret();
                 Self::Ticket(ticket, early)
             }),
         )

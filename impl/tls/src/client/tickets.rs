@@ -39,7 +39,7 @@ struct Session {
     server: ServerName,
     identity: Vec<u8>,
     hash: HashAlg,
-    psk: Secret,
+    psk: Box<Secret>,
     received: SystemTime,
     lifetime: Duration,
     age_add: u32,

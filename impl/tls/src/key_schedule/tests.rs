@@ -289,7 +289,7 @@ proptest! {
 fn an_exporter_refuses_what_its_encoding_cannot_hold() {
     let exporter = ExporterSecret {
         hash: HashAlg::Sha256,
-        secret: Secret::new(&[1; 32]).unwrap(),
+        secret: Secret::new(&[1; 32]).unwrap().into(),
     };
     assert!(
         exporter

@@ -30,7 +30,7 @@ pub(crate) struct Ticketer {
 /// What a ticket holds. Times are seconds since 1970.
 pub(super) struct Session {
     /// As long as the hash that it is for.
-    pub(super) psk: Secret,
+    pub(super) psk: Box<Secret>,
     expires: u64,
     authenticated_until: u64,
     server_name: Vec<u8>,
@@ -192,6 +192,7 @@ impl Session {
     fn read(r: &mut Reader<'_>) -> Result<Self, Error> {
         Ok(Self {
             psk: Secret::new(r.bytes::<1>()?)
+                .map(Box::new)
                 .ok_or(Error::Usage("a PSK is at most one hash long"))?,
             expires: u64::from_be_bytes(r.array()?),
             authenticated_until: u64::from_be_bytes(r.array()?),

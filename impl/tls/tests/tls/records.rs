@@ -1,10 +1,10 @@
 //! The record layer, its limits, and what follows the handshake.
 
-use kemlab_spec::{machine::Epoch, transcript::message};
-use kemlab_tls::{Alert, Connection, Error, Mode, Side, limits};
+use kemlab_spec::transcript::message;
+use kemlab_tls::{Alert, Error, Mode, Side};
 
 use crate::support::{
-    sent_alert,
+    connected, sent_alert,
     setup::{PURE, SMALL, Scenario},
     wire::{self, ALERT, DATA, Direction, HANDSHAKE, KEY_UPDATE, plain},
 };
@@ -90,18 +90,6 @@ fn close_notify_ends_one_direction_and_its_absence_is_reported() {
     assert_eq!(pair.client.receive_eof(), Err(Error::Truncated));
 }
 
-/// A server after its handshake, and the client's keys.
-fn connected() -> (Connection, Direction) {
-    let setup = Scenario::new(Mode::Tls13, SMALL).build();
-    let mut pair = setup.pair();
-    pair.settle();
-    let secret = setup
-        .client_log
-        .traffic_secret(Side::Client, Epoch::Application)
-        .unwrap();
-    (pair.server, Direction::new(setup.scenario.suite, secret))
-}
-
 #[test]
 fn a_bad_record_gets_its_alert_and_delivers_nothing() {
     type Make = fn(&mut Direction) -> Vec<u8>;
@@ -145,7 +133,7 @@ fn a_bad_record_gets_its_alert_and_delivers_nothing() {
         (|keys| keys.seal(ALERT, &[1, 0, 1, 0]), Alert::DECODE_ERROR),
     ];
     for (index, (make, alert)) in cases.into_iter().enumerate() {
-        let (mut server, mut keys) = connected();
+        let (mut server, mut keys) = connected(Mode::Tls13, Side::Server);
         let error = server.receive(&make(&mut keys)).unwrap_err();
         assert_eq!(
             (error.alert(), server.received()),
@@ -153,48 +141,6 @@ fn a_bad_record_gets_its_alert_and_delivers_nothing() {
             "case {index}"
         );
         assert_eq!(server.send(b"more"), Err(error));
-    }
-}
-
-#[test]
-fn runs_of_records_that_bring_nothing_are_limited_and_data_resets_them() {
-    type Make = fn(&mut Direction) -> Vec<u8>;
-    let update: Make = |keys| {
-        (
-            keys.seal(HANDSHAKE, &message(KEY_UPDATE, &[1])),
-            keys.update(),
-        )
-            .0
-    };
-    let cases: [(Make, u8); 3] = [
-        (|keys| keys.seal(DATA, &[]), limits::MAX_EMPTY_RECORDS),
-        (|keys| keys.seal(ALERT, &[1, 90]), limits::MAX_WARNINGS),
-        (update, limits::MAX_KEY_UPDATES),
-    ];
-    for (make, limit) in cases {
-        let (mut server, mut keys) = connected();
-        for _ in 0..2 {
-            server.receive(&keys.seal(DATA, b"data")).unwrap();
-            (0..limit).for_each(|_| server.receive(&make(&mut keys)).unwrap());
-        }
-        assert!(server.outgoing().is_empty());
-        assert_eq!(
-            server.receive(&make(&mut keys)).unwrap_err().alert(),
-            Some(Alert::UNEXPECTED_MESSAGE)
-        );
-    }
-}
-
-#[test]
-fn a_message_over_its_limit_is_refused_with_its_header() {
-    let setup = Scenario::new(Mode::Tls13, SMALL).build();
-    for (len, alert) in [
-        (limits::MAX_MESSAGE_LEN, None),
-        (limits::MAX_MESSAGE_LEN + 1, Some(Alert::ILLEGAL_PARAMETER)),
-    ] {
-        let mut server = setup.pair().server;
-        _ = server.receive(&plain(HANDSHAKE, &(1 << 24 | len as u32).to_be_bytes()));
-        assert_eq!(sent_alert(&server), alert);
     }
 }
 

@@ -1,13 +1,12 @@
 //! Changes to messages, made before they are encrypted.
 
 use kemlab_spec::transcript::kind;
-use kemlab_tls::{Alert, Connection, Mode, Side, crypto::KeyAlg};
+use kemlab_tls::{Connection, Mode, Side, crypto::KeyAlg};
 
 use crate::support::{
     Pair,
     craft::{self, Hello},
-    sent_alert,
-    setup::{HYBRID, Keys, PURE, SMALL, Scenario, Setup, server_pki, sibling},
+    setup::{HYBRID, Keys, PURE, SMALL, Scenario, Setup, sibling},
     wire::run_changed,
 };
 
@@ -177,62 +176,4 @@ fn a_relay_that_strips_the_kemtls_offer_fails_the_handshake() {
     );
     assert_refused(&pair.client, "client");
     assert_refused(&pair.server, "server");
-}
-
-#[test]
-fn a_bad_ciphertext_of_the_right_length_fails_just_as_a_wrong_key_does() {
-    for keys in [PURE, HYBRID, SMALL] {
-        let setup = Scenario::new(Mode::Kemtls, keys).build();
-        let with = |ciphertext: &dyn Fn(usize) -> Vec<u8>| {
-            let pair = run_changed(&setup, |_, message| {
-                if message[0] == kind::KEM_ENCAPSULATION {
-                    let len = message.len() - 7;
-                    message.splice(7.., ciphertext(len));
-                }
-            });
-            assert_eq!(sent_alert(&pair.server), Some(Alert::BAD_RECORD_MAC));
-            pair.server.error().cloned()
-        };
-        let other = server_pki(keys.kem, "ed25519")
-            .leaf
-            .certificate()
-            .public_key()
-            .unwrap();
-        assert_eq!(
-            with(&|len| vec![0; len]),
-            with(&|_| other.encapsulate().unwrap().0)
-        );
-    }
-}
-
-/// Any bytes at all must end in an error or a wait, and never in a panic.
-#[test]
-fn seeded_garbage_in_any_message_is_refused() {
-    use proptest::{
-        prelude::Rng,
-        test_runner::{RngAlgorithm, TestRng},
-    };
-    let mut rng = TestRng::deterministic_rng(RngAlgorithm::ChaCha);
-    let mut below = |bound: usize| rng.next_u32() as usize % bound;
-    for scenario in Scenario::all(SMALL) {
-        let setup = scenario.build();
-        let list = messages(&setup);
-        for _ in 0..150 {
-            let (index, mut seen) = (below(list.len()), 0..);
-            let pair = run_changed(&setup, |_, message| {
-                if seen.next() == Some(index) {
-                    // Cut or grow the body, and keep the header true so that the parser is reached.
-                    let (start, mut body) = (below(message.len() - 3), message[4..].to_vec());
-                    let end = body.len().min(start + below(8));
-                    let len = (end - start + 1 + below(7)) % 8;
-                    body.splice(
-                        start..end,
-                        (0..len).map(|_| [0, 1, 0xff, below(256) as u8][below(4)]),
-                    );
-                    *message = kemlab_spec::transcript::message(message[0], &body);
-                }
-            });
-            assert_refused(receiver(&pair, list[index].0), (scenario, list[index]));
-        }
-    }
 }

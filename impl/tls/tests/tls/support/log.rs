@@ -60,6 +60,14 @@ impl Log {
         self.messages.lock().unwrap().clone()
     }
 
+    pub(crate) fn all_secrets(&self) -> Vec<Vec<u8>> {
+        let (traffic, kem) = (
+            self.secrets.lock().unwrap(),
+            self.kem_secrets.lock().unwrap(),
+        );
+        traffic.values().chain(kem.values()).cloned().collect()
+    }
+
     pub(crate) fn traffic_secret(&self, sender: Side, epoch: Epoch) -> Option<Vec<u8>> {
         let stage = match epoch {
             Epoch::Plaintext => return None,

@@ -10,7 +10,11 @@ use std::{
     time::Duration,
 };
 
-use kemlab_tls::{Alert, Connection, Error};
+use kemlab_spec::machine::Epoch;
+use kemlab_tls::{Alert, Connection, Error, Mode, Side};
+
+use setup::{SMALL, Scenario};
+use wire::Direction;
 
 /// A client and a server, joined in memory.
 pub(crate) struct Pair {
@@ -43,6 +47,21 @@ impl Pair {
         self.server.consume_received(usize::MAX);
         self.client.consume_received(usize::MAX);
         self
+    }
+}
+
+/// `side` after its handshake, and its peer's keys.
+pub(crate) fn connected(mode: Mode, side: Side) -> (Connection, Direction) {
+    let setup = Scenario::new(mode, SMALL).build();
+    let mut pair = setup.pair();
+    pair.settle();
+    let secret = setup
+        .client_log
+        .traffic_secret(side.peer(), Epoch::Application);
+    let keys = Direction::new(setup.scenario.suite, secret.unwrap());
+    match side {
+        Side::Client => (pair.client, keys),
+        Side::Server => (pair.server, keys),
     }
 }
 

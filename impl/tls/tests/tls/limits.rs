@@ -1,0 +1,153 @@
+//! Input at each limit is taken, and input past it is refused.
+
+use kemlab_spec::transcript::{kind, message};
+use kemlab_tls::{
+    Alert, ClientConfig, Error, Mode, ServerConfig, Side,
+    crypto::{KemAlg, PrivateKey, SigAlg},
+    limits,
+    pki::{Identity, Invalid, Template, TrustStore},
+};
+
+use crate::support::{
+    Pair, connected,
+    craft::{self, Hello},
+    sent_alert,
+    setup::{SMALL, Scenario, name, pair},
+    wire::{self, ALERT, DATA, Direction, HANDSHAKE, KEY_UPDATE, plain, run_changed},
+};
+
+#[test]
+fn runs_of_records_that_bring_nothing_are_limited_and_data_resets_them() {
+    type Make = fn(&mut Direction) -> Vec<u8>;
+    let update: Make = |keys| {
+        let record = keys.seal(HANDSHAKE, &message(KEY_UPDATE, &[1]));
+        keys.update();
+        record
+    };
+    let ticket: Make = |keys| keys.seal(HANDSHAKE, &message(4, b"lifeage_\0\0\x01t\0\0"));
+    let runs: [(Make, u8); 3] = [
+        (|keys| keys.seal(DATA, &[]), limits::MAX_EMPTY_RECORDS),
+        (|keys| keys.seal(ALERT, &[1, 90]), limits::MAX_WARNINGS),
+        (update, limits::MAX_KEY_UPDATES),
+    ];
+    let ends = [(Mode::Tls13, Side::Server), (Mode::Kemtls, Side::Client)];
+    let cases = ends.into_iter().flat_map(|end| runs.map(|run| (end, run)));
+    let tickets = ((Mode::Tls13, Side::Client), (ticket, limits::MAX_TICKETS));
+    for ((mode, side), (make, limit)) in cases.chain([tickets]) {
+        let (mut end, mut keys) = connected(mode, side);
+        for _ in 0..2 {
+            end.receive(&keys.seal(DATA, b"data")).unwrap();
+            (0..limit).for_each(|_| end.receive(&make(&mut keys)).unwrap());
+        }
+        assert!(end.outgoing().is_empty());
+        _ = end.receive(&make(&mut keys));
+        assert_eq!(sent_alert(&end), Some(Alert::UNEXPECTED_MESSAGE));
+    }
+}
+
+#[test]
+fn a_run_of_change_cipher_spec_records_is_limited() {
+    let mut client = Scenario::new(Mode::Kemtls, SMALL).build().pair().client;
+    let record = plain(wire::CHANGE_CIPHER_SPEC, &[1]);
+    client
+        .receive(&record.repeat(limits::MAX_EMPTY_RECORDS.into()))
+        .unwrap();
+    _ = client.receive(&record);
+    assert_eq!(sent_alert(&client), Some(Alert::UNEXPECTED_MESSAGE));
+}
+
+#[test]
+fn a_message_over_its_limit_is_refused_with_its_header() {
+    for mode in [Mode::Tls13, Mode::Kemtls] {
+        let setup = Scenario::new(mode, SMALL).mutual().build();
+        setup.pair().settle();
+        for (place, (sender, original)) in setup.client_log.messages().into_iter().enumerate() {
+            let limit = match original[0] {
+                kind::CERTIFICATE => limits::MAX_CERTIFICATE_MESSAGE_LEN,
+                _ => limits::MAX_MESSAGE_LEN,
+            };
+            let [at_limit, over] = [limit, limit + 1].map(|len| {
+                let mut places = 0..;
+                let pair = run_changed(&setup, |_, message| {
+                    if places.next() == Some(place) {
+                        message.splice(1.., (len as u32).to_be_bytes()[1..].to_vec());
+                    }
+                });
+                let receiver = [pair.server, pair.client];
+                let error = receiver[usize::from(sender == Side::Server)].error();
+                error.is_some_and(|error| error.to_string().contains("over the limit"))
+            });
+            assert!(!at_limit && over, "{mode}, message {place}");
+        }
+    }
+}
+
+/// With quadratic work this would run for hours.
+#[test]
+fn the_longest_messages_may_come_a_byte_at_a_time() {
+    let mut pair = Scenario::new(Mode::Kemtls, SMALL).build().pair();
+    let mut hello = Hello::parse(&pair.client.take_outgoing()[5..]);
+    // As many extensions and cipher suites as there is room for.
+    hello
+        .extensions
+        .extend((1000..17_000).map(|code| (code, Vec::new())));
+    hello.algorithms = [craft::code_points(0..0x7fff), vec![1, 0]].concat();
+    for byte in hello.encode() {
+        pair.server.receive(&plain(HANDSHAKE, &[byte])).unwrap();
+    }
+    assert_eq!(pair.server.outgoing()[5], kind::SERVER_HELLO);
+
+    // A leaf larger than any with a Classic McEliece key and an SLH-DSA signature.
+    let leaf = Template::server([name()]).extension("1.2.3", false, vec![0; 2_000_000]);
+    let mut pair = under_issuers(&leaf.unwrap(), 0);
+    pair.server.receive(&pair.client.take_outgoing()).unwrap();
+    for byte in pair.server.take_outgoing() {
+        pair.client.receive(&[byte]).unwrap();
+    }
+    pair.assert_works();
+}
+
+/// A KEMTLS server whose chain has `count` intermediates, and its client.
+fn under_issuers(leaf: &Template, count: usize) -> Pair {
+    let key = || PrivateKey::generate(SigAlg::ECDSA_P256).unwrap();
+    let root = Template::ca("root", None).self_signed(key()).unwrap();
+    let issuer = (0..count).fold(root.clone(), |issuer: Identity, number| {
+        let ca = Template::ca(&format!("CA {number}"), None);
+        ca.issue(key(), &issuer).unwrap()
+    });
+    let leaf = leaf.issue(PrivateKey::generate(KemAlg::X25519).unwrap(), &issuer);
+    pair(
+        &ClientConfig::builder(root.as_trust_store())
+            .build()
+            .unwrap(),
+        &ServerConfig::builder(leaf.unwrap()).build().unwrap(),
+    )
+}
+
+#[test]
+fn a_chain_is_taken_up_to_its_limit() {
+    let leaf = Template::server([name()]);
+    under_issuers(&leaf, TrustStore::MAX_CHAIN_LEN - 1).assert_works();
+    assert_eq!(
+        under_issuers(&leaf, TrustStore::MAX_CHAIN_LEN)
+            .settle()
+            .client
+            .error(),
+        Some(&Error::Certificate(Invalid::TooComplex))
+    );
+}
+
+#[test]
+fn a_declined_early_certificate_is_skipped_up_to_a_limit() {
+    let scenario = Scenario {
+        stale: true,
+        ..Scenario::new(Mode::KemtlsPdk, SMALL).mutual()
+    };
+    let mut pair = scenario.build().pair();
+    pair.server.receive(&pair.client.take_outgoing()).unwrap();
+    let record = plain(DATA, &[0; 1 << 14]);
+    let taken = (0..1000).take_while(|_| pair.server.receive(&record).is_ok());
+    let limit = limits::MAX_CERTIFICATE_MESSAGE_LEN >> 14;
+    assert!((limit..limit * 17 / 16).contains(&taken.count()));
+    assert_eq!(sent_alert(&pair.server), Some(Alert::UNEXPECTED_MESSAGE));
+}
