@@ -52,12 +52,40 @@ fn needs_research(folded: &str) -> bool {
     cfg!(not(feature = "research")) && table::research_names().any(ends_in)
 }
 
+/// What the papers and other tools call an algorithm, or its forerunner, and what to suggest for it.
+const OTHER_NAMES: [(&str, &str); 10] = [
+    ("dilithium2", "mldsa44"),
+    ("dilithium3", "mldsa65"),
+    ("dilithium5", "mldsa87"),
+    ("dilithium", "mldsa"),
+    ("sphincs", "slhdsa"),
+    ("fndsa", "falcon"),
+    ("prime256v1", "p256"),
+    ("secp256r1", "p256"),
+    ("secp384r1", "p384"),
+    ("secp521r1", "p521"),
+];
+
+/// Names that begin as typed, then the closest ones, with a hybrid's halves in either order.
 fn nearest(folded: &str, wanted: Option<KeyKind>) -> String {
+    let translate = |name: String, &(other, ours): &(&str, &str)| name.replace(other, ours);
+    let translated = OTHER_NAMES.iter().fold(folded.into(), translate);
+    let distance = |name: &str| {
+        let name = fold(name);
+        let to = |typed: &str| {
+            let distance = strsim::damerau_levenshtein(&name, typed);
+            (!name.starts_with(typed), distance)
+        };
+        to(folded).min(to(&translated))
+    };
     let fits = |alg: &KeyAlg| wanted.is_none_or(|kind| kind == alg.kind());
     let mut names: Vec<String> = KeyAlg::all()
         .filter(fits)
         .map(|alg| alg.to_string())
         .collect();
-    names.sort_by_cached_key(|name| strsim::damerau_levenshtein(&fold(name), folded));
+    names.sort_by_cached_key(|name| match name.split_once('_') {
+        Some((classical, pq)) => distance(name).min(distance(&[pq, classical].concat())),
+        None => distance(name),
+    });
     names[..3].join(", ")
 }

@@ -41,6 +41,17 @@ fn an_unknown_name_gets_the_nearest_ones() {
     );
     let error = "mldsa44".parse::<KemAlg>().unwrap_err().to_string();
     assert!(error.contains("is a signature"), "{error}");
+    for (typed, nearest) in [
+        ("rsa", "rsa2048, rsa3072, rsa4096"),
+        ("Dilithium3", "mldsa65"),
+        ("p256_dilithium2", "p256_mldsa44"),
+        ("FN-DSA-512", "falcon512"),
+        ("prime256v1", "p256"),
+        ("mlkem768x25519", "x25519_mlkem768"),
+    ] {
+        let error = typed.parse::<KeyAlg>().unwrap_err().to_string();
+        assert!(error.contains(&format!("nearest are {nearest}")), "{error}");
+    }
 }
 
 #[test]
