@@ -77,13 +77,13 @@ impl FromStr for ServerName {
                     .all(|b| b.is_ascii_alphanumeric() || b == b'-' || b == b'_')
         };
         let labels = name.strip_prefix("*.").unwrap_or(name);
-        if name.len() <= 253 && labels.split('.').all(is_label) {
-            return Ok(Self(Kind::Dns(name.to_ascii_lowercase())));
-        }
-        let hint = if text.is_ascii() {
-            ""
-        } else {
-            " (write an international name in its xn-- form)"
+        let hint = match labels.rsplit_once('.') {
+            _ if !text.is_ascii() => " (write an international name in its xn-- form)",
+            _ if name.len() > 253 || !labels.split('.').all(is_label) => "",
+            None if labels != name => " (a wildcard needs two labels after it)",
+            // No top-level domain is a number (RFC 1123, section 2.1): this is a mistyped address.
+            Some((_, last)) if last.bytes().all(|b| b.is_ascii_digit()) => "",
+            _ => return Ok(Self(Kind::Dns(name.to_ascii_lowercase()))),
         };
         let shown: String = text.chars().take(80).collect();
         Err(Error::Input(format!(
@@ -136,6 +136,9 @@ mod tests {
             "a.*.b",
             "bücher.test",
             "host:443",
+            "10.0.0.256",
+            "10.0.1",
+            "*.test",
         ] {
             assert!(text.parse::<ServerName>().is_err(), "{text:?}");
         }
