@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use kemlab_crypto::KeyKind;
+use kemlab_crypto::{KeyAlg, KeyKind};
 use kemlab_pki::Contents;
 
 use crate::failure::Outcome;
@@ -31,15 +31,32 @@ impl Args {
                     fields.replace('\n', "\n  ")
                 ))?;
             }
-            // With nothing to show, asking for a key says what the file holds instead.
-            if contents.has_key() || contents.certificates().is_empty() {
-                let key = contents.key(KeyKind::Signature)?;
-                let (title, len) = (key.algorithm().title(), key.public_key().len());
+            let show = |kind: &str, algorithm, key: &[u8]| {
+                let (title, len) = (title(algorithm), key.len());
                 terminal::print(format!(
-                    "{name}: private key\n  key        {title}, with a public key of {len} bytes\n"
-                ))?;
+                    "{name}: {kind} key\n  key        {title}, with a public key of {len} bytes\n"
+                ))
+            };
+            let public_keys = contents.public_keys()?;
+            for &(algorithm, key) in &public_keys {
+                show("public", algorithm, key)?;
+            }
+            // With nothing to show, asking for a key says what the file holds instead.
+            if contents.has_key() || (contents.certificates().is_empty() && public_keys.is_empty())
+            {
+                let key = contents.key(KeyKind::Signature)?;
+                show("private", key.algorithm(), key.public_key())?;
             }
         }
         Ok(())
+    }
+}
+
+/// Only a certificate says what a key on a NIST curve is for.
+fn title(algorithm: KeyAlg) -> String {
+    let title = algorithm.title();
+    match title.strip_prefix("ECDSA ") {
+        Some(curve) if !curve.contains('+') => format!("{curve}, for ECDSA or as a KEM"),
+        _ => title,
     }
 }

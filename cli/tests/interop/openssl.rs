@@ -302,3 +302,23 @@ fn an_slh_dsa_key_and_chain_from_openssl_are_served() {
     issue(&folder, "made", "SLH-DSA-SHAKE-128f", "SLH-DSA-SHA2-192f");
     assert_serves(&folder, "pkey", "peer key SLH-DSA-SHAKE-128f");
 }
+
+#[test]
+fn inspect_reads_public_keys_and_says_what_it_cannot_use() {
+    let Some(folder) = folder() else { return };
+    let inspect = |make: &str| {
+        folder.ok(OPENSSL, &format!("{make} -out made"));
+        folder.run(KEMLAB, "inspect made")
+    };
+    folder.ok(KEMLAB, "pki --ca ecdsa-p256 --keep-ca");
+    for form in ["PEM", "DER"] {
+        inspect(&format!("pkey -in pki/key.pem -pubout -outform {form}"))
+            .says(&["made: public key", "ML-KEM-768"]);
+    }
+    inspect("pkey -in pki/ca-key.pem").says(&["made: private key", "P-256, for ECDSA or as a KEM"]);
+    inspect("pkcs12 -export -in pki/ca.pem -inkey pki/ca-key.pem -passout pass:secret")
+        .says(&["made: it is PKCS#12"]);
+    fs::write(folder.path("empty"), "").unwrap();
+    inspect("req -x509 -config empty -newkey rsa:1024 -noenc -keyout weak -subj /CN=weak")
+        .says(&["the key of CN=weak is unusable", "under 2048 bits"]);
+}

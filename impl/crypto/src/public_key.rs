@@ -32,7 +32,12 @@ impl KeyAlg {
         let Ok((id, Some(key))) = fields.map(|(id, key)| (id, key.as_bytes())) else {
             return Err(malformed);
         };
-        Ok((Self::from_identifier(id, curve_kind)?.sized_for(key), key))
+        match Self::from_identifier(id, curve_kind)?.sized_for(key) {
+            Self::Signature(alg) if alg.is_rsa() && !alg.is_reached_by(key) => {
+                Err(Error::InvalidPublicKey("it is RSA of under 2048 bits"))
+            }
+            alg => Ok((alg, key)),
+        }
     }
 
     pub(crate) fn sized_for(self, public_key: &[u8]) -> Self {

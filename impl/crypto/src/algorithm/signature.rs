@@ -149,10 +149,15 @@ impl SigAlg {
                     parts: self.parts.pq().map_or(Parts::Classical(classical), hybrid),
                 }
             });
-        // A shorter public exponent than 65537 saves up to two bytes.
         sizes
-            .find(|alg| alg.public_key_len() <= public_key.len() + 2)
+            .find(|alg| alg.is_reached_by(public_key))
             .unwrap_or(self)
+    }
+
+    /// Whether `public_key` is of this RSA size at least.
+    pub(crate) fn is_reached_by(self, public_key: &[u8]) -> bool {
+        // A shorter public exponent than 65537 saves up to two bytes.
+        self.public_key_len() <= public_key.len() + 2
     }
 }
 

@@ -8,7 +8,7 @@ use std::{
 };
 
 use der::{AnyRef, Reader, SliceReader, Tag, Tagged};
-use kemlab_crypto::{KeyKind, PrivateKey};
+use kemlab_crypto::{KeyAlg, KeyKind, PrivateKey};
 use zeroize::Zeroizing;
 
 use crate::{Certificate, Error, identity::as_chain, parse::fields, pem};
@@ -18,8 +18,7 @@ pub struct Contents {
     path: PathBuf,
     certificates: Vec<Certificate>,
     keys: Vec<(KeyForm, Zeroizing<Vec<u8>>)>,
-    /// The PEM labels of whatever else it holds.
-    others: Vec<String>,
+    others: Vec<pem::Block>,
 }
 
 #[derive(Clone, Copy)]
@@ -95,13 +94,18 @@ impl Contents {
                 self.certificates.push(certificate);
                 return Ok(());
             }
+            PKCS12 => {
+                let reason =
+                    "it is PKCS#12; convert it with `openssl pkcs12 -in FILE -noenc -out all.pem`";
+                return Err(Error::file(&self.path, reason));
+            }
             ENCRYPTED_KEY => KeyForm::Encrypted,
             _ if block.encrypted => KeyForm::Encrypted,
             pem::PRIVATE_KEY => KeyForm::Pkcs8,
             RSA_KEY => KeyForm::Pkcs1,
             EC_KEY => KeyForm::Sec1,
             _ => {
-                self.others.push(block.label);
+                self.others.push(block);
                 return Ok(());
             }
         };
@@ -112,6 +116,15 @@ impl Contents {
     /// The certificates, in the file's order.
     pub fn certificates(&self) -> &[Certificate] {
         &self.certificates
+    }
+
+    /// The algorithm and the raw bytes of each public key outside a certificate.
+    pub fn public_keys(&self) -> Result<Vec<(KeyAlg, &[u8])>, Error> {
+        let blocks = self.others.iter().filter(|block| block.label == PUBLIC_KEY);
+        blocks
+            .map(|block| KeyAlg::from_spki(&block.der, KeyKind::Signature))
+            .collect::<Result<_, _>>()
+            .map_err(|error| Error::file(&self.path, error))
     }
 
     /// Whether there is a private key, usable or not.
@@ -160,7 +173,7 @@ impl Contents {
             _ if self.has_key() => "a private key".into(),
             other => format!(
                 "a {} block",
-                other.map_or("", String::as_str).escape_debug()
+                other.map_or("", |block| &block.label).escape_debug()
             ),
         };
         Error::file(&self.path, format!("it holds {held}, but no {wanted}"))
@@ -198,6 +211,8 @@ impl Certificate {
 const ENCRYPTED_KEY: &str = "ENCRYPTED PRIVATE KEY";
 const RSA_KEY: &str = "RSA PRIVATE KEY";
 const EC_KEY: &str = "EC PRIVATE KEY";
+const PUBLIC_KEY: &str = "PUBLIC KEY";
+const PKCS12: &str = "PKCS12";
 
 /// The objects of a DER file, labelled by their first two fields; `None` if it is not DER.
 fn der_blocks(file: &[u8]) -> Option<Vec<pem::Block>> {
@@ -205,11 +220,13 @@ fn der_blocks(file: &[u8]) -> Option<Vec<pem::Block>> {
     while !reader.is_finished() {
         let der = reader.tlv_bytes().ok()?;
         let mut fields = fields(der).ok()?;
-        let mut tag = || fields.decode::<AnyRef<'_>>().ok().map(|field| field.tag());
-        let label = match (tag()?, tag()?) {
+        let mut field = || fields.decode::<AnyRef<'_>>().ok();
+        let (first, second) = (field()?, field()?);
+        let label = match (first.tag(), second.tag()) {
             (Tag::Sequence, Tag::Sequence) => pem::CERTIFICATE,
             (Tag::Sequence, Tag::OctetString) => ENCRYPTED_KEY,
-            (Tag::Sequence, Tag::BitString) => "PUBLIC KEY",
+            (Tag::Sequence, Tag::BitString) => PUBLIC_KEY,
+            (Tag::Integer, Tag::Sequence) if first.value() == [3] => PKCS12,
             (Tag::Integer, Tag::Sequence) => pem::PRIVATE_KEY,
             (Tag::Integer, Tag::Integer) => RSA_KEY,
             (Tag::Integer, Tag::OctetString) => EC_KEY,
