@@ -1,6 +1,8 @@
 //! How a command ends when it does not succeed.
 
-use std::{fmt::Display, process::ExitCode};
+use std::{error::Error, fmt::Display, process::ExitCode};
+
+use clap::error::{ContextKind, ErrorKind};
 
 use crate::terminal;
 
@@ -28,6 +30,26 @@ impl Failure {
             status: 2,
             ..Self::failed(message)
         }
+    }
+
+    /// A value that clap refused, in one line. For other mistakes clap's lines on usage help more.
+    pub(crate) fn wrong_value(error: &clap::Error) -> Option<Self> {
+        let part = |kind| error.get(kind).map(ToString::to_string);
+        let given = |kind| part(kind).filter(|text| !text.is_empty());
+        let why = match error.kind() {
+            ErrorKind::ValueValidation => error.source()?.to_string(),
+            ErrorKind::InvalidValue => format!(
+                "`{}` is not one of {}",
+                given(ContextKind::InvalidValue)?,
+                given(ContextKind::ValidValue)?
+            ),
+            _ => return None,
+        };
+        let argument = part(ContextKind::InvalidArg)?;
+        Some(match argument.split_once(' ') {
+            Some((flag, _placeholder)) => Self::usage(format!("{flag}: {why}")),
+            None => Self::usage(why),
+        })
     }
 
     /// Exit with `status`, and say nothing.

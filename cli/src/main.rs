@@ -13,6 +13,8 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
+use failure::Failure;
+
 /// Post-quantum TLS 1.3 and KEMTLS: measure handshakes, issue certificates, serve and fetch.
 #[derive(Debug, Parser)]
 #[command(name = "kemlab", version, max_term_width = 110)]
@@ -23,7 +25,9 @@ struct Cli {
 
 fn main() -> ExitCode {
     kemlab_crypto::report_progress(progress::tree);
-    match Cli::parse().command.run() {
+    let cli = Cli::try_parse()
+        .map_err(|error| Failure::wrong_value(&error).unwrap_or_else(|| error.exit()));
+    match cli.and_then(|cli| cli.command.run()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => failure.report(),
     }

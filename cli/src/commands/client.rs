@@ -58,7 +58,7 @@ impl Args {
             .connection
             .apply(builder)?
             .build()
-            .map_err(Failure::failed)?;
+            .map_err(Failure::usage)?;
         let mut request = Request::new(config, self.target).timeout(self.timeout);
         if let Some(name) = self.name {
             request = request.name(name);

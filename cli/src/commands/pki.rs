@@ -80,10 +80,13 @@ impl Args {
         let (template, mut written) = (self.template(), Vec::new());
         let leaf = if let Some(chain) = &self.issuer_cert {
             let issuer = Identity::load(chain, self.issuer_key.as_ref().unwrap_or(chain))?;
-            template.issue(
-                PrivateKey::generate(self.leaf).map_err(Failure::failed)?,
-                &issuer,
-            )?
+            let key = PrivateKey::generate(self.leaf).map_err(Failure::failed)?;
+            let leaf = template.issue(key, &issuer)?;
+            let end = |identity: &Identity| Some(identity.certificate().info().ok()?.not_after);
+            if end(&leaf) > end(&issuer) {
+                terminal::warning("the CA expires before the leaf, which is of no use after that");
+            }
+            leaf
         } else {
             let [intermediate, root] =
                 [self.intermediate, self.root].map(|own| own.unwrap_or(self.ca));
@@ -100,6 +103,16 @@ impl Args {
                 written.push((
                     output.key(CA_KEY, pki.intermediate.key())?,
                     "its private key",
+                ));
+                if intermediate.is_stateful() {
+                    written.push((
+                        self.out.join(format!("{CA_KEY}.index")),
+                        "that key's state; never copy it, or restore it from a backup",
+                    ));
+                }
+            } else if self.out.join(CA_KEY).exists() {
+                terminal::warning(&format!(
+                    "{CA} and {CA_KEY} are left as they were, and do not belong to the new root"
                 ));
             }
             pki.leaf

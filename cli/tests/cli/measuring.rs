@@ -109,6 +109,13 @@ fn a_wrong_call_gets_one_sentence_and_status_2() {
         ("bench --engine model --congestion bbr", "BBR"),
         ("size --protocol kemtls --leaf mldsa44", "signature"),
         ("speed nothing", "unknown algorithm"),
+        ("bench --format xml", "--format: `xml` is not one of table,"),
+        ("pki --leaf mlkem786", "--leaf: unknown algorithm"),
+        (
+            "server --cert c --kex mldsa44",
+            "--kex: `mldsa44` is a signature",
+        ),
+        ("client a:99999 --trust r", "is not HOST:PORT"),
         ("reproduce nobody", "tzinos"),
         ("advise --rtt 1,2", "one network"),
         ("report /", "no results"),

@@ -1,5 +1,10 @@
 //! kemlab with itself.
 
+use std::time::{Duration, SystemTime};
+
+use kemlab_crypto::{PrivateKey, SigAlg};
+use kemlab_pki::{Output, Template};
+
 use crate::support::{Folder, KEMLAB, identity};
 
 #[test]
@@ -115,6 +120,31 @@ fn pki_takes_several_names_and_overwrites_nothing_unasked() {
 }
 
 #[test]
+fn pki_warns_of_a_ca_that_expires_first_or_is_left_behind() {
+    let folder = Folder::new();
+    let warnings = |words: &str| folder.ok(KEMLAB, words).stderr;
+    assert_eq!(warnings("pki --keep-ca"), "");
+    assert_eq!(
+        warnings("pki --issuer-cert pki/ca.pem --issuer-key pki/ca-key.pem --out a"),
+        ""
+    );
+    assert!(warnings("pki --force").contains("do not belong to the new root"));
+
+    let (now, hour) = (SystemTime::now(), Duration::from_secs(3600));
+    let ca = Template::ca("brief", None).valid(now - hour, now + hour);
+    let ca = ca
+        .self_signed(PrivateKey::generate(SigAlg::MLDSA44).unwrap())
+        .unwrap();
+    let output = Output::new(folder.path("brief"), false);
+    output.certificates("ca.pem", ca.chain()).unwrap();
+    output.key("key.pem", ca.key()).unwrap();
+    assert!(
+        warnings("pki --issuer-cert brief/ca.pem --issuer-key brief/key.pem --out b")
+            .contains("the CA expires before the leaf")
+    );
+}
+
+#[test]
 fn a_mistake_gets_its_cause_and_its_exit_status() {
     let folder = Folder::new();
     folder.ok(KEMLAB, "pki --out a");
@@ -157,6 +187,11 @@ fn a_mistake_gets_its_cause_and_its_exit_status() {
             &format!("client {address} --trust a/root.pem --accept-leaf mldsa44"),
             1,
             "no algorithms in common",
+        ),
+        (
+            &format!("client {address} --trust a/root.pem --accept-leaf xmssmt-1"),
+            2,
+            "no algorithm is accepted",
         ),
         (
             &format!("client {address}/missing --trust a/root.pem"),
