@@ -3,7 +3,7 @@
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-use kemlab_crypto::{KemAlg, KeyAlg, KeyShare, PrivateKey, PublicKey, SigAlg};
+use kemlab_crypto::{KemAlg, KeyAlg, KeyShare, PrivateKey, PublicKey, SigAlg, fill_random};
 use serde::Serialize;
 
 use crate::experiment::Handshake;
@@ -46,6 +46,8 @@ fn repeat<const N: usize>(
     time: Duration,
     mut round_of: impl FnMut(&mut Stopwatch) -> Result<[Duration; N]>,
 ) -> Result<Vec<Timing>> {
+    // The generator seeds itself on first use, which takes as long as thousands of ML-KEM keys.
+    fill_random(&mut [0])?;
     let (start, mut stopwatch, mut rounds) = (Instant::now(), Stopwatch::new(), Vec::new());
     while start.elapsed() < time * N as u32
         || (rounds.len() < FEWEST_RUNS && start.elapsed() < VERY_SLOW)
@@ -100,6 +102,10 @@ fn signature(alg: SigAlg, time: Duration) -> Result<Vec<Timing>> {
         Ok([keygen])
     })?;
     let key = last_key.map_or_else(|| PrivateKey::generate(alg), Ok)?;
+    if alg.is_stateful() {
+        // The first signature builds a tree, which then serves thousands.
+        key.sign_certificate(&[])?;
+    }
     let (id, mut message, mut counter) = (alg.certificate_signature_id(), [0; 128], 0u64);
     timings.extend(repeat(&alg, ["sign", "verify"], time, |stopwatch| {
         // How often rejection sampling repeats depends on the message.

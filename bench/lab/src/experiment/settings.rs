@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use kemlab_crypto::KeyAlg;
+use kemlab_tls::CipherSuite;
 
+use super::cell::Cipher;
 use super::draft::Draft;
 use super::values::{
     self, BYTES, MEGABITS, MILLISECONDS, PERCENT, PLAIN, SECONDS, number, quoted, whole, yes_or_no,
@@ -65,6 +67,16 @@ fn key_name(text: &str) -> Result<String, String> {
     parse::<KeyAlg>(text).map(|_| text.to_owned())
 }
 
+/// Also by the longer names that `server` and `client` take.
+fn cipher(text: &str) -> Result<Cipher, String> {
+    match text.parse() {
+        Ok(CipherSuite::Aes128GcmSha256) => Ok(Cipher::Aes128),
+        Ok(CipherSuite::Aes256GcmSha384) => Ok(Cipher::Aes256),
+        Ok(CipherSuite::ChaCha20Poly1305Sha256) => Ok(Cipher::Chacha20),
+        _ => parse(text),
+    }
+}
+
 use Group::{Algorithms, Handshake, Network, Run, Sampling};
 
 /// Every setting. In a grid, later ones vary faster.
@@ -80,9 +92,9 @@ pub static SETTINGS: &[Setting] = &[
         |d, v| key_name(v).map(|v| d.leaf = Some(v))),
     setting(Algorithms, "ca", "LIST", "The signature of both issuers [default: the leaf's, or mldsa44]",
         |d, v| parse(v).map(|v| (d.intermediate, d.root) = (Some(v), Some(v)))),
-    setting(Algorithms, "intermediate", "LIST", "The intermediate's signature",
+    setting(Algorithms, "intermediate", "LIST", "The intermediate's signature [default: that of --ca, or else of --root]",
         |d, v| parse(v).map(|v| d.intermediate = Some(v))),
-    setting(Algorithms, "root", "LIST", "The root's signature",
+    setting(Algorithms, "root", "LIST", "The root's signature [default: that of --ca, or else the intermediate's]",
         |d, v| parse(v).map(|v| d.root = Some(v))),
     setting(Algorithms, "client-leaf", "LIST", "The client's key, for mutual authentication, or none",
         |d, v| (values::fold(v) != "none").then(|| key_name(v)).transpose().map(|v| d.client_leaf = Some(v))),
@@ -93,7 +105,7 @@ pub static SETTINGS: &[Setting] = &[
     setting(Handshake, "client-chain", "LIST", "leaf sends the client's certificate alone; full adds an intermediate [default: leaf]",
         |d, v| parse(v).map(|v| d.client_chain = Some(v))),
     setting(Handshake, "cipher", "LIST", "aes128, aes256 or chacha20 [default: aes128]",
-        |d, v| parse(v).map(|v| d.cipher = Some(v))),
+        |d, v| cipher(v).map(|v| d.cipher = Some(v))),
     setting(Handshake, "ocsp", Setting::SWITCH, "Staple an OCSP response, of its size under the intermediate's signature",
         |d, v| yes_or_no(v).map(|v| d.ocsp = v)),
     setting(Handshake, "scts", "LIST", "Send this many certificate timestamps, of their size under that signature [default: 0]",

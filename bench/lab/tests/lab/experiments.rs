@@ -37,6 +37,14 @@ fn units_may_be_typed() {
 }
 
 #[test]
+fn a_cipher_goes_by_the_names_that_server_and_client_take() {
+    assert_eq!(
+        plan("cipher=aes128gcm,TLS_AES_256_GCM_SHA384,chacha20poly1305").cells,
+        plan("cipher=aes128,aes256,chacha20").cells
+    );
+}
+
+#[test]
 fn a_value_that_makes_no_sense_is_refused_with_its_flag() {
     for flag in [
         "rtt=-1",
