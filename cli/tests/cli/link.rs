@@ -72,3 +72,54 @@ fn a_crash_leaves_no_process_behind() {
     // The pipe ends only when the server, the client and the client's child have all gone.
     assert_eq!(shared_pipe.read_to_string(&mut line).unwrap(), 0);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_link_needs_no_root() {
+    use std::os::unix::{fs::MetadataExt, process::CommandExt};
+    const NOBODY: u32 = 65534;
+    if !has_link() {
+        return;
+    }
+    // By its descriptor, since another user may have no way into the folder of the build.
+    let mut command = Command::new("/proc/self/fd/0");
+    command
+        .stdin(std::fs::File::open(env!("CARGO_BIN_EXE_kemlab")).unwrap())
+        .args("bench --engine link --kex x25519 --samples 2".split(' '));
+    if std::fs::metadata("/proc/self").unwrap().uid() == 0 {
+        command.uid(NOBODY).gid(NOBODY);
+    }
+    let output = command.output().unwrap();
+    let refusal = stderr(&output);
+    if refusal.contains("cannot make a network namespace") || refusal.contains("/dev/net/tun") {
+        return skip(refusal);
+    }
+    assert!(output.status.success(), "{refusal}");
+    assert!(String::from_utf8_lossy(&output.stdout).contains("Engine: link"));
+}
+
+#[test]
+fn without_a_tun_device_auto_says_why_and_uses_the_model() {
+    if !has_link() || !has_program("unshare") {
+        return;
+    }
+    let without_tun = |engine: &str| {
+        let script = format!(
+            "mount -t tmpfs none /dev/net && exec \"$0\" bench --kex x25519 --samples 2 --engine {engine}"
+        );
+        let mut command = Command::new("unshare");
+        command.args(["--map-root-user", "--mount", "sh", "-c", &script]);
+        command.arg(env!("CARGO_BIN_EXE_kemlab")).output().unwrap()
+    };
+    let (auto, link) = (without_tun("auto"), without_tun("link"));
+    for (output, status) in [(&auto, 0), (&link, 1)] {
+        let said = stderr(output);
+        assert_eq!(output.status.code(), Some(status), "{said}");
+        assert!(
+            said.contains("cannot open /dev/net/tun") && said.contains("modprobe tun"),
+            "{said}"
+        );
+    }
+    assert!(String::from_utf8_lossy(&auto.stdout).contains("Engine: model"));
+    assert!(link.stdout.is_empty());
+}

@@ -141,3 +141,21 @@ fn a_file_past_its_limit_is_refused() {
         assert!(error.contains(name) && error.contains(limit), "{error}");
     }
 }
+
+#[test]
+fn a_relay_late_by_over_1_ms_or_2_percent_of_the_round_trip_gets_a_warning() {
+    for (rtt, tolerated, too_late) in [(200, 0.9, 1.1), (20, 0.35, 0.45)] {
+        let dir = tempfile::tempdir().unwrap();
+        let cell = plan(&format!("kex=x25519 leaf=ed25519 rtt={rtt} samples=4"));
+        run_into(&cell, dir.path()).unwrap();
+        let path = dir.path().join("samples.jsonl");
+        let punctual = fs::read_to_string(&path).unwrap();
+        let warnings = |late: f64| {
+            let field = format!("\"relay_late_ms\":{late}");
+            fs::write(&path, punctual.replace("\"relay_late_ms\":0.0", &field)).unwrap();
+            load(&[dir.path().into()]).unwrap()[0].warnings().concat()
+        };
+        assert_eq!(warnings(tolerated), "");
+        assert!(warnings(too_late).contains("the relay ran late"));
+    }
+}

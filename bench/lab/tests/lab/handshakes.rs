@@ -1,6 +1,7 @@
 //! Real handshakes on both engines. A busy machine can only add delay, so the tests count the
 //! round trips of the fastest sample, on a network where one is long.
 
+use kemlab_crypto::KemAlg;
 use kemlab_lab::experiment::Protocol;
 use kemlab_lab::handshake::Profile;
 use kemlab_lab::results::{CellResult, Timer};
@@ -136,9 +137,15 @@ fn the_parts_and_the_messages_add_up_to_the_bytes_on_the_wire() {
 
 #[test]
 fn keys_ciphertexts_and_signatures_have_the_bytes_that_wiggers_counts() {
-    let bytes =
-        |chain| profile(&format!("kex=mlkem512 leaf=mldsa44 chain={chain}")).public_key_bytes;
-    assert_eq!((bytes("leaf"), bytes("full")), (7720, 11452));
+    // Only a build with the `research` feature has Kyber itself.
+    let kems = ["mlkem512", "kyber512"];
+    for kex in kems.iter().filter(|kex| kex.parse::<KemAlg>().is_ok()) {
+        for (leaf, published) in [("mldsa44", [7720, 11452]), ("falcon512", [3797, 5360])] {
+            let bytes =
+                |chain| profile(&format!("kex={kex} leaf={leaf} chain={chain}")).public_key_bytes;
+            assert_eq!(["leaf", "full"].map(bytes), published, "{kex} {leaf}");
+        }
+    }
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use kemlab_spec::transcript::kind;
 use kemlab_tls::{
-    Alert, ClientConfig, Mode, Side,
+    Alert, ClientConfig, HandshakeInfo, Mode, Side,
     crypto::{KemAlg, KeyAlg, SigAlg},
     pki::{Certificate, Check, Invalid},
 };
@@ -41,9 +41,10 @@ fn with_hybrids<A: Copy + PartialEq>(
 /// Checks that the handshake completes, and that it fails once a bit is flipped in any of `changes`,
 /// each a sender and a type of message.
 fn assert_works_only_unchanged(setup: &Setup, changes: &[(Side, u8)]) {
+    let settled = |info: &HandshakeInfo| (info.mode, info.mutual);
     assert_eq!(
-        setup.pair().assert_works().client.info().unwrap().mode,
-        setup.scenario.mode
+        setup.pair().assert_works().client.info().map(settled),
+        Some((setup.scenario.mode, setup.scenario.mutual))
     );
     for &(changed_sender, kind) in changes {
         let pair = run_changed(setup, |sender, message| {
@@ -110,7 +111,7 @@ fn check_kem(kem: KemAlg) {
     );
 }
 
-/// One chain has `alg` at every place that it can take.
+/// The server's chain has `alg` at every place that it can take, and so does the client's leaf.
 fn check_signature(alg: SigAlg) {
     let leaf = if alg.is_stateful() {
         SMALL.signature
@@ -142,12 +143,15 @@ fn check_signature(alg: SigAlg) {
         );
     }
     let (client, server) = scenario.builders(&pki);
+    let clients = client_pki(leaf, "ed25519");
     let setup = Setup::new(
-        scenario,
-        client.issuers([alg]),
-        server,
+        scenario.mutual(),
+        client.issuers([alg]).identity(clients.leaf.clone()),
+        server
+            .issuers(["ed25519".parse().unwrap()])
+            .require_client_certificate(clients.trust_root()),
         pki,
-        client_pki("ed25519", "ed25519"),
+        clients,
     );
     assert_works_only_unchanged(&setup, &[(Side::Server, kind::CERTIFICATE_VERIFY)]);
 }
