@@ -1,6 +1,9 @@
 //! A certificate's fields (RFC 5280, section 4.1), borrowed from its DER.
 
-use std::time::{Duration, SystemTime};
+use std::{
+    fmt,
+    time::{Duration, SystemTime},
+};
 
 use der::{
     AnyRef, Decode, Reader, SliceReader, Tag, TagMode, TagNumber, Tagged, asn1::BitStringRef,
@@ -8,7 +11,7 @@ use der::{
 use kemlab_crypto::{KeyAlg, KeyKind, PublicKey};
 use x509_cert::{ext::pkix::KeyUsages, name::Name, time::Time};
 
-use crate::{Invalid, extensions::Extensions};
+use crate::{Certificate, Invalid, extensions::Extensions};
 
 pub(crate) struct Parsed<'a> {
     pub(crate) tbs: &'a [u8],
@@ -20,6 +23,27 @@ pub(crate) struct Parsed<'a> {
     pub(crate) subject: &'a [u8],
     spki: &'a [u8],
     pub(crate) extensions: Extensions<'a>,
+}
+
+self_cell::self_cell! {
+    /// A certificate that stays parsed, for one that many handshakes read.
+    pub(crate) struct ParsedCertificate {
+        owner: Certificate,
+        #[covariant]
+        dependent: Parsed,
+    }
+}
+
+impl ParsedCertificate {
+    pub(crate) fn parse(certificate: Certificate) -> Result<Self, Invalid> {
+        Self::try_new(certificate, |certificate| certificate.parse())
+    }
+}
+
+impl fmt::Debug for ParsedCertificate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.borrow_owner().fmt(f)
+    }
 }
 
 /// A reader over the fields of the SEQUENCE that `der` holds.

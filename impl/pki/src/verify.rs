@@ -14,7 +14,7 @@ use crate::{
     Certificate, Error, Invalid, ServerName,
     extensions::{CLIENT_AUTH, SERVER_AUTH},
     issue::leaf_usage,
-    parse::{Parsed, show_name},
+    parse::{Parsed, ParsedCertificate, show_name},
 };
 
 /// What a chain must be good for.
@@ -61,8 +61,7 @@ pub struct TrustStore(Arc<[Anchor]>);
 
 #[derive(Debug)]
 struct Anchor {
-    certificate: Certificate,
-    subject: Vec<u8>,
+    root: ParsedCertificate,
     /// Expanded on first use, and then kept.
     key: OnceLock<Result<PublicKey, Invalid>>,
 }
@@ -76,10 +75,8 @@ impl TrustStore {
     /// Trusts `roots`. An intermediate or a leaf can be trusted as a root too.
     pub fn new(roots: impl IntoIterator<Item = Certificate>) -> Result<Self, Invalid> {
         let anchor = |certificate: Certificate| {
-            let subject = certificate.parse()?.subject.to_vec();
             Ok(Anchor {
-                certificate,
-                subject,
+                root: ParsedCertificate::parse(certificate)?,
                 key: OnceLock::new(),
             })
         };
@@ -119,9 +116,12 @@ impl TrustStore {
             issuers: Some(issuers),
         };
         let (key, path) = self.validate(chain, &check, SERVER_AUTH)?;
+        let path = path.into_iter().rev().cloned();
         Ok(Verified {
             key,
-            path: path.into_iter().rev().cloned().collect(),
+            path: path
+                .map(ParsedCertificate::parse)
+                .collect::<Result<_, _>>()?,
         })
     }
 
@@ -149,7 +149,10 @@ impl TrustStore {
             purpose,
             budget,
         };
-        let is_pinned = self.0.iter().any(|anchor| anchor.certificate == chain[0]);
+        let is_pinned = self
+            .0
+            .iter()
+            .any(|anchor| *anchor.root.borrow_owner() == chain[0]);
         let mut path = if is_pinned {
             Vec::new()
         } else {
@@ -181,17 +184,17 @@ impl TrustStore {
 pub struct Verified {
     key: PublicKey,
     /// From the leaf to the root.
-    path: Vec<Certificate>,
+    path: Vec<ParsedCertificate>,
 }
 
 impl Verified {
     /// The leaf's key, if the chain is for `name` and still valid at the time `now`.
     pub fn key_for(&self, name: &ServerName, now: SystemTime) -> Result<&PublicKey, Invalid> {
         for (depth, certificate) in self.path.iter().enumerate() {
-            let parsed = certificate.parse()?;
+            let parsed = certificate.borrow_dependent();
             parsed.check_validity(now)?;
             if depth == 0 {
-                check_name(&parsed, name)?;
+                check_name(parsed, name)?;
             }
         }
         Ok(&self.key)
@@ -228,11 +231,11 @@ impl<'a> Search<'a, '_> {
         for anchor in self
             .anchors
             .iter()
-            .filter(|anchor| anchor.subject == subject.issuer)
+            .filter(|anchor| anchor.root.borrow_dependent().subject == subject.issuer)
         {
             self.spend()?;
             match self.try_anchor(anchor, subject, below) {
-                Ok(()) => return Ok(vec![&anchor.certificate]),
+                Ok(()) => return Ok(vec![anchor.root.borrow_owner()]),
                 Err(error) => first_error = first_error.or(Some(error)),
             }
         }
@@ -275,18 +278,18 @@ impl<'a> Search<'a, '_> {
         subject: &Parsed<'_>,
         below: usize,
     ) -> Result<(), Invalid> {
-        let root = anchor.certificate.parse()?;
+        let root = anchor.root.borrow_dependent();
         // Old self-signed roots have no basic constraints.
         let is_old_root = root.extensions.basic_constraints.is_none() && root.is_self_issued();
         if !root.extensions.is_ca() && !is_old_root {
-            return Err(forbidden(&root, NOT_A_CA));
+            return Err(forbidden(root, NOT_A_CA));
         }
         let key = anchor
             .key
             .get_or_init(|| root.public_key())
             .as_ref()
             .map_err(Clone::clone)?;
-        self.check_issuer(&root, key, subject, below)
+        self.check_issuer(root, key, subject, below)
     }
 
     fn check_issuer(
