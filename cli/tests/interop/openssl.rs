@@ -129,7 +129,10 @@ fn ml_dsa_chains_from_either_side_work_in_both_directions_and_mutually() {
             s_client(
                 &folder,
                 &address,
-                &format!("-CAfile {server}/root.pem {}", openssl_identity(client)),
+                &format!(
+                    "-CAfile {server}/root.pem -ciphersuites TLS_AES_128_GCM_SHA256 {}",
+                    openssl_identity(client)
+                ),
             )
             .says(&[&summary]);
 

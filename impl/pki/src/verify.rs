@@ -67,8 +67,8 @@ struct Anchor {
 }
 
 impl TrustStore {
-    /// The most certificates that a chain may have.
-    pub const MAX_CHAIN_LEN: usize = 10;
+    /// The most certificates that a chain may have, counting any that are not on the path.
+    pub const MAX_CHAIN_LEN: usize = 64;
     /// The most signatures that are checked for one chain.
     pub const MAX_SIGNATURE_CHECKS: usize = 20;
 
@@ -224,7 +224,7 @@ impl<'a> Search<'a, '_> {
     fn issuers_of(
         &mut self,
         subject: &Parsed<'_>,
-        used: u32,
+        used: u64,
         below: usize,
     ) -> Result<Vec<&'a Certificate>, Invalid> {
         let mut first_error = None;

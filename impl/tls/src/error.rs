@@ -59,6 +59,7 @@ impl Error {
 fn certificate_alert(invalid: &Invalid) -> Alert {
     use kemlab_crypto::Error::UnsupportedAlgorithm;
     match invalid {
+        Invalid::Malformed(_) => Alert::DECODE_ERROR,
         Invalid::UnknownIssuer { .. } => Alert::UNKNOWN_CA,
         Invalid::Expired { .. } | Invalid::NotYetValid { .. } => Alert::CERTIFICATE_EXPIRED,
         Invalid::BadKey {

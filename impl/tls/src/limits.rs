@@ -5,8 +5,8 @@
 pub const MAX_CERTIFICATE_MESSAGE_LEN: usize = 2 << 20;
 /// The longest handshake message of any other type: room for two full 16-bit vectors.
 pub const MAX_MESSAGE_LEN: usize = 132 << 10;
-/// The most record bytes of declined 0-RTT data that a server skips: 16 KiB and their framing.
-pub const MAX_SKIPPED_EARLY_DATA: usize = 20 << 10;
+/// The most declined 0-RTT data that a server skips by default. A record counts for 32 bytes at least.
+pub const MAX_SKIPPED_EARLY_DATA: usize = 16 << 10;
 /// The most empty or ChangeCipherSpec records between two that carry application data.
 pub const MAX_EMPTY_RECORDS: u8 = 32;
 /// The most `user_canceled` warnings between two records that carry application data.

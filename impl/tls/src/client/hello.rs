@@ -29,8 +29,8 @@ pub(super) async fn exchange<'a>(
     };
     let hello = offer.encode(None, None)?;
     endpoint.port.send(hello.clone());
-    if config.switches.middlebox_compatibility {
-        endpoint.port.change_cipher_spec_before_next();
+    if config.settings.middlebox_compatibility {
+        endpoint.port.ask(Action::DeferChangeCipherSpec);
     }
     if let Shortcut::StoredKey(stored_key) = &offer.shortcut {
         send_early_certificate(&mut endpoint, stored_key, &hello)?;
@@ -125,13 +125,9 @@ fn check_echo(
         session_id == offer.session_id,
         "the server did not echo our session ID",
     )?;
-    let offered = config
+    config
         .settings
-        .cipher_suites
-        .iter()
-        .find(|offered| offered.code_point() == suite);
-    offered
-        .copied()
+        .cipher_suite(suite)
         .ok_or_else(|| ILLEGAL.because("the server chose a cipher suite that was not offered"))
 }
 

@@ -129,6 +129,10 @@ async fn receive_server_certificate<'a>(
             .iter()
             .filter(|own| own.identity.algorithm().kind() == kind);
         handshake.credential = of_kind.find_map(|own| Credential::if_offered(own, request.schemes));
+        Alert::HANDSHAKE_FAILURE.unless(
+            handshake.credential.is_some() || !config.switches.requires_identity,
+            "the server does not accept our key",
+        )?;
         handshake.info.mutual = true;
     }
     Ok(())

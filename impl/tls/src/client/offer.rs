@@ -46,7 +46,7 @@ impl<'a> Offer<'a> {
     pub(super) fn new(config: &'a Client, name: &'a ServerName) -> Result<Self, Error> {
         let mut fresh = [[0; 32]; 2];
         fill_random(fresh.as_flattened_mut())?;
-        let session_id = if config.switches.middlebox_compatibility {
+        let session_id = if config.settings.middlebox_compatibility {
             fresh[1].to_vec()
         } else {
             Vec::new()

@@ -11,7 +11,7 @@ use kemlab_crypto::{HashAlg, KeyAlg, Secret};
 use kemlab_pki::{Certificate, ServerName};
 
 use crate::{
-    ClientConfig, HandshakeInfo, Mode,
+    ClientConfig, HandshakeInfo, Mode, Staples,
     config::Client,
     key_schedule::{EarlySecret, ResumptionSecret},
     messages::NewSessionTicket,
@@ -46,6 +46,7 @@ struct Session {
     mutual: bool,
     peer_chain: Vec<Certificate>,
     peer_key: Option<KeyAlg>,
+    staples: Staples,
 }
 
 impl Ticket {
@@ -80,6 +81,7 @@ impl Ticket {
     pub(super) fn restore(&self, info: &mut HandshakeInfo) {
         (info.mode, info.mutual) = (Mode::Tls13Resumed, self.0.mutual);
         (info.peer_chain, info.peer_key) = (self.0.peer_chain.clone(), self.0.peer_key);
+        info.staples.clone_from(&self.0.staples);
     }
 }
 
@@ -120,6 +122,7 @@ impl TicketIntake {
             mutual: info.mutual,
             peer_chain: info.peer_chain.clone(),
             peer_key: info.peer_key,
+            staples: info.staples.clone(),
         };
         store.insert(server, Ticket(Arc::new(session)));
     }

@@ -86,7 +86,12 @@ impl Accepted {
                 "the peer's key is {}, which was not offered",
                 key.algorithm().title()
             );
-            return Err(Alert::UNSUPPORTED_CERTIFICATE.because(reason));
+            let alert = match key.algorithm().kind() {
+                // Its CertificateVerify would have a scheme that was not offered.
+                KeyKind::Signature => Alert::ILLEGAL_PARAMETER,
+                KeyKind::Kem => Alert::UNSUPPORTED_CERTIFICATE,
+            };
+            return Err(alert.because(reason));
         }
         Ok(key)
     }

@@ -34,7 +34,7 @@ pub(crate) struct Client {
 #[derive(Clone, Copy)]
 pub(crate) struct Switches {
     pub(crate) sni: bool,
-    pub(crate) middlebox_compatibility: bool,
+    pub(crate) requires_identity: bool,
     pub(crate) wait_for_explicit: bool,
     pub(crate) request_staples: bool,
 }
@@ -69,7 +69,7 @@ impl ClientConfig {
     pub fn builder(trust: TrustStore) -> ConfigBuilder<ClientOptions> {
         let switches = Switches {
             sni: true,
-            middlebox_compatibility: true,
+            requires_identity: false,
             wait_for_explicit: false,
             request_staples: false,
         };
@@ -103,6 +103,13 @@ impl ConfigBuilder<ClientOptions> {
         self
     }
 
+    /// Whether to give up when a server asks for a certificate and accepts none of ours. The default
+    /// is to go on with none, and leave the decision to the server.
+    pub fn require_identity(mut self, required: bool) -> Self {
+        self.options.switches.requires_identity = required;
+        self
+    }
+
     /// The chain that the server is expected to have, as it sends it.
     ///
     /// With a KEM leaf the client offers KEMTLS-PDK, and [`Self::build`] validates the chain. With a
@@ -129,13 +136,6 @@ impl ConfigBuilder<ClientOptions> {
     /// Whether to send the server's DNS name in the clear. The default is to send it.
     pub fn sni(mut self, send: bool) -> Self {
         self.options.switches.sni = send;
-        self
-    }
-
-    /// Whether to look like a resumed TLS 1.2 handshake to middleboxes (RFC 8446, appendix D.4),
-    /// which costs 38 bytes each way. The default is to do so.
-    pub fn middlebox_compatibility(mut self, enabled: bool) -> Self {
-        self.options.switches.middlebox_compatibility = enabled;
         self
     }
 

@@ -42,6 +42,7 @@ pub(crate) struct Settings {
     pub(crate) groups: Vec<KemAlg>,
     pub(crate) alpn: Vec<Vec<u8>>,
     pub(crate) framing: Framing,
+    pub(crate) middlebox_compatibility: bool,
     pub(crate) clock: Box<Clock>,
     pub(crate) key_log: Option<Arc<dyn KeyLog>>,
     pub(crate) observer: Option<Box<Observer>>,
@@ -80,6 +81,7 @@ impl<O> ConfigBuilder<O> {
             groups,
             alpn: Vec::new(),
             framing: Framing::default(),
+            middlebox_compatibility: true,
             clock: Box::new(SystemTime::now),
             key_log: None,
             observer: None,
@@ -92,7 +94,8 @@ impl<O> ConfigBuilder<O> {
         }
     }
 
-    /// The cipher suites, best first. The default is [`CipherSuite::ALL`].
+    /// The cipher suites, best first. The default is [`CipherSuite::ALL`]. A server follows the
+    /// client's order, since the client knows whether it has AES in hardware.
     pub fn cipher_suites(mut self, suites: impl IntoIterator<Item = CipherSuite>) -> Self {
         self.settings.cipher_suites = distinct(suites);
         self
@@ -125,6 +128,13 @@ impl<O> ConfigBuilder<O> {
     /// The application protocols for ALPN, best first. The default is none.
     pub fn alpn<P: Into<Vec<u8>>>(mut self, protocols: impl IntoIterator<Item = P>) -> Self {
         self.settings.alpn = protocols.into_iter().map(Into::into).collect();
+        self
+    }
+
+    /// Whether to look like a resumed TLS 1.2 handshake to middleboxes (RFC 8446, appendix D.4),
+    /// which costs 38 bytes each way. The default is to do so, and a server does if its client does.
+    pub fn middlebox_compatibility(mut self, enabled: bool) -> Self {
+        self.settings.middlebox_compatibility = enabled;
         self
     }
 
@@ -189,6 +199,12 @@ fn require_fit(what: &str, title: String, len: usize) -> Result<(), Error> {
 }
 
 impl Settings {
+    /// Our suite with this number.
+    pub(crate) fn cipher_suite(&self, code_point: u16) -> Option<CipherSuite> {
+        let mut suites = self.cipher_suites.iter().copied();
+        suites.find(|suite| suite.code_point() == code_point)
+    }
+
     fn check(&self) -> Result<(), Error> {
         let Framing {
             max_fragment_len,

@@ -10,7 +10,7 @@ use super::{
     standard_groups,
 };
 use crate::{
-    Error,
+    Error, limits,
     messages::{CertificateMessage, CertificateRequest, Message},
     server::Ticketer,
 };
@@ -26,6 +26,8 @@ pub(crate) struct Server {
     /// Present if clients must authenticate.
     pub(crate) clients: Option<Accepted>,
     pub(crate) ticketer: Option<Ticketer>,
+    pub(crate) strict_group_order: bool,
+    pub(crate) max_skipped_early_data: usize,
 }
 
 pub(crate) struct ServerIdentity {
@@ -60,6 +62,8 @@ pub struct ServerOptions {
     identities: Vec<(Identity, Staples)>,
     client_trust: Option<TrustStore>,
     tickets: u8,
+    max_skipped_early_data: usize,
+    strict_group_order: bool,
 }
 
 impl ServerConfig {
@@ -74,6 +78,8 @@ impl ServerConfig {
             identities,
             client_trust: None,
             tickets: 2,
+            max_skipped_early_data: limits::MAX_SKIPPED_EARLY_DATA,
+            strict_group_order: false,
         };
         ConfigBuilder::new(
             distinct(standard_groups().into_iter().chain(others)),
@@ -110,6 +116,20 @@ impl ConfigBuilder<ServerOptions> {
         self
     }
 
+    /// Whether to take the first of our [`groups`](Self::groups) that the client supports, whichever
+    /// key shares it has sent. That can cost a HelloRetryRequest, so the default is not to.
+    pub fn strict_group_order(mut self, strict: bool) -> Self {
+        self.options.strict_group_order = strict;
+        self
+    }
+
+    /// How much 0-RTT data to skip: what the tickets of other servers under our name allow. The
+    /// default is [`limits::MAX_SKIPPED_EARLY_DATA`].
+    pub fn max_skipped_early_data(mut self, len: usize) -> Self {
+        self.options.max_skipped_early_data = len;
+        self
+    }
+
     /// Checks the configuration.
     pub fn build(self) -> Result<ServerConfig, Error> {
         let Self {
@@ -120,7 +140,7 @@ impl ConfigBuilder<ServerOptions> {
         } = self;
         settings.check()?;
         require(
-            options.tickets <= crate::limits::MAX_TICKETS,
+            options.tickets <= limits::MAX_TICKETS,
             "a client takes at most 32 tickets at once",
         )?;
         let clients = options
@@ -140,6 +160,8 @@ impl ConfigBuilder<ServerOptions> {
                 .map(prepare)
                 .collect::<Result<_, _>>()?,
             clients,
+            strict_group_order: options.strict_group_order,
+            max_skipped_early_data: options.max_skipped_early_data,
             ticketer: (options.tickets > 0)
                 .then(|| Ticketer::new(options.tickets))
                 .transpose()?,

@@ -98,7 +98,7 @@ impl Connection {
         )
     }
 
-    /// The level says nothing in TLS 1.3 (RFC 8446, section 6).
+    /// Only the two closure alerts may be warnings (RFC 8446, section 6).
     fn read_alert(&mut self, content: &[u8]) -> Result<(), Error> {
         UNEXPECTED.unless(!content.is_empty(), "the peer sent an empty alert record")?;
         let &[level, description] = content else {
@@ -120,6 +120,8 @@ impl Connection {
                 limits::MAX_WARNINGS,
                 "warnings",
             ),
+            alert if level == 1 => Err(Alert::DECODE_ERROR
+                .because(format!("the peer sent alert {alert} as a mere warning"))),
             alert => Err(Error::AlertReceived(alert)),
         }
     }

@@ -81,7 +81,7 @@ impl Connection {
             info: None,
             reader: RecordReader::default(),
             assembler: Assembler::default(),
-            writer: RecordWriter::new(settings.framing),
+            writer: RecordWriter::new(settings.framing, side),
             plaintext: Queue::default(),
             idle_records: incoming::IdleRecords::default(),
             completed: false,
@@ -307,6 +307,7 @@ impl Connection {
             .try_for_each(|action| self.perform(action))?;
         if let Poll::Ready(outcome) = outcome {
             let (info, traffic) = outcome?;
+            self.idle_records = incoming::IdleRecords::default();
             (self.info, self.state, self.completed) =
                 (Some(Box::new(info)), State::Traffic(traffic), true);
         }
@@ -318,6 +319,7 @@ impl Connection {
             Action::Send(message) => self.send_message(&message),
             Action::SendChangeCipherSpec if self.closed => {}
             Action::SendChangeCipherSpec => self.writer.change_cipher_spec()?,
+            Action::DeferChangeCipherSpec => self.writer.defer_change_cipher_spec()?,
             Action::WriteWith(key) => self.writer.set_key(key)?,
             Action::ReadWith(key) => self.reader.set_key(key),
             Action::SkipEarlyRecords(len) => self.reader.skip_early_records(len),

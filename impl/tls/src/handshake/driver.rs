@@ -20,6 +20,8 @@ use crate::{
 pub(crate) enum Action {
     Send(Message),
     SendChangeCipherSpec,
+    /// Sends it with the next message or protected alert, so that it takes no packet of its own.
+    DeferChangeCipherSpec,
     /// `None` goes back to plaintext.
     WriteWith(Option<RecordKey>),
     ReadWith(RecordKey),
@@ -45,7 +47,6 @@ fn lock(mailbox: &Mutex<Mailbox>) -> MutexGuard<'_, Mailbox> {
 pub(crate) struct Port {
     mailbox: Arc<Mutex<Mailbox>>,
     at_record_end: bool,
-    change_cipher_spec_due: bool,
 }
 
 impl Port {
@@ -54,16 +55,7 @@ impl Port {
     }
 
     pub(crate) fn send(&mut self, message: Message) {
-        if std::mem::take(&mut self.change_cipher_spec_due) {
-            self.ask(Action::SendChangeCipherSpec);
-        }
         self.ask(Action::Send(message));
-    }
-
-    /// Puts the ChangeCipherSpec of middlebox compatibility in front of the next message, so that it
-    /// takes no packet of its own.
-    pub(crate) fn change_cipher_spec_before_next(&mut self) {
-        self.change_cipher_spec_due = true;
     }
 
     /// Waits for the peer's next message. The connection refuses any type that is not `expected`.
@@ -107,7 +99,6 @@ impl Driver {
         let port = Port {
             mailbox: mailbox.clone(),
             at_record_end: true,
-            change_cipher_spec_due: false,
         };
         Self {
             mailbox,

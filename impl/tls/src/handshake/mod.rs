@@ -200,9 +200,8 @@ impl<'a> Handshake<'a> {
             return Ok(());
         }
         let message = self.receive(&[MessageType::FINISHED]).await;
-        let verify_data = message.body().whole(|r| r.take(transcript.len()))?;
         Alert::DECRYPT_ERROR.unless(
-            key.verifies(&transcript, verify_data),
+            key.verifies(&transcript, message.body().rest()),
             "the peer's Finished is wrong",
         )?;
         if self.info.peer_key.is_some() {

@@ -66,7 +66,11 @@ impl<'a> Extensions<'a> {
         list.sort_unstable_by_key(|extension| extension.0);
         if let Some(pair) = list.windows(2).find(|pair| pair[0].0 == pair[1].0) {
             let reason = format!("the peer sent extension {} twice in one message", pair[0].0);
-            return Err(Alert::ILLEGAL_PARAMETER.because(reason));
+            // RFC 8446 names no alert. These are the ones that BoringSSL's tests expect.
+            return Err(match KNOWN.iter().any(|known| known.code == pair[0].0) {
+                true => Alert::ILLEGAL_PARAMETER.because(reason),
+                false => Alert::DECODE_ERROR.because(reason),
+            });
         }
         Ok(Self { list, last })
     }

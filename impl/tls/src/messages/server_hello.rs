@@ -65,7 +65,7 @@ impl<'a> ServerAnswer<'a> {
             version == TLS_1_3 && legacy_version == TLS_1_2,
             "the server chose a version that was not offered",
         )?;
-        illegal.unless(compression == 0, "the server chose compression")?;
+        Alert::DECODE_ERROR.unless(compression == 0, "the server chose compression")?;
 
         if random == RETRY_RANDOM {
             let group = extensions.take(ext::KEY_SHARE, Reader::u16)?;

@@ -1,11 +1,15 @@
 //! Records out of a byte stream.
 
+use kemlab_crypto::Aead;
+
 use super::{
     ALERT, APPLICATION_DATA, CHANGE_CIPHER_SPEC, HANDSHAKE, HEADER_LEN, MAX_FRAGMENT_LEN, RecordKey,
 };
 use crate::{Alert, Error};
 
 const MAX_CIPHERTEXT_LEN: usize = MAX_FRAGMENT_LEN + 256;
+/// What a skipped record counts for at least, so that their number is limited too.
+const MIN_SKIPPED_LEN: usize = 32;
 
 /// What a record held. Its content is at the end of the caller's buffer.
 #[derive(Clone, Copy, PartialEq)]
@@ -23,8 +27,8 @@ pub(crate) struct RecordReader {
     /// The start of a record whose rest has not arrived.
     partial: Vec<u8>,
     key: Option<RecordKey>,
-    /// How many more bytes of records that do not decrypt are passed over.
-    skip_budget: usize,
+    /// How many more bytes of content in records that do not decrypt are passed over.
+    skip_budget: Option<usize>,
 }
 
 /// Moves bytes from `input` until `buffer` has `len`, and says whether it has.
@@ -65,9 +69,9 @@ impl RecordReader {
         self.key.as_mut().map_or(Ok(()), RecordKey::update)
     }
 
-    /// Passes over up to `len` bytes of records under a key that we do not have (section 4.2.10).
+    /// Passes over up to `len` bytes of content under a key that we do not have (section 4.2.10).
     pub(crate) fn skip_early_records(&mut self, len: usize) {
-        self.skip_budget = len;
+        self.skip_budget = Some(len);
     }
 
     /// Takes bytes from `input` up to the end of the next record. If that is whole, its content is
@@ -106,13 +110,13 @@ impl RecordReader {
             (APPLICATION_DATA, _) => return self.decrypt(header, body, out),
             (CHANGE_CIPHER_SPEC, _) => Record::ChangeCipherSpec,
             (HANDSHAKE, None) => {
-                self.skip_budget = 0;
+                self.skip_budget = None;
                 Record::Handshake
             }
             (ALERT, None) => Record::Alert,
             (ALERT, Some(key)) if plain_alerts && key.sequence == 0 => Record::Alert,
             _ => {
-                return Err(Alert::UNEXPECTED_MESSAGE.because("the peer sent a record unprotected"));
+                return Err(Alert::BAD_RECORD_MAC.because("the peer sent a record unprotected"));
             }
         };
         out.extend_from_slice(body);
@@ -136,7 +140,7 @@ impl RecordReader {
             );
         }
         key.sequence += 1;
-        self.skip_budget = 0;
+        self.skip_budget = None;
 
         // The content type is the last byte that is not padding.
         let inner = &out[start..];
@@ -144,6 +148,9 @@ impl RecordReader {
         let end = inner.iter().rposition(|&byte| byte != 0).unwrap_or(0);
         let record = match inner.get(end) {
             _ if too_long => Err(Alert::RECORD_OVERFLOW.because("the peer's record is too long")),
+            _ if header[2] != 3 => {
+                Err(Alert::PROTOCOL_VERSION.because("a protected record has the wrong version"))
+            }
             Some(&ALERT) => Ok(Record::Alert),
             Some(&HANDSHAKE) => Ok(Record::Handshake),
             Some(&APPLICATION_DATA) => Ok(Record::ApplicationData),
@@ -157,12 +164,15 @@ impl RecordReader {
     }
 
     fn skip(&mut self, body: &[u8], alert: Alert, reason: &str) -> Result<Record, Error> {
-        if self.skip_budget == 0 {
+        let Some(budget) = &mut self.skip_budget else {
             return Err(alert.because(reason));
-        }
-        self.skip_budget = self
-            .skip_budget
-            .checked_sub(HEADER_LEN + body.len())
+        };
+        *budget = budget
+            .checked_sub(
+                body.len()
+                    .saturating_sub(1 + Aead::TAG_LEN)
+                    .max(MIN_SKIPPED_LEN),
+            )
             .ok_or_else(|| {
                 Alert::UNEXPECTED_MESSAGE
                     .because("the client sent too much early data, or has other keys")

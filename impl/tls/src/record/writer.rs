@@ -6,9 +6,10 @@ use super::{
     ALERT, APPLICATION_DATA, CHANGE_CIPHER_SPEC, HANDSHAKE, HEADER_LEN, MAX_FRAGMENT_LEN, Queue,
     RecordKey,
 };
-use crate::{Alert, Error};
+use crate::{Alert, Error, Side};
 
 const OVERHEAD: usize = HEADER_LEN + 1 + Aead::TAG_LEN;
+const CHANGE_CIPHER_SPEC_RECORD: [u8; 6] = [CHANGE_CIPHER_SPEC, 3, 3, 0, 1, 1];
 
 /// How content is cut into records.
 #[derive(Clone, Copy, Debug)]
@@ -35,15 +36,20 @@ pub(crate) struct RecordWriter {
     flight: Vec<u8>,
     key: Option<RecordKey>,
     framing: Framing,
+    /// Whether the first ClientHello is still to be written.
+    opens_connection: bool,
+    change_cipher_spec_due: bool,
 }
 
 impl RecordWriter {
-    pub(crate) fn new(framing: Framing) -> Self {
+    pub(crate) fn new(framing: Framing, side: Side) -> Self {
         Self {
             outgoing: Queue::default(),
             flight: Vec::new(),
             key: None,
             framing,
+            opens_connection: side == Side::Client,
+            change_cipher_spec_due: false,
         }
     }
 
@@ -57,7 +63,9 @@ impl RecordWriter {
         self.reserve(flight.len());
         flight
             .chunks(self.framing.max_fragment_len)
-            .try_for_each(|chunk| self.record(HANDSHAKE, chunk))
+            .try_for_each(|chunk| self.record(HANDSHAKE, chunk))?;
+        self.opens_connection = false;
+        Ok(())
     }
 
     pub(crate) fn set_key(&mut self, key: Option<RecordKey>) -> Result<(), Error> {
@@ -92,9 +100,14 @@ impl RecordWriter {
 
     pub(crate) fn change_cipher_spec(&mut self) -> Result<(), Error> {
         self.flush()?;
-        self.outgoing
-            .back()
-            .extend_from_slice(&[CHANGE_CIPHER_SPEC, 3, 3, 0, 1, 1]);
+        self.outgoing.back().extend(CHANGE_CIPHER_SPEC_RECORD);
+        Ok(())
+    }
+
+    /// Puts a ChangeCipherSpec in front of the next record, unless that is an unprotected alert.
+    pub(crate) fn defer_change_cipher_spec(&mut self) -> Result<(), Error> {
+        self.flush()?;
+        self.change_cipher_spec_due = true;
         Ok(())
     }
 
@@ -111,8 +124,14 @@ impl RecordWriter {
     }
 
     fn record(&mut self, kind: u8, content: &[u8]) -> Result<(), Error> {
-        let header = |kind, len: usize| [kind, 3, 3, (len >> 8) as u8, len as u8];
+        // The first ClientHello's records claim TLS 1.0, for old middleboxes (section 5.1).
+        let minor = if self.opens_connection { 1 } else { 3 };
+        let header = |kind, len: usize| [kind, 3, minor, (len >> 8) as u8, len as u8];
         let out = self.outgoing.back();
+        if self.change_cipher_spec_due && (kind != ALERT || self.key.is_some()) {
+            self.change_cipher_spec_due = false;
+            out.extend(CHANGE_CIPHER_SPEC_RECORD);
+        }
         let Some(key) = &mut self.key else {
             out.extend_from_slice(&header(kind, content.len()));
             out.extend_from_slice(content);

@@ -18,6 +18,7 @@ use crate::{
 
 /// Sends a HelloRetryRequest, and gives the transcript through it.
 pub(super) fn request_retry(
+    config: &Server,
     endpoint: &mut Endpoint<'_>,
     message: &Message,
     hello: &ClientHello<'_>,
@@ -33,24 +34,29 @@ pub(super) fn request_retry(
     .encode()?;
     let transcript = Transcript::after_retry(choice.suite.hash(), message.bytes(), retry.bytes());
     endpoint.port.send(retry);
-    if !hello.session_id.is_empty() {
-        endpoint.port.ask(Action::SendChangeCipherSpec);
-    }
-    decline_early_records(endpoint, hello);
+    change_cipher_spec(endpoint, hello);
+    decline_early_records(config, endpoint, hello);
     Ok(transcript)
 }
 
+/// Middlebox compatibility's record, which a client with a session ID must get.
+fn change_cipher_spec(endpoint: &mut Endpoint<'_>, hello: &ClientHello<'_>) {
+    if endpoint.settings.middlebox_compatibility || !hello.session_id.is_empty() {
+        endpoint.port.ask(Action::SendChangeCipherSpec);
+    }
+}
+
 /// Passes over 0-RTT data, and over the early Certificate of a KEMTLS-PDK offer that we cannot take.
-fn decline_early_records(endpoint: &mut Endpoint<'_>, hello: &ClientHello<'_>) {
+fn decline_early_records(config: &Server, endpoint: &mut Endpoint<'_>, hello: &ClientHello<'_>) {
     if hello.early_auth {
-        // A sixteenth more is room for the framing of its records.
+        // A sixteenth more is room for its header, padding and short records.
         endpoint.port.ask(Action::SkipEarlyRecords(
             limits::MAX_CERTIFICATE_MESSAGE_LEN / 16 * 17,
         ));
     } else if hello.early_data {
         endpoint
             .port
-            .ask(Action::SkipEarlyRecords(limits::MAX_SKIPPED_EARLY_DATA));
+            .ask(Action::SkipEarlyRecords(config.max_skipped_early_data));
     }
 }
 
@@ -115,11 +121,11 @@ pub(super) async fn answer<'a>(
     };
     fill_random(&mut server_hello.random)?;
     handshake.send(server_hello.encode()?);
-    if !hello.session_id.is_empty() && !handshake.info.retried {
-        handshake.endpoint.port.ask(Action::SendChangeCipherSpec);
-    }
-    if !server_hello.early_auth {
-        decline_early_records(&mut handshake.endpoint, hello);
+    if !handshake.info.retried {
+        change_cipher_spec(&mut handshake.endpoint, hello);
+        if !server_hello.early_auth {
+            decline_early_records(config, &mut handshake.endpoint, hello);
+        }
     }
     let keys = handshake.start_encrypting(early, &ss_e)?;
     Ok((handshake, keys))

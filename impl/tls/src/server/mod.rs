@@ -34,7 +34,8 @@ pub(crate) async fn run(config: ServerConfig, mut port: Port) -> Outcome {
     let (message, hello, choice, retried) = if first_hello.key_share(choice.group).is_some() {
         (&first, first_hello, choice, None)
     } else {
-        let transcript = hello::request_retry(&mut endpoint, &first, &first_hello, &choice)?;
+        let transcript =
+            hello::request_retry(config, &mut endpoint, &first, &first_hello, &choice)?;
         second = endpoint.port.receive(&[MessageType::CLIENT_HELLO]).await;
         let hello = ClientHello::parse(&second)?;
         let choice = choice.after_retry(config, &first_hello, &hello)?;

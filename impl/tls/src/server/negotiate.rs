@@ -65,18 +65,15 @@ impl<'a> Choice<'a> {
                 route: Route::StoredKey(identity),
             });
         }
-        let suite = config
-            .settings
-            .cipher_suites
-            .iter()
-            .find(|suite| hello.cipher_suites.contains(suite.code_point()));
-        let &suite = suite.ok_or_else(|| {
+        let mut offered = hello.cipher_suites.iter();
+        let suite = offered.find_map(|code_point| config.settings.cipher_suite(code_point));
+        let suite = suite.ok_or_else(|| {
             Alert::HANDSHAKE_FAILURE.because("the client offers none of our cipher suites")
         })?;
         let ticket = config.ticketer.as_ref().and_then(|ticketer| {
             ticketer.find(
                 hello,
-                suite.hash(),
+                suite,
                 server_name.as_ref(),
                 (config.settings.clock)(),
             )
@@ -108,10 +105,13 @@ impl<'a> Choice<'a> {
             has_one_share,
             "the second ClientHello does not have just the key share that we asked for",
         )?;
-        let is_early = second.early_data || second.stored_auth_key.is_some();
         illegal.unless(
-            !is_early,
-            "the second ClientHello offers early data or a stored key",
+            second.stored_auth_key.is_none(),
+            "the second ClientHello offers a stored key",
+        )?;
+        Alert::MISSING_EXTENSION.unless(
+            second.psk.is_some() || self.route.resumed().is_none(),
+            "the second ClientHello drops a ticket that fits the cipher suite",
         )?;
         let is_same = (first.random, first.session_id, first.server_name)
             == (second.random, second.session_id, second.server_name)
@@ -141,7 +141,7 @@ fn choose_group(config: &Server, hello: &ClientHello<'_>) -> Result<KemAlg, Erro
             group.post_quantum_part().is_some(),
             hello.key_share(group).is_some(),
         );
-        if rank == (true, true) {
+        if rank == (true, true) || config.strict_group_order {
             return Ok(group);
         }
         if best.is_none_or(|(best, _)| rank > best) {
@@ -177,12 +177,9 @@ fn stored_key<'a>(
         .identities
         .iter()
         .find(|identity| identity.kind() == KeyKind::Kem && identity.is_held_by(hello))?;
-    let first = hello.cipher_suites.iter().next()?;
-    let &suite = config
+    let suite = config
         .settings
-        .cipher_suites
-        .iter()
-        .find(|suite| suite.code_point() == first)?;
+        .cipher_suite(hello.cipher_suites.iter().next()?)?;
     (hello.early_auth == config.clients.is_some()).then_some((identity, suite))
 }
 

@@ -7,7 +7,7 @@ use kemlab_pki::{Certificate, ServerName};
 use zeroize::Zeroizing;
 
 use crate::{
-    Error, HandshakeInfo, Mode,
+    CipherSuite, Error, HandshakeInfo, Mode,
     codec::{Reader, Writer},
     handshake::Handshake,
     key_schedule::ResumptionSecret,
@@ -29,7 +29,7 @@ pub(crate) struct Ticketer {
 
 /// What a ticket holds. Times are seconds since 1970.
 pub(super) struct Session {
-    /// As long as the hash that it is for.
+    cipher_suite: u16,
     pub(super) psk: Box<Secret>,
     expires: u64,
     authenticated_until: u64,
@@ -105,6 +105,7 @@ impl Ticketer {
         for nonce in 0..self.per_handshake {
             let server_name = name_bytes(handshake.info.server_name.as_ref()).into();
             let session = Session {
+                cipher_suite: handshake.info.cipher_suite.code_point(),
                 psk: secret.psk(&[nonce]),
                 expires,
                 authenticated_until,
@@ -131,11 +132,11 @@ impl Ticketer {
         Ok(())
     }
 
-    /// The first of the client's tickets that is ours, alive, and for this `hash` and `name`.
+    /// The first of the client's tickets that is ours, alive, and for this `suite` and `name`.
     pub(super) fn find(
         &self,
         hello: &ClientHello<'_>,
-        hash: HashAlg,
+        suite: CipherSuite,
         name: Option<&ServerName>,
         now: SystemTime,
     ) -> Option<(usize, Session)> {
@@ -150,7 +151,7 @@ impl Ticketer {
             .enumerate()
             .find_map(|(index, ticket)| {
                 let session = self.open(ticket)?;
-                let fits = session.psk.expose().len() == hash.output_len()
+                let fits = session.cipher_suite == suite.code_point()
                     && session.server_name == name_bytes(name);
                 (fits && seconds(now) < session.expires).then_some((index, session))
             })
@@ -177,6 +178,7 @@ impl Session {
             .sum();
         Writer::run("ticket", 384 + chain_len, |w| {
             w.raw(salt);
+            w.u16(self.cipher_suite);
             w.bytes::<1>(self.psk.expose());
             w.raw(&self.expires.to_be_bytes());
             w.raw(&self.authenticated_until.to_be_bytes());
@@ -191,6 +193,7 @@ impl Session {
 
     fn read(r: &mut Reader<'_>) -> Result<Self, Error> {
         Ok(Self {
+            cipher_suite: r.u16()?,
             psk: Secret::new(r.bytes::<1>()?)
                 .map(Box::new)
                 .ok_or(Error::Usage("a PSK is at most one hash long"))?,

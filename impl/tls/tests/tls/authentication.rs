@@ -19,7 +19,7 @@ use crate::{
     differential::puppet::Puppet,
     support::{
         Pair, craft, sent_alert,
-        setup::{HYBRID, PURE, SMALL, Scenario, Setup, client_pki, server_pki, sibling},
+        setup::{HYBRID, PURE, SMALL, Scenario, Setup, client_pki, sibling},
         wire::{self, run_changed},
     },
 };
@@ -287,13 +287,13 @@ fn a_wrong_client_key_fails_on_the_server_before_any_data() {
 fn a_leaf_or_a_scheme_that_was_not_offered_is_refused() {
     let setup = Scenario::new(Mode::Tls13, SMALL).build();
     let unoffered = sibling(&setup.server_pki, SigAlg::MLDSA44);
-    let too_long = vec![server_pki("ed25519", "ed25519").leaf.certificate().clone(); 11];
+    let garbage = [kemlab_tls::pki::Certificate::from_der(&b"garbage"[..])];
     for (replacement, alert) in [
         (
             craft::certificate(unoffered.chain()),
-            Alert::UNSUPPORTED_CERTIFICATE,
+            Alert::ILLEGAL_PARAMETER,
         ),
-        (craft::certificate(&too_long), Alert::BAD_CERTIFICATE),
+        (craft::certificate(&garbage), Alert::DECODE_ERROR),
         (
             message(
                 kind::CERTIFICATE_VERIFY,
@@ -308,5 +308,34 @@ fn a_leaf_or_a_scheme_that_was_not_offered_is_refused() {
             }
         });
         assert_eq!(sent_alert(&pair.client), Some(alert));
+    }
+}
+
+#[test]
+fn a_finished_of_the_wrong_length_is_a_wrong_finished() {
+    for scenario in Scenario::all(SMALL) {
+        let pair = run_changed(&scenario.build(), |_, finished| {
+            if finished[0] == kind::FINISHED {
+                *finished = message(kind::FINISHED, &concat(&finished[4..], &[0]));
+            }
+        });
+        let alert = sent_alert(&pair.client).or(sent_alert(&pair.server));
+        assert_eq!(alert, Some(Alert::DECRYPT_ERROR), "{scenario:?}");
+    }
+}
+
+#[test]
+fn a_client_that_requires_its_identity_gives_up_if_the_server_does_not_accept_it() {
+    for (mode, other) in [(Mode::Tls13, "mldsa44"), (Mode::Kemtls, "mlkem1024")] {
+        let setup = |required| {
+            Scenario::new(mode, SMALL).mutual().build_with(
+                |client| client.require_identity(required),
+                |server| server.peer_keys([other.parse().unwrap()]),
+            )
+        };
+        let alert = sent_alert(&setup(true).pair().settle().client);
+        assert_eq!(alert, Some(Alert::HANDSHAKE_FAILURE));
+        let alert = sent_alert(&setup(false).pair().settle().server);
+        assert_eq!(alert, Some(Alert::CERTIFICATE_REQUIRED));
     }
 }

@@ -37,7 +37,7 @@ type Change = fn(&mut Hello);
 
 #[test]
 fn a_broken_client_hello_gets_the_alert_that_the_rfc_names() {
-    let cases: [(Change, Alert); 11] = [
+    let cases: [(Change, Alert); 12] = [
         (
             |hello| hello.remove(craft::KEY_SHARE),
             Alert::MISSING_EXTENSION,
@@ -71,6 +71,10 @@ fn a_broken_client_hello_gets_the_alert_that_the_rfc_names() {
             Alert::ILLEGAL_PARAMETER,
         ),
         (
+            |hello| hello.extensions.extend(vec![(999, vec![]); 2]),
+            Alert::DECODE_ERROR,
+        ),
+        (
             |hello| hello.set(craft::EARLY_AUTH, vec![]),
             Alert::ILLEGAL_PARAMETER,
         ),
@@ -89,7 +93,8 @@ fn a_broken_client_hello_gets_the_alert_that_the_rfc_names() {
 
 #[test]
 fn a_broken_server_hello_gets_the_alert_that_the_rfc_names() {
-    let cases: [(Change, Alert); 9] = [
+    let cases: [(Change, Alert); 10] = [
+        (|hello| hello.algorithms[2] = 1, Alert::DECODE_ERROR),
         (|hello| hello.session_id[0] ^= 1, Alert::ILLEGAL_PARAMETER),
         (|hello| hello.algorithms[1] = 2, Alert::ILLEGAL_PARAMETER),
         (
@@ -234,6 +239,9 @@ fn offered_early_data_is_skipped_up_to_a_limit() {
         finish_after(offer, &record.repeat(2)).unwrap_err().alert(),
         Some(Alert::UNEXPECTED_MESSAGE)
     );
+    let short = plain(wire::DATA, &[]);
+    assert_eq!(finish_after(offer, &short.repeat(512)), Ok(()));
+    assert!(finish_after(offer, &short.repeat(513)).is_err());
     assert_eq!(
         finish_after(|_| (), &record).unwrap_err().alert(),
         Some(Alert::BAD_RECORD_MAC)
@@ -284,11 +292,11 @@ fn middlebox_compatibility_sends_one_change_cipher_spec_each_way() {
             },
         ]
     }) {
-        for enabled in [true, false] {
+        for enabled in [[true, false], [false, true], [false, false]] {
             let mut pair = scenario
                 .build_with(
-                    |client| client.middlebox_compatibility(enabled),
-                    |server| server,
+                    |client| client.middlebox_compatibility(enabled[0]),
+                    |server| server.middlebox_compatibility(enabled[1]),
                 )
                 .pair();
             let (mut to_server, mut to_client) = (Vec::new(), Vec::new());
@@ -298,7 +306,10 @@ fn middlebox_compatibility_sends_one_change_cipher_spec_each_way() {
                 to_client.extend(pair.server.outgoing());
                 pair.client.receive(&pair.server.take_outgoing()).unwrap();
             }
-            for bytes in [to_server, to_client] {
+            for (bytes, enabled) in [
+                (to_server, enabled[0]),
+                (to_client, enabled[0] || enabled[1]),
+            ] {
                 let places = wire::records(&bytes)
                     .into_iter()
                     .enumerate()
@@ -309,5 +320,34 @@ fn middlebox_compatibility_sends_one_change_cipher_spec_each_way() {
                 );
             }
         }
+    }
+}
+
+#[test]
+fn early_data_is_skipped_up_to_the_servers_setting_and_not_after_a_second_hello() {
+    for (mode, retry) in [
+        (Mode::Tls13, false),
+        (Mode::Kemtls, false),
+        (Mode::Kemtls, true),
+    ] {
+        let mut scenario = Scenario::new(mode, SMALL);
+        scenario.retry = retry;
+        let setup = scenario.build_with(
+            |client| client.middlebox_compatibility(false),
+            |server| server.max_skipped_early_data(100),
+        );
+        let mut pair = setup.pair();
+        if retry {
+            pair.server.receive(&pair.client.take_outgoing()).unwrap();
+            pair.client.receive(&pair.server.take_outgoing()).unwrap();
+        }
+        let mut hello = Hello::parse(&pair.client.take_outgoing()[5..]);
+        hello.set(craft::EARLY_DATA, vec![]);
+        pair.server
+            .receive(&plain(wire::HANDSHAKE, &hello.encode()))
+            .unwrap();
+        let record = plain(wire::DATA, &[7; 50 + 17]);
+        let skipped = (0..9).take_while(|_| pair.server.receive(&record).is_ok());
+        assert_eq!(skipped.count(), if retry { 0 } else { 2 });
     }
 }

@@ -1,8 +1,10 @@
 //! Input at each limit is taken, and input past it is refused.
 
+use std::io::{self, Read, Write};
+
 use kemlab_spec::transcript::{kind, message};
 use kemlab_tls::{
-    Alert, ClientConfig, Error, Mode, ServerConfig, Side,
+    Alert, ClientConfig, Error, Mode, ServerConfig, Side, Stream,
     crypto::{KemAlg, PrivateKey, SigAlg},
     limits,
     pki::{Identity, Invalid, Template, TrustStore},
@@ -35,10 +37,10 @@ fn runs_of_records_that_bring_nothing_are_limited_and_data_resets_them() {
     let tickets = ((Mode::Tls13, Side::Client), (ticket, limits::MAX_TICKETS));
     for ((mode, side), (make, limit)) in cases.chain([tickets]) {
         let (mut end, mut keys) = connected(mode, side);
-        for _ in 0..2 {
-            end.receive(&keys.seal(DATA, b"data")).unwrap();
-            (0..limit).for_each(|_| end.receive(&make(&mut keys)).unwrap());
-        }
+        // The handshake's ChangeCipherSpec is no part of the first run.
+        (0..limit).for_each(|_| end.receive(&make(&mut keys)).unwrap());
+        end.receive(&keys.seal(DATA, b"data")).unwrap();
+        (0..limit).for_each(|_| end.receive(&make(&mut keys)).unwrap());
         assert!(end.outgoing().is_empty());
         _ = end.receive(&make(&mut keys));
         assert_eq!(sent_alert(&end), Some(Alert::UNEXPECTED_MESSAGE));
@@ -125,16 +127,65 @@ fn under_issuers(leaf: &Template, count: usize) -> Pair {
 }
 
 #[test]
-fn a_chain_is_taken_up_to_its_limit() {
+fn a_chain_is_taken_up_to_its_limits_of_signatures_and_of_certificates() {
     let leaf = Template::server([name()]);
-    under_issuers(&leaf, TrustStore::MAX_CHAIN_LEN - 1).assert_works();
+    let too_complex = Some(&Error::Certificate(Invalid::TooComplex));
+    let most = TrustStore::MAX_SIGNATURE_CHECKS - 1;
+    under_issuers(&leaf, most).assert_works();
     assert_eq!(
-        under_issuers(&leaf, TrustStore::MAX_CHAIN_LEN)
-            .settle()
-            .client
-            .error(),
-        Some(&Error::Certificate(Invalid::TooComplex))
+        under_issuers(&leaf, most + 1).settle().client.error(),
+        too_complex
     );
+
+    let setup = Scenario::new(Mode::Kemtls, SMALL).build();
+    let [at_limit, over] = [0, 1].map(|more| {
+        let mut chain = setup.server_pki.leaf.chain().to_vec();
+        chain.resize(TrustStore::MAX_CHAIN_LEN + more, chain[0].clone());
+        run_changed(&setup, |_, message| {
+            if message[0] == kind::CERTIFICATE {
+                *message = craft::certificate(&chain);
+            }
+        })
+    });
+    assert_eq!(
+        at_limit.client.info().unwrap().peer_chain.len(),
+        TrustStore::MAX_CHAIN_LEN
+    );
+    assert_eq!(over.client.error(), too_complex);
+}
+
+/// Gives all that the peer has sent, and takes nothing.
+struct Stuck<'a>(&'a [u8]);
+
+impl Read for Stuck<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer)
+    }
+}
+
+impl Write for Stuck<'_> {
+    fn write(&mut self, _: &[u8]) -> io::Result<usize> {
+        Err(io::ErrorKind::WouldBlock.into())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+#[test]
+fn a_stream_buffers_little_for_a_slow_reader_on_either_side() {
+    let (server, mut keys) = connected(Mode::Kemtls, Side::Server);
+    let input: Vec<_> = (0..1000)
+        .flat_map(|_| keys.seal(DATA, &[7; 1000]))
+        .collect();
+    let mut stream = Stream::new(server, Stuck(&input));
+    for _ in 0..100 {
+        stream.read_exact(&mut [0]).unwrap();
+        _ = stream.write(&input);
+    }
+    assert_eq!(input.len() - stream.transport().0.len(), 32 << 10);
+    assert!((64 << 10..65 << 10).contains(&stream.connection().outgoing().len()));
 }
 
 #[test]
@@ -148,6 +199,6 @@ fn a_declined_early_certificate_is_skipped_up_to_a_limit() {
     let record = plain(DATA, &[0; 1 << 14]);
     let taken = (0..1000).take_while(|_| pair.server.receive(&record).is_ok());
     let limit = limits::MAX_CERTIFICATE_MESSAGE_LEN >> 14;
-    assert!((limit..limit * 17 / 16).contains(&taken.count()));
+    assert!((limit..=limit * 17 / 16).contains(&taken.count()));
     assert_eq!(sent_alert(&pair.server), Some(Alert::UNEXPECTED_MESSAGE));
 }

@@ -226,7 +226,8 @@ fn alpn_takes_the_servers_favourite_or_fails() {
 fn staples_go_to_clients_that_ask_for_them() {
     let staples = Staples::new(Some(vec![1; 300]), vec![vec![2; 100], vec![3; 100]]);
     for ask in [true, false] {
-        let scenario = Scenario::new(Mode::Tls13, SMALL);
+        // The ticket keeps them.
+        let scenario = Scenario::new(Mode::Tls13Resumed, SMALL);
         let setup = scenario.build_with(
             |client| client.request_staples(ask),
             |server| server.staples(staples.clone()),
@@ -236,10 +237,11 @@ fn staples_go_to_clients_that_ask_for_them() {
         } else {
             Staples::default()
         };
-        assert_eq!(
-            setup.pair().assert_works().client.info().unwrap().staples,
-            expected
-        );
+        for mode in [Mode::Tls13, Mode::Tls13Resumed] {
+            let mut pair = setup.bare_pair();
+            let info = pair.assert_works().client.info().unwrap();
+            assert_eq!((info.mode, &info.staples), (mode, &expected));
+        }
     }
 }
 
@@ -313,4 +315,36 @@ fn connections_and_configurations_can_be_shared_between_threads() {
     let mut pair = pair(&setup.client, &setup.server);
     std::thread::scope(|scope| _ = scope.spawn(|| _ = pair.assert_works()));
     std::thread::scope(|scope| _ = scope.spawn(|| assert!(pair.client.can_send())));
+}
+
+#[test]
+fn a_server_follows_the_clients_order_of_suites_and_on_request_its_own_of_groups() {
+    let suites = [CipherSuite::ALL[2], CipherSuite::ALL[0]];
+    let groups = [KemAlg::X25519, KemAlg::P256];
+    for (mode, strict) in [
+        (Mode::Tls13, true),
+        (Mode::Kemtls, true),
+        (Mode::Kemtls, false),
+    ] {
+        let setup = Scenario::new(mode, SMALL).build_with(
+            |client| {
+                client
+                    .cipher_suites(suites)
+                    .groups(groups)
+                    .key_shares([groups[1]])
+            },
+            |server| {
+                server
+                    .cipher_suites(CipherSuite::ALL.to_vec())
+                    .groups(groups)
+                    .strict_group_order(strict)
+            },
+        );
+        let mut pair = setup.pair();
+        let info = pair.assert_works().client.info().unwrap();
+        assert_eq!(
+            (info.cipher_suite, info.group, info.retried),
+            (suites[0], groups[usize::from(!strict)], strict)
+        );
+    }
 }

@@ -93,7 +93,7 @@ fn close_notify_ends_one_direction_and_its_absence_is_reported() {
 #[test]
 fn a_bad_record_gets_its_alert_and_delivers_nothing() {
     type Make = fn(&mut Direction) -> Vec<u8>;
-    let cases: [(Make, Alert); 13] = [
+    let cases: [(Make, Alert); 16] = [
         (|_| plain(DATA, &[0; 40]), Alert::BAD_RECORD_MAC),
         (|_| plain(DATA, &[]), Alert::BAD_RECORD_MAC),
         (|_| vec![DATA, 3, 3, 0x41, 1], Alert::RECORD_OVERFLOW),
@@ -110,7 +110,16 @@ fn a_bad_record_gets_its_alert_and_delivers_nothing() {
             |_| plain(wire::CHANGE_CIPHER_SPEC, &[1]),
             Alert::UNEXPECTED_MESSAGE,
         ),
-        (|_| plain(ALERT, &[1, 0]), Alert::UNEXPECTED_MESSAGE),
+        (|_| plain(ALERT, &[1, 0]), Alert::BAD_RECORD_MAC),
+        (
+            |_| plain(HANDSHAKE, &message(KEY_UPDATE, &[0])),
+            Alert::BAD_RECORD_MAC,
+        ),
+        (|keys| keys.seal(ALERT, &[1, 10]), Alert::DECODE_ERROR),
+        (
+            |keys| keys.seal_as([3, 4], &[1, DATA]),
+            Alert::PROTOCOL_VERSION,
+        ),
         (|keys| keys.seal(HANDSHAKE, &[]), Alert::UNEXPECTED_MESSAGE),
         (
             |keys| {
@@ -132,8 +141,11 @@ fn a_bad_record_gets_its_alert_and_delivers_nothing() {
         ),
         (|keys| keys.seal(ALERT, &[1, 0, 1, 0]), Alert::DECODE_ERROR),
     ];
-    for (index, (make, alert)) in cases.into_iter().enumerate() {
-        let (mut server, mut keys) = connected(Mode::Tls13, Side::Server);
+    let cases = cases.into_iter().enumerate();
+    for (mode, (index, (make, alert))) in
+        cases.flat_map(|case| [(Mode::Tls13, case), (Mode::Kemtls, case)])
+    {
+        let (mut server, mut keys) = connected(mode, Side::Server);
         let error = server.receive(&make(&mut keys)).unwrap_err();
         assert_eq!(
             (error.alert(), server.received()),
@@ -152,4 +164,36 @@ fn a_record_may_not_go_on_past_a_change_of_keys() {
         .server
         .receive(&plain(HANDSHAKE, &[&hello[5..], &[20]].concat()));
     assert_eq!(sent_alert(&pair.server), Some(Alert::UNEXPECTED_MESSAGE));
+}
+
+#[test]
+fn only_the_first_client_hello_has_the_record_version_of_tls_10() {
+    for mut scenario in Scenario::all(SMALL) {
+        scenario.retry = true;
+        let setup = scenario.build_with(|client| client.max_fragment_len(100), |server| server);
+        let (mut pair, mut sent) = (setup.pair(), Vec::new());
+        while !pair.client.outgoing().is_empty() {
+            sent.extend(pair.client.outgoing());
+            pair.server.receive(&pair.client.take_outgoing()).unwrap();
+            pair.client.receive(&pair.server.take_outgoing()).unwrap();
+        }
+        let count = setup.client_log.messages()[0].1.len().div_ceil(100);
+        for (at, record) in wire::records(&sent).into_iter().enumerate() {
+            assert_eq!(record[2], if at < count { 1 } else { 3 }, "{scenario:?}");
+        }
+    }
+}
+
+#[test]
+fn a_clients_change_cipher_spec_goes_before_a_protected_alert_too() {
+    for mode in [Mode::Tls13, Mode::Kemtls, Mode::KemtlsPdk] {
+        let mut pair = Scenario::new(mode, SMALL).build().pair();
+        pair.server.receive(&pair.client.take_outgoing()).unwrap();
+        let mut flight = pair.server.take_outgoing();
+        *flight.last_mut().unwrap() ^= 1;
+        pair.client.receive(&flight).unwrap_err();
+        let records = wire::records(pair.client.outgoing());
+        let kinds: Vec<_> = records.iter().map(|record| record[0]).collect();
+        assert_eq!(kinds, [wire::CHANGE_CIPHER_SPEC, DATA], "{mode}");
+    }
 }

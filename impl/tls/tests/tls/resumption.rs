@@ -5,9 +5,16 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use kemlab_tls::{ClientConfig, Mode, ServerConfig, Ticket, TicketStore, pki::ServerName};
+use kemlab_tls::{
+    Alert, CipherSuite, ClientConfig, Mode, ServerConfig, Ticket, TicketStore, pki::ServerName,
+};
 
-use crate::support::setup::{PURE, SMALL, Scenario, pair};
+use crate::support::{
+    craft::{self, Hello},
+    sent_alert,
+    setup::{PURE, SMALL, Scenario, pair},
+    wire::{HANDSHAKE, plain, run_changed},
+};
 
 const HOUR: Duration = Duration::from_secs(3600);
 
@@ -84,4 +91,35 @@ fn a_shared_store_does_not_carry_trust_from_one_configuration_to_another() {
     });
     let modes = [&first, &first, &second].map(|client| mode(client, &setup.server));
     assert_eq!(modes, [Mode::Tls13, Mode::Tls13Resumed, Mode::Tls13]);
+}
+
+#[test]
+fn a_ticket_is_declined_under_another_suite_with_the_same_hash() {
+    let setup = Scenario::new(Mode::Tls13Resumed, SMALL).build_with(
+        |client| client,
+        |server| server.cipher_suites(CipherSuite::ALL.to_vec()),
+    );
+    let mut pair = setup.pair();
+    let mut hello = Hello::parse(&pair.client.take_outgoing()[5..]);
+    assert!(hello.get(craft::PRE_SHARED_KEY).is_some());
+    hello.algorithms = vec![0, 2, 0x13, 0x03, 1, 0];
+    // Were the ticket taken, its binder would be found wrong.
+    pair.server
+        .receive(&plain(HANDSHAKE, &hello.encode()))
+        .unwrap();
+}
+
+#[test]
+fn a_second_hello_may_not_drop_a_ticket_that_fits() {
+    let mut scenario = Scenario::new(Mode::Tls13Resumed, SMALL);
+    scenario.retry = true;
+    let mut places = 0..;
+    let pair = run_changed(&scenario.build(), |_, message| {
+        if places.next() == Some(2) {
+            let mut hello = Hello::parse(message);
+            hello.remove(craft::PRE_SHARED_KEY);
+            *message = hello.encode();
+        }
+    });
+    assert_eq!(sent_alert(&pair.server), Some(Alert::MISSING_EXTENSION));
 }

@@ -74,7 +74,14 @@ impl Direction {
 
     /// Seals any `TLSInnerPlaintext`, even one that the spec would refuse to make.
     pub(crate) fn seal_inner(&mut self, inner: &[u8]) -> Vec<u8> {
-        let header = concat(&[DATA, 3, 3], &(inner.len() as u16 + 16).to_be_bytes());
+        self.seal_as([3, 3], inner)
+    }
+
+    pub(crate) fn seal_as(&mut self, [major, minor]: [u8; 2], inner: &[u8]) -> Vec<u8> {
+        let header = concat(
+            &[DATA, major, minor],
+            &(inner.len() as u16 + 16).to_be_bytes(),
+        );
         let nonce = record::nonce(&self.keys.iv, self.sequence);
         self.sequence += 1;
         concat(
