@@ -1,6 +1,6 @@
 //! libFuzzer's entry point. `fuzz/run` builds it, and names the target and its corpus.
 
-#![no_main]
+#![cfg_attr(not(test), no_main)]
 
 use std::{env, fs, path::PathBuf, sync::LazyLock};
 
