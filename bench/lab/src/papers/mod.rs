@@ -90,6 +90,13 @@ fn full_size(experiment: &str) -> &'static [(&'static str, &'static str)] {
     }
 }
 
+/// Whether a handshake takes too long for a sample: Wiggers' slowest hash-based ones above level 1.
+fn is_slow(label: &str) -> bool {
+    label.split_once(' ').is_some_and(|(handle, level)| {
+        (handle.starts_with("KSs") || handle.ends_with("-SfSf")) && level != "L1"
+    })
+}
+
 /// How much of a paper to run.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
@@ -114,10 +121,20 @@ impl Scope {
         let mut plan = Experiment::find(Some(experiment), &size.under(&self.flags))?.plan()?;
         let chosen = |label: &str| {
             let names = [label, label.split(' ').next().unwrap_or(label)].map(fold);
-            self.only.is_empty() || self.only.iter().any(|wanted| names.contains(&fold(wanted)))
+            match &self.only[..] {
+                [] => self.full || !is_slow(label),
+                only => only.iter().any(|wanted| names.contains(&fold(wanted))),
+            }
         };
+        let all = plan.cells.len();
         plan.cells
             .retain(|(cell, _)| chosen(cell.handshake.label.as_deref().unwrap_or_default()));
+        if self.only.is_empty() && plan.cells.len() < all {
+            plan.notes.push(
+                "this sample has KSsSsSs, KSsXX and mutual KSfSfSf at level 1 only; --full or --only runs the rest"
+                    .into(),
+            );
+        }
         Ok(plan)
     }
 }
