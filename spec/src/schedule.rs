@@ -1,6 +1,6 @@
 //! The key schedules of TLS 1.3 (§7.1), KEMTLS and PDK.
 //!
-//! They are generic over [`Operations`]. A [`Hash`] runs them on bytes; the generator of
+//! They are generic over [`Operations`]. A [`Hash`](enum@Hash) runs them on bytes; the generator of
 //! `models/generated` runs the same functions on symbolic terms.
 //!
 //! | Stage | TLS 1.3 | KEMTLS | PDK |
