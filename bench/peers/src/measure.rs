@@ -256,12 +256,9 @@ pub(crate) fn idle_bytes_here(stack: &str, side: Side, effort: Effort) -> Result
             Vec::new(),
         );
         for _ in 0..count {
-            kept.extend(
-                stack
-                    .connect(&mut Spent::default(), &mut wire)?
-                    .into_iter()
-                    .nth(side as usize),
-            );
+            let mut ends = stack.connect(&mut Spent::default(), &mut wire)?;
+            ends.iter_mut().for_each(S::rest);
+            kept.extend(ends.into_iter().nth(side as usize));
         }
         Ok(resident_bytes()?.saturating_sub(before) / kept.len() as u64)
     }

@@ -1,18 +1,16 @@
 //! The benchmark runs, and its JSON has the promised shape. No time is judged here.
 
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 #[test]
 fn every_case_has_a_row_for_kemlab_and_the_floor_and_tls_13_for_rustls() {
+    // Its stderr says which peers are skipped.
     let output = Command::new(env!("CARGO_BIN_EXE_kemlab-peers"))
+        .stderr(Stdio::inherit())
         .args(["--quick", "--format", "json"])
         .output()
         .unwrap();
-    assert!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
+    assert!(output.status.success());
     let results: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
     let rows = results["rows"].as_array().unwrap();
     let count = |stack: &str, tls_only: bool| {

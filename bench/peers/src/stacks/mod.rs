@@ -40,6 +40,8 @@ pub(crate) trait Stack: Sync {
     /// Gives `wire` to `end`, and its application data to `sink`. Gives the length of that data.
     fn absorb(end: &mut Self::End, wire: &[u8], sink: &mut [u8]) -> Result<usize>;
     fn send(end: &mut Self::End, data: &[u8]) -> Result<()>;
+    /// Finds nothing to read, as a connection does before it goes idle.
+    fn rest(_end: &mut Self::End) {}
     /// Whether the handshake is complete, and of the kind that is to be timed.
     fn is_as_planned(&self, end: &Self::End) -> bool;
 

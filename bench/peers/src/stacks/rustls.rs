@@ -1,7 +1,7 @@
 //! rustls with aws-lc-rs, with shared configurations and no logging.
 
 use std::{
-    io::{Read, Write},
+    io::{self, Read, Write},
     sync::Arc,
 };
 
@@ -80,6 +80,15 @@ impl Rustls {
     }
 }
 
+/// A socket with nothing to read.
+struct Drained;
+
+impl Read for Drained {
+    fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+        Err(io::ErrorKind::WouldBlock.into())
+    }
+}
+
 impl Stack for Rustls {
     type End = Connection;
 
@@ -110,6 +119,11 @@ impl Stack for Rustls {
 
     fn send(end: &mut Connection, data: &[u8]) -> Result<()> {
         Ok(end.writer().write_all(data)?)
+    }
+
+    /// This is when rustls shrinks the buffer that the handshake has grown.
+    fn rest(end: &mut Connection) {
+        _ = end.read_tls(&mut Drained);
     }
 
     fn is_as_planned(&self, end: &Connection) -> bool {
