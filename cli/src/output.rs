@@ -71,8 +71,8 @@ fn flatten(name: &str, value: &Value, fields: &mut Vec<(String, String)>) {
         // Other lists have no place in one line.
         Value::Array(_) => {}
         Value::Null => fields.push((name.into(), String::new())),
-        // A spreadsheet would run such text as a formula.
-        Value::String(text) if text.starts_with(['=', '+', '-', '@', '\t', '\r']) => {
+        // A spreadsheet would run such text as a formula, and may trim it first.
+        Value::String(text) if text.trim_start().starts_with(['=', '+', '-', '@']) => {
             fields.push((name.into(), format!("'{text}")))
         }
         Value::String(text) => fields.push((name.into(), text.clone())),

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::*;
 
-const LABEL: &str = "</text></svg><script>document.title='broken'</script>";
+const LABEL: &str = "</text></svg><script>document.title='broken'</script>\u{ffff}";
 
 /// Uses the page as a reader would, and leaves what it saw in the title.
 const READER: &str = r#"<script>
@@ -39,7 +39,7 @@ fn report_of_a_grid(dir: &Path) -> String {
 fn the_page_has_every_plot_and_a_label_stays_text() {
     let dir = tempfile::tempdir().unwrap();
     let page = report_of_a_grid(dir.path());
-    assert!(page.contains("&lt;/svg&gt;&lt;script&gt;") && !page.contains(LABEL));
+    assert!(page.contains("&lt;/svg&gt;&lt;script&gt;") && !page.contains("<script>document"));
     let plots: Vec<_> = fs::read_dir(dir.path().join("plots"))
         .unwrap()
         .map(|entry| entry.unwrap().file_name())
@@ -59,6 +59,10 @@ fn the_page_has_every_plot_and_a_label_stays_text() {
         );
     }
     assert_eq!(page.matches("<svg").count(), plots.len());
+    for name in plots {
+        let svg = fs::read_to_string(dir.path().join("plots").join(name)).unwrap();
+        assert!(!svg.contains('\u{ffff}') && !svg.contains("<script"));
+    }
 }
 
 #[test]

@@ -30,11 +30,12 @@ fn colour(index: usize) -> RGBColor {
     RGBColor(red, green, blue)
 }
 
-/// XML has no place for control characters, nor a chart for a very long name.
+/// XML has no place for control characters and two others, nor a chart for a very long name.
 fn printable(name: &str) -> String {
+    let is_banned = |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}');
     name.chars()
         .take(LONGEST_NAME)
-        .map(|c| if c.is_control() { ' ' } else { c })
+        .map(|c| if is_banned(c) { ' ' } else { c })
         .collect()
 }
 

@@ -240,10 +240,11 @@ fn bytes_by_message(cells: &[CellResult]) -> Result<Plot> {
 }
 
 fn timeline(result: &CellResult) -> Result<Plot> {
+    // Later series are drawn on top, and acknowledgements travel beside the data.
     let mut series = [
+        "SYN or ACK",
         "data to the server",
         "data to the client",
-        "SYN or ACK",
         "lost",
     ]
     .map(|name| Series {
@@ -260,15 +261,15 @@ fn timeline(result: &CellResult) -> Result<Plot> {
             None => (3, (sent + one_way / 2.0, 0.5)),
             Some(arrived) => (
                 if packet.payload == 0 {
-                    2
+                    0
                 } else {
-                    usize::from(!packet.from_client)
+                    1 + usize::from(!packet.from_client)
                 },
                 (arrived.into(), 1.0 - from),
             ),
         };
         series[kind].lines.push(vec![(sent, from), end]);
-        series[kind].dots.extend((kind != 2).then_some(end));
+        series[kind].dots.extend((kind != 0).then_some(end));
     }
     let plane = Plane {
         axes: ["time from connect, ms", ""],
