@@ -154,20 +154,35 @@ fn candidates(needs: &Needs) -> Result<String> {
     Ok(text)
 }
 
+/// Slow start doubles the window in each round trip, until the largest flight is through.
+fn added_round_trips(result: &CellResult) -> u32 {
+    let window = result.cell.conditions.network().tcp.window_bytes();
+    let windows = result.profile.largest_flight().div_ceil(window);
+    windows.max(1).ilog2()
+}
+
 fn reason(result: &CellResult, best: &CellResult) -> String {
     let bytes =
         |result: &CellResult| result.profile.bytes_to_server + result.profile.bytes_to_client;
-    let cpu = |result: &CellResult| {
-        result.profile.client_cpu_ms + result.profile.server_cpu_ms.unwrap_or(0.0)
-    };
     let (conditions, mut reasons) = (&result.cell.conditions, Vec::new());
+    if result.failures() > 0 {
+        reasons.push(format!(
+            "{} of {} handshakes time out",
+            result.failures(),
+            result.samples.len()
+        ));
+    }
     match result.over_window() {
         0 if std::ptr::eq(result, best) => {
             reasons.push("every flight fits the initial window".into())
         }
         0 => {}
         over => reasons.push(format!(
-            "a flight is {over} B over the initial window, which adds a round trip"
+            "a flight is {over} B over the initial window, which adds {}",
+            match added_round_trips(result) {
+                1 => "a round trip".into(),
+                count => format!("{count} round trips"),
+            }
         )),
     }
     if result.profile.flights.len() > best.profile.flights.len() {
@@ -179,7 +194,7 @@ fn reason(result: &CellResult, best: &CellResult) -> String {
         .transmission_time(more_bytes)
         .as_secs_f64()
         * 1e3;
-    let more_cpu = cpu(result) - cpu(best);
+    let more_cpu = result.cpu_ms() - best.cpu_ms();
     if more_bytes > 0
         && (conditions.loss_percent > 0.0
             || transmission >= 0.1
@@ -240,6 +255,13 @@ impl Lab<'_> {
             engine: Some(Engine::Model),
             ..RunOptions::default()
         };
-        Ok(rank(&self.prepare(&plan, &options)?.execute()?))
+        let results = self.prepare(&plan, &options)?.execute()?;
+        if results.cells.iter().all(CellResult::is_dead) {
+            return Err(Error::Failed(format!(
+                "on this network no handshake ends within {} s",
+                results.settings.timeout_s
+            )));
+        }
+        Ok(rank(&results))
     }
 }

@@ -61,6 +61,21 @@ pub struct Difference {
     pub distinct: bool,
 }
 
+impl Difference {
+    /// With an error of up to `by` that the samples do not show.
+    pub(crate) fn widened(self, by: f64) -> Self {
+        if by == 0.0 {
+            return self;
+        }
+        let (low, high) = (self.median_ci.0 - by, self.median_ci.1 + by);
+        Self {
+            median_ci: Interval(round(low), round(high)),
+            distinct: low > 0.0 || high < 0.0,
+            ..self
+        }
+    }
+}
+
 /// Rounds to three decimals: a microsecond, for milliseconds.
 pub(crate) fn round(value: f64) -> f64 {
     (value * 1e3).round() / 1e3
@@ -119,6 +134,18 @@ impl Distribution {
                 .copied()
                 .unwrap_or(f64::INFINITY),
         )
+    }
+
+    /// The mean and its interval by the normal approximation, which few samples do not bear.
+    pub(crate) fn mean(&self) -> (f64, Interval) {
+        let count = self.0.len() as f64;
+        let mean = self.0.iter().sum::<f64>() / count;
+        let squares: f64 = self.0.iter().map(|value| (value - mean).powi(2)).sum();
+        let error = match self.0.len() {
+            ..100 => f64::INFINITY,
+            _ => 1.96 * (squares / (count - 1.0) / count).sqrt(),
+        };
+        (mean, Interval(mean - error, mean + error))
     }
 
     /// The summary, with a failure counted as `timeout` in the mean.

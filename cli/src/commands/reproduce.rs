@@ -1,4 +1,4 @@
-use kemlab_lab::experiment::{Group, Setting};
+use kemlab_lab::experiment::{Group, SETTINGS, Setting};
 use kemlab_lab::load::LoadResult;
 use kemlab_lab::papers::{Paper, Reproduction, Scope, built_in};
 use kemlab_lab::results::Results;
@@ -46,6 +46,13 @@ impl Args {
             return self.list();
         };
         if self.print {
+            let settings = self.flags.settings()?;
+            if let Some(setting) = SETTINGS.iter().find(|setting| settings.has(setting.name)) {
+                return Err(Failure::usage(format!(
+                    "--print shows the file as it is built in; give --{} to `kemlab bench FILE`",
+                    setting.name
+                )));
+            }
             return print_file(name);
         }
         let paper: Paper = name.parse().map_err(Failure::usage)?;

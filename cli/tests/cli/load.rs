@@ -65,7 +65,8 @@ fn a_server_in_another_namespace_is_measured_as_another_host() {
         |args| serde_json::from_str::<serde_json::Value>(&stdout(&mut from_afar(args))).unwrap();
 
     let cells =
-        &parsed("bench --protocol kemtls,kemtls-pdk --server-cert chain.pem --samples 3")["cells"];
+        &parsed("bench --protocol kemtls,kemtls-pdk --server-cert chain.pem --samples 3 --out run")
+            ["cells"];
     let (full, stored) = (&cells[0], &cells[1]);
     assert_eq!(
         [&full["engine"], &full["leaf"], &full["root"]],
@@ -79,6 +80,13 @@ fn a_server_in_another_namespace_is_measured_as_another_host() {
         stored["bytes_to_client"].as_u64() < Some(2000)
             && full["bytes_to_client"].as_u64() > Some(8000)
     );
+
+    let manifest = dir.path().join("run/experiment.json");
+    let text = std::fs::read_to_string(&manifest).unwrap();
+    std::fs::write(&manifest, text.replace(":4433", ":4434")).unwrap();
+    let elsewhere = "bench --protocol kemtls,kemtls-pdk --server-cert chain.pem --out run";
+    let refusal = stderr(&from_afar(elsewhere).output().unwrap());
+    assert!(refusal.contains("its server is"), "{refusal}");
 
     assert!(served(
         &parsed("load --protocol kemtls --clients 2 --duration 1")["loads"][0]

@@ -65,7 +65,7 @@ fn a_label_stays_text_in_csv_and_on_a_terminal() {
         stdout(
             kemlab("bench --engine model --samples 9 --kex x25519,p256").args([
                 "--label",
-                "=1+1,\"\x1b[2J",
+                " =1+1,\"\x1b[2J",
                 "--format",
                 format,
             ]),
@@ -84,7 +84,7 @@ fn a_label_stays_text_in_csv_and_on_a_terminal() {
             rows[1]["label"].as_str(),
             rows[1]["kex"].as_str()
         ),
-        (2, "'=1+1,\"\x1b[2J", "p256")
+        (2, "' =1+1,\"\x1b[2J", "p256")
     );
     assert!(
         [
@@ -117,6 +117,8 @@ fn a_wrong_call_gets_one_sentence_and_status_2() {
         ),
         ("client a:99999 --trust r", "is not HOST:PORT"),
         ("reproduce nobody", "tzinos"),
+        ("reproduce kemtls --print --rtt 5", "--rtt"),
+        ("bench --pcap one.keylog", "extension"),
         ("advise --rtt 1,2", "one network"),
         ("report /", "no results"),
     ] {
@@ -132,6 +134,20 @@ fn a_wrong_call_gets_one_sentence_and_status_2() {
             "{args}: {message}"
         );
         assert!(message.contains(cause), "{args}: {message}");
+    }
+}
+
+#[test]
+fn notes_tell_of_a_full_runs_time_an_unknown_label_and_an_empty_shard() {
+    let kemtls = "reproduce kemtls --engine model --samples 2";
+    for (args, note) in [
+        (format!("{kemtls} --full --only KKDD"), "this will take"),
+        (format!("{kemtls} --only KKDD,KDDX"), "the label `KDDX`"),
+        ("bench --engine model --shard 9/9".into(), "shard is empty"),
+    ] {
+        let output = kemlab(&args).output().unwrap();
+        let said = stderr(&output);
+        assert!(output.status.success() && said.contains(note), "{said}");
     }
 }
 

@@ -61,6 +61,26 @@ pub struct Shard {
     count: usize,
 }
 
+impl Shard {
+    /// Where this shard's cell number `at` stands in the whole grid.
+    pub(crate) fn place(self, at: usize) -> usize {
+        at.saturating_mul(self.count).saturating_add(self.index)
+    }
+
+    /// Words for the parts of their grid that `present` lack, if they lack any.
+    pub(crate) fn missing(present: &[Self]) -> Option<String> {
+        let count = present.first()?.count;
+        let indices: HashSet<_> = present.iter().map(|shard| shard.index).collect();
+        let first = (1..=count).find(|index| !indices.contains(index))?;
+        present.iter().all(|shard| shard.count == count).then(|| {
+            let lacking = count.saturating_sub(indices.len());
+            format!(
+                "the folders lack {lacking} of the {count} shards; the first is {first}/{count}"
+            )
+        })
+    }
+}
+
 impl FromStr for Shard {
     type Err = String;
 
@@ -98,6 +118,7 @@ pub struct Plan {
     pub settings: RunSettings,
     /// What was left out or replaced, and why.
     pub notes: Vec<String>,
+    pub(crate) shard: Option<Shard>,
 }
 
 impl Experiment {
@@ -137,7 +158,11 @@ impl Experiment {
                 ..Self::parse(built_in.name, &built_in.text)?
             },
             Err(unknown) if !path.exists() && path.extension().is_none() => return Err(unknown),
-            Err(_) => Self::parse(name, &file::read(path)?)?,
+            // By the file's name alone, so that shards merge however each spelled the path.
+            Err(_) => Self {
+                name: path.file_name().unwrap_or_default().display().to_string(),
+                ..Self::parse(name, &file::read(path)?)?
+            },
         };
         Ok(experiment.with_flags(flags))
     }
@@ -252,6 +277,7 @@ impl Experiment {
                 .expand(|setting| setting.group == Group::Run)[0]
                 .run,
             notes: self.notes.iter().cloned().chain(left_out).collect(),
+            shard: None,
         })
     }
 }
@@ -279,12 +305,19 @@ fn possible<T: std::fmt::Debug>(
 impl Plan {
     /// Keeps one shard's cells: every Nth.
     pub fn shard(mut self, shard: Shard) -> Self {
+        if shard.index > self.cells.len() {
+            self.notes.push(format!(
+                "the grid has only {} cells, so this shard is empty",
+                self.cells.len()
+            ));
+        }
         self.cells = self
             .cells
             .into_iter()
             .skip(shard.index - 1)
             .step_by(shard.count)
             .collect();
+        self.shard = Some(shard);
         self
     }
 

@@ -99,6 +99,12 @@ pub(super) const BYTES: Units = Units { name: " bytes", suffixes: &[
 ] };
 
 pub(super) fn number(text: &str, units: &Units, range: RangeInclusive<f64>) -> Result<f64, String> {
+    if units.name == MEGABITS.name && (text.contains("Bps") || text.contains("B/s")) {
+        return Err(format!(
+            "{} is in bytes; give a rate in bits, as in 80mbit",
+            quoted(text)
+        ));
+    }
     let lower = text.trim().to_lowercase();
     let scaled = |&(suffix, factor): &(&str, f64)| {
         Some(lower.strip_suffix(suffix)?.trim_end().parse::<f64>().ok()? * factor)

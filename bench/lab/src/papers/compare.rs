@@ -107,14 +107,30 @@ impl Comparison {
         self
     }
 
+    fn agrees_after(&self, added_ms: f64) -> bool {
+        ((self.ours + added_ms) / self.published - 1.0).abs() <= AGREEMENT
+    }
+
     /// Blames the CPU if the figures agree once the paper's extra `ms` of it are added to ours.
     fn because_of_cpu(self, ms: f64) -> Self {
-        let explained = ((self.ours + ms) / self.published - 1.0).abs() <= AGREEMENT;
-        self.because(
-            explained,
-            &format!("the paper's cryptography takes {ms:+.1} ms"),
-        )
+        let explained = self.agrees_after(ms);
+        self.because(explained, &cpu_cause(ms))
     }
+
+    /// Blames the window if the figures agree without the `step_ms` that it cost us, and the
+    /// paper's extra `cpu_ms` as well if they agree only with those.
+    fn because_of_window(self, step_ms: f64, cpu_ms: f64) -> Self {
+        const CAUSE: &str =
+            "a flight is over the initial window, which the paper's times do not show";
+        let [alone, with_cpu] =
+            [0.0, cpu_ms].map(|ms| step_ms > 0.0 && self.agrees_after(ms - step_ms));
+        self.because(alone, CAUSE)
+            .because(with_cpu, &format!("{CAUSE}, and {}", cpu_cause(cpu_ms)))
+    }
+}
+
+fn cpu_cause(ms: f64) -> String {
+    format!("the paper's cryptography takes {ms:+.1} ms")
 }
 
 /// Wiggers' and the KEMTLS paper's tables have one form.
@@ -240,8 +256,6 @@ fn giron(results: &Results) -> Vec<Comparison> {
                 .map(|row| row.number("ms") - 2.0 * round_trips)
                 .or(undelayed.map(|row| row.number("ms")))
                 .unwrap_or(f64::NAN);
-            let our_cpu =
-                result.profile.client_cpu_ms + result.profile.server_cpu_ms.unwrap_or(0.0);
             let comparison = Comparison::of_times(
                 name(),
                 result,
@@ -253,16 +267,15 @@ fn giron(results: &Results) -> Vec<Comparison> {
             let cpu_alone = result.cell.conditions.rtt_ms == 0.0
                 && metric.ends_with("median")
                 && comparison.ours < comparison.published.min(10.0);
-            let stepped = result.over_window() > 0
-                && comparison.ours > result.cell.conditions.rtt_ms * (round_trips + 1.0)
-                && shortest.is_some();
+            let (rtt, more_cpu) = (result.cell.conditions.rtt_ms, their_cpu - result.cpu_ms());
+            let steps = match shortest.filter(|_| result.over_window() > 0 && rtt > 0.0) {
+                Some(_) => (comparison.ours / rtt - round_trips).floor(),
+                None => 0.0,
+            };
             comparisons.push(
                 comparison
-                    .because_of_cpu(their_cpu - our_cpu)
-                    .because(
-                        stepped,
-                        "a flight is over the initial window, which the paper's times do not show",
-                    )
+                    .because_of_cpu(more_cpu)
+                    .because_of_window(steps * rtt, more_cpu)
                     .because(
                         cpu_alone,
                         "with no delay this is CPU time, on another CPU with other libraries",
@@ -379,9 +392,10 @@ pub(crate) fn compare(results: &Results) -> Vec<Comparison> {
         let elsewhere = agreeing
             .get(&comparison.source)
             .map(|network| format!("agrees at {network}"));
-        let within = comparison
-            .ours_ci
-            .is_some_and(|interval| interval.contains(comparison.published));
+        // An interval with an open end holds nearly anything, and so explains nothing.
+        let within = comparison.ours_ci.is_some_and(|interval| {
+            (interval.1 - interval.0).is_finite() && interval.contains(comparison.published)
+        });
         comparison
             .because(within, "within our 95 % interval")
             .because(elsewhere.is_some(), &elsewhere.unwrap_or_default())

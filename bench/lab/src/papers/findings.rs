@@ -335,24 +335,23 @@ fn tzinos(results: &[Results]) -> Vec<Finding> {
             ),
         )
     });
-    let mean = |label| {
-        Some(
-            at_loss(10.0)
-                .get(label)?
-                .times(Timer::ClientDone)
-                .summary(f64::INFINITY)
-                .mean,
-        )
-    };
-    let under_loss = mean("kyber512")
-        .zip(mean("kyber1024"))
-        .map(|(small, large)| {
+    // The median is untouched and the 95th percentile sits on a lost SYN, so only the mean shows it.
+    let (lossy, timeout) = (at_loss(10.0), results[0].settings.timeout_s * 1e3);
+    let under_loss = lossy
+        .get("kyber1024")
+        .zip(lossy.get("kyber512"))
+        .map(|(large, small)| {
+            let (behind, bounds) = large.paired_with(small, Timer::ClientDone, timeout).mean();
             let evidence = format!(
-                "at 10 % loss by packet, kyber512 has a mean of {} ms and kyber1024 of {} ms",
-                figure(small),
-                figure(large)
+                "at 10 % loss by packet, the mean of kyber1024 less that of kyber512 is {} ms ({})",
+                figure(behind),
+                interval(bounds)
             );
-            (verdict(small < large), evidence)
+            if bounds.contains(0.0) {
+                (Verdict::Undecided, evidence)
+            } else {
+                (verdict(behind > 0.0), evidence)
+            }
         });
     vec![
         finding(

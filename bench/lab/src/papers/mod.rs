@@ -15,8 +15,8 @@ pub use compare::Comparison;
 pub(crate) use compare::{compare, table};
 pub use findings::{Finding, Verdict};
 
-use crate::experiment::values::{fold, words};
-use crate::experiment::{Experiment, Plan, Settings};
+use crate::experiment::values::{fold, quoted, words};
+use crate::experiment::{Cell, Experiment, Plan, Settings};
 use crate::load::{LoadResult, Target};
 use crate::results::{Engine, Results};
 use crate::table::Table;
@@ -111,6 +111,14 @@ pub struct Scope {
     pub program: Option<PathBuf>,
 }
 
+/// Whether `name` is the cell's label or its first word.
+fn is_called(cell: &Cell, name: &str) -> bool {
+    let label = cell.handshake.label.as_deref().unwrap_or_default();
+    [label, label.split(' ').next().unwrap_or(label)]
+        .map(fold)
+        .contains(&fold(name))
+}
+
 impl Scope {
     fn plan(&self, experiment: &str) -> Result<Plan> {
         let size = Settings::of(if self.full {
@@ -119,16 +127,11 @@ impl Scope {
             &[]
         })?;
         let mut plan = Experiment::find(Some(experiment), &size.under(&self.flags))?.plan()?;
-        let chosen = |label: &str| {
-            let names = [label, label.split(' ').next().unwrap_or(label)].map(fold);
-            match &self.only[..] {
-                [] => self.full || !is_slow(label),
-                only => only.iter().any(|wanted| names.contains(&fold(wanted))),
-            }
-        };
         let all = plan.cells.len();
-        plan.cells
-            .retain(|(cell, _)| chosen(cell.handshake.label.as_deref().unwrap_or_default()));
+        plan.cells.retain(|(cell, _)| match &self.only[..] {
+            [] => self.full || !is_slow(cell.handshake.label.as_deref().unwrap_or_default()),
+            only => only.iter().any(|name| is_called(cell, name)),
+        });
         if self.only.is_empty() && plan.cells.len() < all {
             plan.notes.push(
                 "this sample has KSsSsSs, KSsXX and mutual KSfSfSf at level 1 only; --full or --only runs the rest"
@@ -182,6 +185,15 @@ impl Lab<'_> {
                 "no handshake of {paper} has such a label; `kemlab reproduce {paper} --print` shows them"
             )));
         }
+        for name in &scope.only {
+            let mut cells = plans.iter().flat_map(|plan| &plan.cells);
+            if !cells.any(|(cell, _)| is_called(cell, name)) {
+                (self.tell)(Event::Note(&format!(
+                    "in this build no handshake of {paper} has the label {}",
+                    quoted(name)
+                )));
+            }
+        }
         let mut runs = Vec::new();
         for plan in &plans {
             plan.notes
@@ -219,6 +231,7 @@ impl Lab<'_> {
             .sum::<Duration>()
             .as_secs()
         {
+            0..60 if scope.full => (self.tell)(Event::Note("this will take under a minute")),
             0..60 => {}
             seconds @ 60..7200 => (self.tell)(Event::Note(&format!(
                 "this will take about {} minutes",

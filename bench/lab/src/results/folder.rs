@@ -10,11 +10,11 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{CellResult, Engine, FORMAT_VERSION, PacketTrace, Results, Sample};
-use crate::experiment::{Cell, RunSettings};
+use crate::experiment::{Cell, RunSettings, Shard};
 use crate::handshake::Profile;
 use crate::{Error, Host, Result};
 
-const MANIFEST: &str = "experiment.json";
+pub(super) const MANIFEST: &str = "experiment.json";
 const MANIFEST_DRAFT: &str = "experiment.json.new";
 const SAMPLES: &str = "samples.jsonl";
 /// Room for the 100,000 cells of the largest run.
@@ -29,6 +29,8 @@ struct Manifest {
     host: Host,
     engine: Engine,
     settings: RunSettings,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    shard: Option<Shard>,
     cells: Vec<Entry>,
 }
 
@@ -159,10 +161,16 @@ impl Drop for Folder {
 }
 
 /// What keeps the samples of two runs from being pooled, other than their cells.
-fn mismatch(a: &Results, b: &Results) -> Option<String> {
-    let machine = |host: &Host| (host.cpu.clone(), host.kemlab.clone(), host.optimized);
+pub(super) fn mismatch(a: &Results, b: &Results) -> Option<String> {
+    // A scheduler may grant other cores of the same machine from one job to the next.
+    let machine = |host: &Host| Host {
+        cores: 0,
+        ..host.clone()
+    };
     if a.engine != b.engine {
         Some(format!("its engine is the {}", a.engine))
+    } else if a.engine == Engine::Remote && a.name != b.name {
+        Some(format!("its server is {}", a.name))
     } else if a.settings != b.settings {
         Some("its seed, timeout or SYN timeouts differ".into())
     } else {
@@ -196,6 +204,7 @@ fn write_manifest(dir: &Path, results: &Results) -> io::Result<()> {
         host: results.host.clone(),
         engine: results.engine,
         settings: results.settings,
+        shard: results.shards.first().copied(),
         cells: results.cells.iter().map(entry).collect(),
     };
     let mut file = File::create(dir.join(MANIFEST_DRAFT))?;
@@ -232,12 +241,13 @@ fn read_manifest(path: &Path) -> Result<Manifest> {
 
 /// The folder's results, the length of the whole lines in its samples file, and whether the last
 /// of them has its newline.
-fn read(dir: &Path) -> Result<(Results, u64, bool)> {
+pub(super) fn read(dir: &Path) -> Result<(Results, u64, bool)> {
     let Manifest {
         name,
         host,
         engine,
         settings,
+        shard,
         cells,
         ..
     } = read_manifest(&dir.join(MANIFEST))?;
@@ -270,6 +280,8 @@ fn read(dir: &Path) -> Result<(Results, u64, bool)> {
         settings,
         cells: cells.into_iter().map(empty).collect(),
         stray_drops: 0,
+        shards: Vec::from_iter(shard),
+        empty_cells: 0,
     };
 
     let path = dir.join(SAMPLES);
@@ -333,63 +345,4 @@ impl CellResult {
         let mut seen = HashSet::new();
         self.samples.retain(|sample| seen.insert(sample.index));
     }
-}
-
-/// The results folders at or just below `dir`.
-fn folders_in(dir: &Path) -> Result<Vec<PathBuf>> {
-    if dir.join(MANIFEST).exists() {
-        return Ok(vec![dir.into()]);
-    }
-    let entries =
-        fs::read_dir(dir).map_err(|error| Error::Usage(format!("{}: {error}", dir.display())))?;
-    let mut found: Vec<_> = entries
-        .flatten()
-        .map(|entry| entry.path())
-        .filter(|path| path.join(MANIFEST).exists())
-        .collect();
-    found.sort();
-    if found.is_empty() {
-        return Err(Error::Usage(format!(
-            "{} holds no results; `kemlab bench --out DIR` writes them",
-            dir.display()
-        )));
-    }
-    Ok(found)
-}
-
-/// Reads results folders, or folders of them. Shards of one experiment become one [`Results`];
-/// other experiments, hosts and engines stay apart. No sample is counted twice.
-pub fn load(dirs: &[PathBuf]) -> Result<Vec<Results>> {
-    let mut all: Vec<Results> = Vec::new();
-    for dir in dirs
-        .iter()
-        .map(|dir| folders_in(dir))
-        .collect::<Result<Vec<_>>>()?
-        .concat()
-    {
-        let (mut new, ..) = read(&dir)?;
-        new.cells.retain(|result| !result.samples.is_empty());
-        let Some(same) = all
-            .iter_mut()
-            .find(|known| known.name == new.name && mismatch(known, &new).is_none())
-        else {
-            all.push(new);
-            continue;
-        };
-        same.stray_drops = same.stray_drops.saturating_add(new.stray_drops);
-        for result in new.cells {
-            match same
-                .cells
-                .iter_mut()
-                .find(|known| known.cell == result.cell)
-            {
-                Some(known) => {
-                    known.samples.extend(result.samples);
-                    known.drop_repeats();
-                }
-                None => same.cells.push(result),
-            }
-        }
-    }
-    Ok(all)
 }

@@ -1,20 +1,22 @@
 //! Samples, what they add up to, and the folder that keeps them.
 
 mod folder;
+mod merge;
 mod summary;
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use folder::Folder;
-pub use folder::load;
+pub use merge::load;
 pub use summary::CellSummary;
 pub(crate) use summary::tolerance_ms;
 
 use crate::Host;
 use crate::experiment::values::words;
-use crate::experiment::{Cell, RunSettings};
+use crate::experiment::{Cell, RunSettings, Shard};
 use crate::handshake::Profile;
 use crate::stats::{self, Distribution};
 
@@ -170,11 +172,33 @@ impl CellResult {
         self.samples.iter().filter_map(after).collect()
     }
 
+    /// Each sample's time less that of the sample of `other` that met the same losses. A failure
+    /// counts as `timeout`.
+    pub(crate) fn paired_with(&self, other: &Self, timer: Timer, timeout: f64) -> Distribution {
+        let time = |sample: &Sample| Some((sample.index, sample.time(timer)?.min(timeout)));
+        let theirs: HashMap<_, _> = other.samples.iter().filter_map(time).collect();
+        let less = |(index, ours)| Some(ours - theirs.get(&index)?);
+        self.samples
+            .iter()
+            .filter_map(time)
+            .filter_map(less)
+            .collect()
+    }
+
     /// The bytes by which the handshake's largest flight is over TCP's initial window.
     pub fn over_window(&self) -> usize {
         self.profile
             .largest_flight()
             .saturating_sub(self.cell.conditions.network().tcp.window_bytes())
+    }
+
+    pub(crate) fn is_dead(&self) -> bool {
+        self.failures() == self.samples.len()
+    }
+
+    /// The CPU time of both sides.
+    pub(crate) fn cpu_ms(&self) -> f64 {
+        self.profile.client_cpu_ms + self.profile.server_cpu_ms.unwrap_or(0.0)
     }
 
     /// How many handshakes failed or timed out.
@@ -202,4 +226,8 @@ pub struct Results {
     pub cells: Vec<CellResult>,
     /// Packets that the link dropped though its loss pattern did not say so.
     pub stray_drops: u64,
+    /// The parts of the grid that these are; none if it was run whole.
+    pub(crate) shards: Vec<Shard>,
+    /// How many cells were read from a folder that has no sample of them.
+    pub(crate) empty_cells: usize,
 }

@@ -5,9 +5,13 @@ use std::collections::{BTreeMap, HashMap};
 use serde::Serialize;
 
 use super::{CellResult, Engine, FORMAT_VERSION, Outcome, Results, Sample, Timer};
-use crate::experiment::Cell;
+use crate::experiment::{Cell, Shard};
 use crate::stats::{Difference, Distribution, Summary};
 use crate::table::{self, Table, figure};
+
+/// The model replays CPU times that were taken within milliseconds, one handshake after another.
+/// More samples do not average out the machine's drift between those, so this share is allowed for it.
+const MODEL_DRIFT: f64 = 0.25;
 
 /// The figures of one cell, as `--format json` prints them. Times are in milliseconds.
 #[derive(Debug, Clone, Serialize)]
@@ -53,15 +57,21 @@ impl Results {
     /// The figures of each cell.
     pub fn summaries(&self) -> Vec<CellSummary> {
         let timeout = self.settings.timeout_s * 1e3;
-        let mut firsts: HashMap<String, Distribution> = HashMap::new();
+        let mut firsts: HashMap<String, (Distribution, f64)> = HashMap::new();
         let summarize = |result: &CellResult| {
             let timer = |timer| result.times(timer).summary(timeout);
             let (network, received) = (
                 result.cell.conditions.to_string(),
                 result.times(Timer::ClientReceived),
             );
-            let versus_first_ms = firsts.get(&network).map(|first| received.less(first));
-            firsts.entry(network).or_insert(received);
+            let drift = match self.engine {
+                Engine::Model => MODEL_DRIFT * result.cpu_ms(),
+                _ => 0.0,
+            };
+            let versus_first_ms = firsts
+                .get(&network)
+                .map(|(first, its_drift)| received.less(first).widened(drift.max(*its_drift)));
+            firsts.entry(network).or_insert((received, drift));
             CellSummary {
                 cell: result.cell.clone(),
                 engine: self.engine,
@@ -151,14 +161,19 @@ impl Results {
                 "{unfinished} cells do not have all their samples yet"
             ));
         }
+        if self.empty_cells > 0 {
+            warnings.push(format!(
+                "{} cells have no samples, and are not shown",
+                self.empty_cells
+            ));
+        }
+        warnings.extend(Shard::missing(&self.shards));
         warnings
     }
 
     /// Whether some cell has no handshake that succeeded.
     pub fn has_dead_cell(&self) -> bool {
-        self.cells
-            .iter()
-            .any(|result| result.failures() == result.samples.len())
+        self.cells.iter().any(CellResult::is_dead)
     }
 
     /// Every cell in a row, for the report.
@@ -175,6 +190,7 @@ impl Results {
             ">its 95 % interval",
             ">95th percentile",
             ">against the first",
+            ">that difference's interval",
         ];
         let mut table = Table::new("Median times from connect", &headings);
         for summary in self.summaries() {
@@ -197,6 +213,10 @@ impl Results {
                     table::interval(received.median_ci),
                     figure(received.p95),
                     summary.versus_first(),
+                    summary
+                        .versus_first_ms
+                        .map(|difference| table::interval(difference.median_ci))
+                        .unwrap_or_default(),
                 ]),
             );
         }

@@ -160,6 +160,12 @@ impl<'a> Lab<'a> {
             (Some(Engine::Model), Some(_)) => Err(Error::Usage(
                 "the model has no packets to capture; --pcap needs the link".into(),
             )),
+            (_, Some(pcap)) if pcap.extension().is_some_and(|it| it == "keylog") => {
+                Err(Error::Usage(
+                    "--pcap: the key log gets the extension keylog, so give the capture another"
+                        .into(),
+                ))
+            }
             (Some(Engine::Model), None) => Ok(None),
             (None, None) => Ok(open_link(plan)
                 .inspect_err(|why| (self.tell)(Event::Note(&format!("{why}. Using the model"))))
@@ -171,12 +177,18 @@ impl<'a> Lab<'a> {
     /// Makes the keys, sets up the engine and opens the results folder.
     pub fn prepare(&mut self, plan: &Plan, options: &RunOptions) -> Result<Run<'a>> {
         let mut results = Results {
-            name: plan.name.clone(),
+            name: options
+                .remote
+                .as_ref()
+                .map_or(&plan.name, |remote| &remote.address)
+                .clone(),
             host: Host::current(),
             engine: Engine::Remote,
             settings: plan.settings,
             cells: Vec::new(),
             stray_drops: 0,
+            shards: Vec::from_iter(plan.shard),
+            empty_cells: 0,
         };
         let mut add = |cell: &Cell, profile: &Profile, wanted| {
             let (cell, profile) = (cell.clone(), profile.clone());
@@ -304,11 +316,12 @@ impl Run<'_> {
         self.results.engine
     }
 
-    /// About how long [`Run::execute`] will take on the link; zero for the other engines.
+    /// About how long [`Run::execute`] will take; zero for a server on another host.
     pub fn estimate(&self) -> Duration {
         match &self.work {
             Work::Link(_, jobs) => link::estimate(jobs, self.results.host.cores),
-            Work::Model(_) | Work::Remote(_) => Duration::ZERO,
+            Work::Model(jobs) => jobs.iter().map(model::estimate).sum(),
+            Work::Remote(_) => Duration::ZERO,
         }
     }
 
@@ -353,6 +366,8 @@ impl Run<'_> {
         };
 
         results.stray_drops += stray_drops;
+        // That the other shards are elsewhere is worth a warning only when folders are merged.
+        results.shards.clear();
         results.cells.retain(|result| !result.samples.is_empty());
         folder.map(|folder| folder.close(stray_drops)).transpose()?;
         if let Some(path) = pcap.filter(|_| !captures.is_empty()) {

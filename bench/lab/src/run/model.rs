@@ -1,6 +1,6 @@
 //! The model as an engine: recorded handshakes, replayed over simulated TCP.
 
-use std::time::SystemTime;
+use std::time::{Duration, Instant, SystemTime};
 
 use kemlab_link::derive_seed;
 use kemlab_link::model;
@@ -13,7 +13,18 @@ use crate::results::{Outcome, Sample};
 
 pub(super) fn obstacle(job: &Job) -> Option<String> {
     (job.cell.conditions.congestion == Congestion::Bbr)
-        .then(|| "the model has no BBR; use --engine link".into())
+        .then(|| "the model has no BBR, which needs `kemlab bench --engine link`".into())
+}
+
+/// From the time that one sample for each client takes to compute.
+pub(super) fn estimate(job: &Job) -> Duration {
+    if job.missing.is_empty() {
+        return Duration::ZERO;
+    }
+    let (start, clients) = (Instant::now(), job.cell.conditions.share as usize);
+    let (model, script) = (job.cell.conditions.model(), &job.prepared.typical().script);
+    std::hint::black_box(model.run_shared(script, 0, clients, clients));
+    start.elapsed() * job.missing.len().div_ceil(clients) as u32
 }
 
 pub(super) fn run(

@@ -17,7 +17,7 @@ use crate::{Error, Result};
 /// A server's address, and what a client needs to talk to it.
 #[derive(Debug, Clone)]
 pub struct Remote {
-    address: String,
+    pub(super) address: String,
     name: ServerName,
     roots: Vec<Certificate>,
     identity: Option<Identity>,

@@ -51,6 +51,7 @@ fn a_value_that_makes_no_sense_is_refused_with_its_flag() {
         "rtt=nan",
         "rate=0",
         "rate=1,000",
+        "rate=10MBps",
         "loss=100",
         "samples=0",
         "samples=1.5",
@@ -214,4 +215,13 @@ fn a_mistake_in_a_file_gets_its_line_and_the_nearest_key() {
             "{message}"
         );
     }
+}
+
+#[test]
+fn a_file_has_one_name_however_its_path_is_spelled() {
+    let dir = tempfile::tempdir().unwrap();
+    let path = dir.path().join("mine.toml");
+    std::fs::write(&path, FILE).unwrap();
+    let found = Experiment::find(path.to_str(), &Settings::default()).unwrap();
+    assert_eq!(found.plan().unwrap().name, "mine.toml");
 }

@@ -128,6 +128,63 @@ fn shards_merge_into_one_experiment_even_if_one_is_named_twice() {
     }
     let merged = load(&[dir.path().into(), dir.path().join("1")]).unwrap();
     assert_eq!(merged.iter().map(counts).collect::<Vec<_>>(), [[20; 4]]);
+    assert!(
+        (merged[0].cells.iter().map(|result| &result.cell))
+            .eq(plan(GRID).cells.iter().map(|(cell, _)| cell))
+    );
+    assert_eq!(merged[0].warnings(), [""; 0]);
+}
+
+#[test]
+fn a_missing_shard_and_cells_without_samples_get_a_warning() {
+    let dir = tempfile::tempdir().unwrap();
+    for shard in [1, 3] {
+        let part = plan(GRID).shard(format!("{shard}/3").parse().unwrap());
+        let alone = run_into(&part, &dir.path().join(shard.to_string())).unwrap();
+        assert_eq!(alone.warnings(), [""; 0]);
+    }
+    fs::write(dir.path().join("1/samples.jsonl"), "").unwrap();
+    assert_eq!(
+        load(&[dir.path().into()]).unwrap()[0].warnings(),
+        [
+            "2 cells have no samples, and are not shown",
+            "the folders lack 1 of the 3 shards; the first is 2/3"
+        ]
+    );
+}
+
+#[test]
+fn a_second_run_of_the_same_cells_stays_apart_but_a_longer_copy_does_not() {
+    let dir = tempfile::tempdir().unwrap();
+    let [first, copy, second] = ["a", "b", "c"].map(|name| dir.path().join(name));
+    run_into(&plan(GRID), &first).unwrap();
+    for (folder, from, to) in [
+        (&copy, "", ""),
+        (&second, "\"cpu_wait_ms\":0.0", "\"cpu_wait_ms\":0.01"),
+    ] {
+        fs::create_dir(folder).unwrap();
+        for name in ["experiment.json", "samples.jsonl"] {
+            let text = fs::read_to_string(first.join(name)).unwrap();
+            fs::write(folder.join(name), text.replace(from, to)).unwrap();
+        }
+    }
+    run_into(&plan(&GRID.replace("20", "30")), &copy).unwrap();
+    let all = load(&[dir.path().into()]).unwrap();
+    assert_eq!(
+        all.iter().map(counts).collect::<Vec<_>>(),
+        [[30; 4], [20; 4]]
+    );
+}
+
+#[test]
+fn a_folder_from_another_kernel_is_refused() {
+    let dir = tempfile::tempdir().unwrap();
+    run_into(&plan(GRID), dir.path()).unwrap();
+    let path = dir.path().join("experiment.json");
+    let text = fs::read_to_string(&path).unwrap();
+    fs::write(&path, text.replace("\"kernel\": \"", "\"kernel\": \"old-")).unwrap();
+    let error = run_into(&plan(GRID), dir.path()).unwrap_err().to_string();
+    assert!(error.contains("old-"), "{error}");
 }
 
 #[test]

@@ -109,6 +109,54 @@ fn each_other_paper_gets_its_published_figures() {
 }
 
 #[test]
+fn the_ranking_under_loss_is_undecided_until_the_samples_show_it() {
+    let verdict = |flags: &str| {
+        let flags = format!("rtt=78.448 loss=10 loss-unit=packet {flags}");
+        let done = reproduce(Paper::Tzinos, "kyber512,kyber1024", &flags);
+        done.findings.last().unwrap().verdict
+    };
+    assert_eq!(verdict("samples=50"), Verdict::Undecided);
+    // Small packets widen the gap between the two.
+    assert_eq!(verdict("samples=4000 mtu=576"), Verdict::Holds);
+}
+
+#[test]
+fn the_window_alone_never_explains_a_time_below_the_published_one() {
+    let done = reproduce(
+        Paper::Giron,
+        "KyberL5",
+        "rtt=100 initial-window=10 loss=0 samples=3",
+    );
+    let mut faster = done
+        .comparisons
+        .iter()
+        .filter(|c| c.ours < c.published && c.cause.contains("window"));
+    assert!(faster.clone().count() > 0);
+    assert!(faster.all(|c| c.cause.contains("cryptography")));
+}
+
+#[test]
+fn an_interval_with_an_open_end_explains_no_difference() {
+    let done = reproduce(Paper::Tzinos, "kyber512", "samples=3 loss=15");
+    let mut differing = done.comparisons.iter().filter(|c| !c.cause.is_empty());
+    assert!(differing.clone().count() > 0);
+    assert!(differing.all(|c| !c.cause.contains("interval")));
+}
+
+#[test]
+fn advice_counts_the_round_trips_and_is_refused_where_nothing_works() {
+    let mut needs = Needs::default();
+    (needs.level, needs.standard) = (5, true);
+    let advise = |flags| lab().advise(&needs, &settings(flags).unwrap());
+    let narrow = &advise("rtt=1000 initial-window=2").unwrap()[0];
+    assert!(narrow.reason.contains("3 round trips"), "{}", narrow.reason);
+    // One for TCP, one for the handshake, one for the request, and those three.
+    assert_eq!((narrow.client_received_ms.median / 1000.0).round(), 6.0);
+    let error = advise("rate=1kbit").unwrap_err().to_string();
+    assert!(error.contains("no handshake ends"), "{error}");
+}
+
+#[test]
 fn advice_ranks_what_fits_the_window_first_and_says_why() {
     let mut needs = Needs::default();
     needs.level = 3;
