@@ -39,12 +39,9 @@ pub fn kems() -> impl Iterator<Item = &'static OtherKem> {
     all
 }
 
-/// Every second implementation of a signature in this build.
+/// Every second implementation of a signature.
 pub fn signatures() -> impl Iterator<Item = &'static OtherSignature> {
-    let all = signatures::ALL.iter();
-    #[cfg(feature = "research")]
-    let all = all.chain(research::SIGNATURES);
-    all
+    signatures::ALL.iter()
 }
 
 fn seed() -> [u8; 32] {

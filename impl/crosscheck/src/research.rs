@@ -1,10 +1,10 @@
-//! The `research` algorithms. All but Kyber's crate are built for one parameter set at a time, so one
+//! The `research` KEMs. All but Kyber's crate are built for one parameter set at a time, so one
 //! set stands for its family.
 
 use der::{Decode, asn1::AnyRef, asn1::OctetStringRef};
 use kemlab_crypto::{KemAlg, PrivateKey};
 
-use crate::{KeyPair, OtherKem, OtherSignature, array};
+use crate::{KeyPair, OtherKem, array};
 
 /// Gives a key of ours to another library: `decapsulate` takes its bytes and a ciphertext.
 fn borrow(name: &str, decapsulate: fn(&[u8], &[u8]) -> Vec<u8>) -> KeyPair {
@@ -67,22 +67,3 @@ pub(crate) static KEMS: &[OtherKem] = &[
         }
     ),
 ];
-
-pub(crate) static SIGNATURES: &[OtherSignature] = &[OtherSignature {
-    name: "sphincs-haraka-128f",
-    library: "pqc_sphincsplus",
-    generate: || {
-        let pair = pqc_sphincsplus::keypair();
-        (
-            pair.public.into(),
-            Box::new(move |message| pqc_sphincsplus::sign(message, &pair).into()),
-        )
-    },
-    verify: |key, message, signature| {
-        let pair = pqc_sphincsplus::Keypair {
-            public: array(key),
-            secret: [0; _],
-        };
-        pqc_sphincsplus::verify(signature, message, &pair).is_ok()
-    },
-}];

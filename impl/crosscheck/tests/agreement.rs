@@ -3,11 +3,6 @@
 use kemlab_crosscheck::{kems, signatures};
 use kemlab_crypto::{KemAlg, KeyShare, PrivateKey, PublicKey, SigAlg, Status};
 
-/// As in the table-driven handshake test, so that the `research` run can leave out the rest.
-fn is_wanted(status: Status) -> bool {
-    std::env::var("KEMLAB_ONLY_STATUS").map_or(true, |only| only == status.to_string())
-}
-
 #[test]
 fn another_library_recovers_the_secrets_that_we_encapsulate() {
     for other in kems() {
@@ -25,9 +20,6 @@ fn another_library_recovers_the_secrets_that_we_encapsulate() {
 fn signatures_verify_across_libraries_in_both_directions() {
     for other in signatures() {
         let alg: SigAlg = other.name.parse().unwrap();
-        if !is_wanted(alg.status()) {
-            continue;
-        }
         let ours = PrivateKey::generate(alg).unwrap();
         let signature = ours.sign_certificate(b"this").unwrap();
         let they_accept = |message| (other.verify)(ours.public_key(), message, &signature);

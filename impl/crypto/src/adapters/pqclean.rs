@@ -57,8 +57,13 @@ pub(crate) fn check_mceliece_6960119(value: &[u8]) -> bool {
 
 /// Classic McEliece keeps megabytes on the stack, so a thread with less gets another for the call.
 fn with_stack<T>(public_key_len: usize, call: impl FnOnce() -> T) -> T {
+    /// Inlined, the call's keys would be part of the caller's frame, on the stack that is too small.
+    #[inline(never)]
+    fn in_own_frame<T>(call: impl FnOnce() -> T) -> T {
+        call()
+    }
     let needed = 10 * public_key_len + (128 << 10);
-    stacker::maybe_grow(needed, 2 * needed, call)
+    stacker::maybe_grow(needed, 2 * needed, || in_own_frame(call))
 }
 
 pub(crate) struct PqKem<P, S, C, X> {
