@@ -45,9 +45,4 @@ impl Hierarchy {
     pub fn trust_root(&self) -> TrustStore {
         self.root.as_trust_store()
     }
-
-    /// Trusts the intermediate, for a peer that sends [`Identity::without_issuers`].
-    pub fn trust_intermediate(&self) -> TrustStore {
-        self.intermediate.as_trust_store()
-    }
 }

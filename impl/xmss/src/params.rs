@@ -2,6 +2,7 @@
 
 /// The hash function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Shake {
     /// SHAKE128.
     Shake128,

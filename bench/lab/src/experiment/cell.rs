@@ -23,12 +23,12 @@ words! {
 
 impl Protocol {
     /// Whether leaves hold KEM keys and not signature keys.
-    pub fn uses_kem_leaves(self) -> bool {
+    pub(crate) fn uses_kem_leaves(self) -> bool {
         matches!(self, Self::Kemtls | Self::KemtlsPdk)
     }
 
     /// Whether the client has the server's certificate before it connects.
-    pub fn stores_certificate(self) -> bool {
+    pub(crate) fn stores_certificate(self) -> bool {
         matches!(self, Self::Tls13Cached | Self::KemtlsPdk)
     }
 }

@@ -54,7 +54,7 @@ pub struct Profile {
 
 impl Profile {
     /// The longest flight before the one with the response.
-    pub fn largest_flight(&self) -> usize {
+    pub(crate) fn largest_flight(&self) -> usize {
         self.flights
             .iter()
             .rev()

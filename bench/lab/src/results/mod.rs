@@ -160,7 +160,7 @@ impl CellResult {
     }
 
     /// The same, counted from when TCP was up.
-    pub fn times_after_connect(&self, timer: Timer) -> Distribution {
+    pub(crate) fn times_after_connect(&self, timer: Timer) -> Distribution {
         let after = |sample: &Sample| {
             let (time, connected) = (sample.time(timer)?, sample.time(Timer::Connected)?);
             Some(if time.is_finite() {
@@ -186,7 +186,7 @@ impl CellResult {
     }
 
     /// The bytes by which the handshake's largest flight is over TCP's initial window.
-    pub fn over_window(&self) -> usize {
+    pub(crate) fn over_window(&self) -> usize {
         self.profile
             .largest_flight()
             .saturating_sub(self.cell.conditions.network().tcp.window_bytes())
