@@ -20,11 +20,13 @@ type Mistake = (Range<usize>, String);
 pub(super) fn read(path: &Path) -> Result<String> {
     let wrong = |why: &dyn std::fmt::Display| Error::Usage(format!("{}: {why}", path.display()));
     let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
-        .map_err(|error| wrong(&error))?;
-    if bytes.len() as u64 > MAX_BYTES {
-        return Err(wrong(&"it is over 4 MB, too large for an experiment file"));
+    let len = File::open(path).and_then(|file| match file.metadata()?.len() {
+        len if len > MAX_BYTES => Ok(len),
+        // A pipe or a device gives no length.
+        _ => Ok(file.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64),
+    });
+    if len.map_err(|error| wrong(&error))? > MAX_BYTES {
+        return Err(wrong(&"it is over 4 MiB, too large for an experiment file"));
     }
     let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
         String::from_utf16(

@@ -225,3 +225,19 @@ fn a_file_has_one_name_however_its_path_is_spelled() {
     let found = Experiment::find(path.to_str(), &Settings::default()).unwrap();
     assert_eq!(found.plan().unwrap().name, "mine.toml");
 }
+
+#[test]
+fn a_file_is_read_up_to_its_limit() {
+    const LIMIT: usize = 4 << 20;
+    let dir = tempfile::tempdir().unwrap();
+    let path = dir.path().join("mine.toml");
+    let of_len = |len: usize| {
+        let comment = "#".repeat(len - FILE.len() - 1);
+        std::fs::write(&path, format!("{comment}\n{FILE}")).unwrap();
+        Experiment::find(path.to_str(), &Settings::default())
+    };
+    assert_eq!(of_len(LIMIT).unwrap().plan().unwrap().cells.len(), 6);
+    assert!(refusal(of_len(LIMIT + 1)).contains("mine.toml: it is over 4 MiB"));
+    #[cfg(unix)]
+    assert!(refusal(Experiment::find(Some("/dev/zero"), &Settings::default())).contains("4 MiB"));
+}
