@@ -166,6 +166,19 @@ fn a_closed_pipe_ends_the_command_quietly() {
 }
 
 #[test]
+fn no_color_turns_colour_off() {
+    for args in ["bench --rtt never", "--help"] {
+        let has_colour = ["", "1"].map(|no_color| {
+            // `CLICOLOR_FORCE` stands in for a terminal.
+            let variables = [("CLICOLOR_FORCE", "1"), ("NO_COLOR", no_color)];
+            let output = kemlab(args).envs(variables).output().unwrap();
+            [output.stdout, output.stderr].concat().contains(&0x1b)
+        });
+        assert_eq!(has_colour, [true, false], "{args}");
+    }
+}
+
+#[test]
 fn version_and_completions_print() {
     assert_eq!(
         stdout(&mut kemlab("--version")),

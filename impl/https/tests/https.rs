@@ -101,6 +101,24 @@ fn the_pages_are_served() {
 }
 
 #[test]
+fn a_request_past_the_limits_is_not_served() {
+    let server = Running::start(|server| server);
+    let is_served = |len: u64, padding: usize| {
+        let name = "127.0.0.1".parse().unwrap();
+        let mut stream = Stream::client(&server.client, name, server.connect()).unwrap();
+        let padding = "x".repeat(padding);
+        let head = format!("HEAD /bytes/{len} HTTP/1.1\r\nHost: test\r\nX: {padding}\r\n\r\n");
+        let mut status = [0; 12];
+        // A reset can overtake the refusal of a head that was not read to its end.
+        _ = stream.write_all(head.as_bytes());
+        stream.read_exact(&mut status).is_ok() && status == *b"HTTP/1.1 200"
+    };
+    assert!(is_served(1 << 30, 16_000));
+    assert!(!is_served((1 << 30) + 1, 0));
+    assert!(!is_served(0, 48 << 10));
+}
+
+#[test]
 fn a_stalled_handshake_times_out() {
     let server = Running::start(|server| server.handshake_timeout(Duration::from_millis(50)));
     assert_eq!(server.stall().read(&mut [0; 8]).unwrap(), 0);

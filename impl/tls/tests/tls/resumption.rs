@@ -5,15 +5,17 @@ use std::{
     time::{Duration, SystemTime},
 };
 
+use kemlab_spec::{machine::Epoch, transcript::message};
 use kemlab_tls::{
-    Alert, CipherSuite, ClientConfig, Mode, ServerConfig, Ticket, TicketStore, pki::ServerName,
+    Alert, CipherSuite, ClientConfig, Mode, ServerConfig, Side, Ticket, TicketStore,
+    pki::ServerName,
 };
 
 use crate::support::{
     craft::{self, Hello},
     sent_alert,
     setup::{PURE, SMALL, Scenario, pair},
-    wire::{HANDSHAKE, plain, run_changed},
+    wire::{Direction, HANDSHAKE, plain, run_changed},
 };
 
 const HOUR: Duration = Duration::from_secs(3600);
@@ -122,4 +124,52 @@ fn a_second_hello_may_not_drop_a_ticket_that_fits() {
         }
     });
     assert_eq!(sent_alert(&pair.server), Some(Alert::MISSING_EXTENSION));
+}
+
+/// `bytes` behind a length field of two bytes.
+fn with_len(bytes: &[u8]) -> Vec<u8> {
+    [&(bytes.len() as u16).to_be_bytes(), bytes].concat()
+}
+
+#[test]
+fn a_server_tries_only_the_first_four_tickets() {
+    let setup = Scenario::new(Mode::Tls13Resumed, SMALL).build();
+    let alerts = [3, 4].map(|strangers| {
+        let mut pair = setup.pair();
+        let mut hello = Hello::parse(&pair.client.take_outgoing()[5..]);
+        let mut offer = hello.get(craft::PRE_SHARED_KEY).unwrap();
+        let [ticket, binder] = [(); 2].map(|()| craft::take_vector(&mut offer, 2));
+        let tickets = [&b"\0\x01tage_".repeat(strangers), ticket].concat();
+        let offer = [with_len(&tickets), with_len(&binder.repeat(strangers + 1))];
+        hello.set(craft::PRE_SHARED_KEY, offer.concat());
+        _ = pair.server.receive(&plain(HANDSHAKE, &hello.encode()));
+        sent_alert(&pair.server)
+    });
+    // A ticket that is tried has a binder that no longer fits.
+    assert_eq!(alerts, [Some(Alert::DECRYPT_ERROR), None]);
+}
+
+#[test]
+fn a_client_keeps_a_ticket_up_to_its_limit() {
+    let store = Arc::new(Latest(Mutex::new(None)));
+    let setup = Scenario::new(Mode::Tls13, SMALL).build_with(
+        |client| client.ticket_store(Some(store.clone())),
+        |server| server,
+    );
+    let mut pair = setup.pair();
+    pair.settle();
+    let secret = setup
+        .client_log
+        .traffic_secret(Side::Server, Epoch::Application);
+    let mut keys = Direction::new(setup.scenario.suite, secret.unwrap());
+    let is_kept = [32 << 10, (32 << 10) + 1].map(|len| {
+        let body = [&b"lifeage_\0"[..], &with_len(&vec![7; len]), &[0, 0]].concat();
+        for fragment in message(4, &body).chunks(1 << 14) {
+            pair.client
+                .receive(&keys.seal(HANDSHAKE, fragment))
+                .unwrap();
+        }
+        store.0.lock().unwrap().take().is_some()
+    });
+    assert_eq!(is_kept, [true, false]);
 }
