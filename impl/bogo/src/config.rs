@@ -143,7 +143,6 @@ fn trust(flags: &Flags) -> Result<TrustStore> {
 
 fn groups(flags: &Flags, flag: &str) -> Result<Vec<KemAlg>> {
     let group = |code_point: u16| {
-        refuse_if_left_out(&format!("group {code_point:#06x}"))?;
         let found = KemAlg::all().find(|group| group.code_point() == code_point);
         found.with_context(|| format!("unknown group {code_point:#06x}"))
     };
@@ -221,10 +220,9 @@ fn server(
     credentials: &[(Identity, Staples)],
     hooks: &Arc<Hooks>,
 ) -> Result<ServerConfig> {
-    let Some(((identity, staples), others)) = credentials.split_first() else {
-        refuse_if_left_out("a server with no certificate")?;
-        anyhow::bail!("the server has no certificate");
-    };
+    let ((identity, staples), others) = credentials
+        .split_first()
+        .context("the server has no certificate")?;
     let alpn = match flags.has("-reject-alpn") {
         true => Some("a protocol that no client offers"),
         false => flags.text("-select-alpn"),
