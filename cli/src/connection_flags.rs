@@ -12,7 +12,7 @@ pub(crate) struct ConnectionFlags {
     /// Key exchanges, best first; superseded ones are used only if named here
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     kex: Vec<KemAlg>,
-    /// Cipher suites, best first: aes128gcm, aes256gcm, chacha20poly1305
+    /// Cipher suites, of which the client's order decides: aes128gcm, aes256gcm, chacha20poly1305
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     cipher: Vec<CipherSuite>,
     /// Algorithms to accept for the peer's key [default: all that are not superseded]
