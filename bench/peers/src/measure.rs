@@ -1,5 +1,4 @@
-//! The measurements. Contestants take turns in short batches, so that drift favours none, and each
-//! figure is the median of its batches' means.
+//! The measurements. Contestants take turns in short batches, so that drift favours none.
 
 use std::{env, fs, process::Command, thread, time::Instant};
 
@@ -21,7 +20,7 @@ pub(crate) struct Effort {
 
 impl Effort {
     pub(crate) const FULL: Self = Self {
-        rounds: 41,
+        rounds: 101,
         batch: 40,
     };
     pub(crate) const QUICK: Self = Self {
@@ -71,26 +70,35 @@ pub(crate) struct Threads {
     pub(crate) two_per_s: f64,
 }
 
-/// Runs each of `count` contestants once a round, and gives the medians of their two figures.
+/// Runs each of `count` contestants once a round, and gives its two typical figures.
 fn interleaved(
     count: usize,
     rounds: usize,
     mut run: impl FnMut(usize) -> Result<[f64; 2]>,
 ) -> Result<Vec<[f64; 2]>> {
-    let mut samples = vec![Vec::new(); count];
-    for round in 0..rounds {
+    let mut samples = vec![[vec![0.0; count], vec![0.0; count]]; rounds];
+    for (round, figures) in samples.iter_mut().enumerate() {
         for index in (0..count).map(|turn| (turn + round) % count) {
-            samples[index].push(run(index)?);
+            for (figure, value) in figures.iter_mut().zip(run(index)?) {
+                figure[index] = value;
+            }
         }
     }
-    let medians = |mut samples: Vec<[f64; 2]>| {
-        [0, 1].map(|figure| {
-            samples
-                .select_nth_unstable_by(rounds / 2, |a, b| a[figure].total_cmp(&b[figure]))
-                .1[figure]
-        })
+    let of =
+        |index| [0, 1].map(|figure| typical(samples.iter().map(|round| &round[figure][..]), index));
+    Ok((0..count).map(of).collect())
+}
+
+/// A contestant's median share of each round, at the median round's pace. A shared machine changes
+/// its pace from round to round, and plain medians could each come from another pace.
+fn typical<'a>(rounds: impl Iterator<Item = &'a [f64]> + Clone, index: usize) -> f64 {
+    let pace = |round: &[f64]| round.iter().product::<f64>().powf(1.0 / round.len() as f64);
+    let median = |mut values: Vec<f64>| {
+        values.sort_by(f64::total_cmp);
+        values[values.len() / 2]
     };
-    Ok(samples.into_iter().map(medians).collect())
+    let shares = rounds.clone().map(|round| round[index] / pace(round));
+    median(shares.collect()) * median(rounds.map(pace).collect())
 }
 
 type Field = Vec<(&'static str, Box<dyn Contestant>)>;
@@ -277,4 +285,20 @@ fn resident_bytes() -> Result<u64> {
         .find_map(|line| line.strip_prefix("RssAnon:"))
         .context("no RssAnon")?;
     Ok(field.trim_end_matches("kB").trim().parse::<u64>()? * 1024)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_change_of_pace_within_one_round_leaves_the_ratio_alone() {
+        let rounds = [
+            [10.0, 12.0],
+            [10.0, 12.0],
+            [10.0, 24.0],
+            [20.0, 24.0],
+            [20.0, 24.0],
+        ];
+        let typical = |index| super::typical(rounds.iter().map(|round| &round[..]), index);
+        assert!((typical(1) / typical(0) - 1.2).abs() < 1e-9);
+    }
 }
