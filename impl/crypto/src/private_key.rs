@@ -150,7 +150,12 @@ impl PrivateKey {
         })
     }
 
-    /// Makes a handshake signature for `scheme`, one of the algorithm's [`KeyAlg::schemes`].
+    /// The entries of `signature_algorithms` under which this key can authenticate.
+    pub fn schemes(&self) -> Vec<u16> {
+        self.algorithm().schemes().collect()
+    }
+
+    /// Makes a handshake signature for `scheme`, one of the key's [`Self::schemes`].
     pub fn sign(&self, scheme: u16, message: &[u8]) -> Result<Vec<u8>, Error> {
         let (alg, key) = self.signer()?;
         key.sign(Variant::from_tls(alg, scheme)?, message)

@@ -95,6 +95,26 @@ impl Variant {
 }
 
 impl SigAlg {
+    /// The entries of `signature_algorithms_cert` of which a peer must list one to verify this
+    /// certificate `signature`, labelled with the DER `AlgorithmIdentifier` `id`. There is none for
+    /// an algorithm that this build lacks.
+    pub fn schemes_that_verify(id: &[u8], signature: &[u8]) -> Vec<u16> {
+        match NAMES.iter().find(|name| name.1 == id) {
+            // TLS names the issuer's curve, which shows only in the signature's length.
+            Some((Variant::Ecdsa(_), ..)) => Self::all()
+                .filter(|alg| matches!(alg.certificate_variant(), Variant::Ecdsa(_)))
+                .find(|alg| signature.len() <= alg.signature_len())
+                .map(Self::code_point)
+                .into_iter()
+                .collect(),
+            Some(&(.., scheme)) => vec![scheme],
+            None => match KeyAlg::from_identifier(id, KeyKind::Signature) {
+                Ok(KeyAlg::Signature(alg)) => vec![alg.code_point()],
+                _ => Vec::new(),
+            },
+        }
+    }
+
     /// Names, for people, the certificate signature that this DER `AlgorithmIdentifier` labels.
     pub fn describe_certificate_signature(id: &[u8]) -> String {
         let bits = |hash: Sha| [256, 384, 512][hash as usize];

@@ -68,6 +68,25 @@ impl Certificate {
             .is_ok_and(|parsed| parsed.extensions.alt_names().any(|own| name.matches(own)))
     }
 
+    /// The entries of TLS's `signature_algorithms_cert` of which a peer must list one to verify the
+    /// issuer's signature. There is none for an algorithm that this build lacks.
+    pub fn signature_schemes(&self) -> Vec<u16> {
+        self.parse().map_or(Vec::new(), |parsed| {
+            SigAlg::schemes_that_verify(parsed.signature_id, parsed.signature)
+        })
+    }
+
+    /// Whether it is a root: issued under its own name, by its own key.
+    pub fn is_self_signed(&self) -> bool {
+        self.parse().is_ok_and(|parsed| {
+            parsed.is_self_issued()
+                && parsed.public_key().is_ok_and(|key| {
+                    key.verify_certificate(parsed.signature_id, parsed.tbs, parsed.signature)
+                        .is_ok()
+                })
+        })
+    }
+
     /// Reads the fields.
     pub fn info(&self) -> Result<CertificateInfo, Invalid> {
         let parsed = self.parse()?;

@@ -265,6 +265,11 @@ impl KeyAlg {
         };
         (0..count).map(move |offset| first + offset)
     }
+
+    /// The entries of `signature_algorithms` that accept every such key of a peer's.
+    pub fn peer_schemes(self) -> impl Iterator<Item = u16> {
+        self.schemes()
+    }
 }
 
 impl From<KemAlg> for KeyAlg {
