@@ -44,6 +44,7 @@ mod key_schedule;
 pub mod limits;
 mod messages;
 mod record;
+mod schemes;
 mod server;
 mod suite;
 mod traffic;

@@ -192,6 +192,16 @@ fn require(condition: bool, otherwise: Alert) -> Result<(), Alert> {
     if condition { Ok(()) } else { Err(otherwise) }
 }
 
+/// The alert for a valid chain whose leaf has an algorithm that was not offered. A signature key's
+/// CertificateVerify could only have a scheme that is forbidden (§4.4.3). A KEM key sends nothing
+/// more, so it is the certificate that is unsupported (§4.4.2.2).
+pub fn unoffered_leaf(kind: KeyKind) -> Alert {
+    match kind {
+        KeyKind::Signature => Alert::IllegalParameter,
+        KeyKind::Kem => Alert::UnsupportedCertificate,
+    }
+}
+
 /// A record under another key does not decrypt (§5.2); one of the wrong type is unexpected (§5).
 fn check_epoch(expected: Epoch, found: Epoch) -> Result<(), Alert> {
     if expected == Epoch::Plaintext || found == Epoch::Plaintext {

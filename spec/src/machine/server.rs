@@ -2,7 +2,7 @@
 
 use super::{
     Alert, Authentication, CERTIFICATE_VERIFY, Certificate, ClientHello, Epoch, FINISHED, KeyKind,
-    Message, Offer, ServerHello, Step, check_epoch, connected, require,
+    Message, Offer, ServerHello, Step, check_epoch, connected, require, unoffered_leaf,
 };
 use crate::Mode;
 use alloc::vec;
@@ -276,7 +276,7 @@ fn client_certificate(state: State, found: Certificate) -> Result<Step<State>, A
         Certificate::Empty => Err(Alert::CertificateRequired),
         Certificate::Invalid => Err(Alert::BadCertificate),
         Certificate::Cached => Err(Alert::DecodeError),
-        Certificate::Chain(kind) if kind != state.config.key => Err(Alert::UnsupportedCertificate),
+        Certificate::Chain(kind) if kind != state.config.key => Err(unoffered_leaf(kind)),
         Certificate::Chain(_) => Ok(match state.mode {
             Mode::Tls13 => go(state, Wait::CertificateVerify, vec![]),
             Mode::Kemtls => {

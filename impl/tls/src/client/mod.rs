@@ -119,16 +119,14 @@ async fn receive_server_certificate<'a>(
             chain
         }
     };
-    let kind = handshake.accept_chain(chain, Some(name))?;
+    let kind = handshake.accept_chain(chain, Some(name), None)?;
     if kind == KeyKind::Kem {
         handshake.info.mode = Mode::Kemtls;
     }
     if let Some(request) = request {
-        let mut of_kind = config
-            .identities
-            .iter()
-            .filter(|own| own.identity.algorithm().kind() == kind);
-        handshake.credential = of_kind.find_map(|own| Credential::if_offered(own, request.schemes));
+        let of_kind = config.identities.iter().filter(|own| own.kind() == kind);
+        let chosen = Credential::choose(of_kind, request.schemes, |_| ());
+        handshake.credential = chosen.map(|(_, credential)| credential);
         Alert::HANDSHAKE_FAILURE.unless(
             handshake.credential.is_some() || !config.switches.requires_identity,
             "the server does not accept our key",

@@ -146,7 +146,7 @@ impl<'a> Shortcut<'a> {
             let early_auth = config
                 .identities
                 .iter()
-                .find(|own| own.identity.algorithm().kind() == KeyKind::Kem);
+                .find(|own| own.kind() == KeyKind::Kem);
             return Ok(Self::StoredKey(StoredKey {
                 fingerprint,
                 ciphertext,

@@ -2,30 +2,20 @@
 
 use std::time::SystemTime;
 
-use kemlab_crypto::{KeyAlg, KeyKind, PublicKey, SigAlg, Status};
+use kemlab_crypto::{KeyAlg, KeyKind, PublicKey, SigAlg};
 use kemlab_pki::{Certificate, Check, ServerName, TrustStore};
 
-use super::{distinct, require};
-use crate::{Alert, Error};
+use super::require;
+use crate::{Alert, Error, schemes};
 
 pub(crate) struct Accepted {
     pub(super) trust: TrustStore,
     pub(super) keys: Vec<KeyAlg>,
+    /// Whether the user has chosen `keys`.
+    pub(super) keys_are_named: bool,
     pub(super) issuers: Vec<SigAlg>,
     /// For `signature_algorithms_cert`, which never lists a KEM.
     pub(crate) certificate_schemes: Vec<u16>,
-}
-
-/// Every algorithm that is not superseded, those with a post-quantum part first.
-fn current() -> Vec<KeyAlg> {
-    let mut all: Vec<_> = KeyAlg::all()
-        .filter(|alg| alg.status() != Status::Superseded)
-        .collect();
-    all.sort_by_key(|alg| match alg {
-        KeyAlg::Signature(alg) => alg.post_quantum_part().is_none(),
-        KeyAlg::Kem(alg) => alg.post_quantum_part().is_none(),
-    });
-    all
 }
 
 fn signature(alg: KeyAlg) -> Option<SigAlg> {
@@ -41,10 +31,13 @@ impl Accepted {
         keys: Option<Vec<KeyAlg>>,
         issuers: Option<Vec<SigAlg>>,
     ) -> Result<Self, Error> {
-        let mut keys = keys.unwrap_or_else(current);
+        let (keys_are_named, issuers_are_named) = (keys.is_some(), issuers.is_some());
+        let mut keys = keys.unwrap_or_else(schemes::default_algorithms);
         keys.retain(|&alg| !signature(alg).is_some_and(SigAlg::is_stateful));
-        let issuers =
-            issuers.unwrap_or_else(|| current().into_iter().filter_map(signature).collect());
+        let issuers = issuers.unwrap_or_else(|| {
+            let all = schemes::default_algorithms();
+            all.into_iter().filter_map(signature).collect()
+        });
         require(
             !keys.is_empty(),
             "no algorithm is accepted for the peer's key",
@@ -53,45 +46,61 @@ impl Accepted {
             !issuers.is_empty(),
             "no algorithm is accepted for the peer's issuers",
         )?;
-        let certificate_schemes =
-            distinct(issuers.iter().flat_map(|alg| alg.certificate_schemes()));
+        let certificate_schemes = schemes::list(
+            issuers.iter().copied(),
+            SigAlg::certificate_schemes,
+            issuers_are_named,
+        );
         Ok(Self {
             trust,
             keys,
+            keys_are_named,
             issuers,
             certificate_schemes,
         })
     }
 
-    /// For `signature_algorithms`: the accepted keys of one `kind`, or of both.
-    pub(super) fn schemes(&self, kind: Option<KeyKind>) -> Vec<u16> {
-        let keys = self
-            .keys
-            .iter()
-            .filter(|alg| kind.is_none_or(|kind| kind == alg.kind()));
-        distinct(keys.flat_map(|alg| alg.schemes()))
+    /// The accepted keys of one `kind`, or of both.
+    fn keys_of(&self, kind: Option<KeyKind>) -> impl Iterator<Item = KeyAlg> {
+        let keys = self.keys.iter().copied();
+        keys.filter(move |alg| kind.is_none_or(|kind| kind == alg.kind()))
     }
 
-    /// Validates the chain of the server `name`, or of a client, and gives its key.
+    /// For `signature_algorithms`: the accepted keys of one `kind`, or of both.
+    pub(super) fn schemes(&self, kind: Option<KeyKind>) -> Vec<u16> {
+        schemes::list(
+            self.keys_of(kind),
+            KeyAlg::peer_schemes,
+            self.keys_are_named,
+        )
+    }
+
+    /// Validates the chain of the server `name`, or of a client, and gives its key. That must be
+    /// among the [`Self::schemes`] of `kind`.
     pub(crate) fn verify(
         &self,
         chain: &[Certificate],
         name: Option<&ServerName>,
+        kind: Option<KeyKind>,
         now: SystemTime,
     ) -> Result<PublicKey, Error> {
         let check = name.map_or(Check::client(now), |name| Check::server(name, now));
         let key = self.trust.verify(chain, &check.issuers(&self.issuers))?;
-        if !self.keys.contains(&key.algorithm()) {
-            let reason = format!(
-                "the peer's key is {}, which was not offered",
-                key.algorithm().title()
-            );
-            let alert = match key.algorithm().kind() {
+        let algorithm = key.algorithm();
+        if !self.keys_of(kind).any(|offered| offered == algorithm) {
+            let alert = match algorithm.kind() {
                 // Its CertificateVerify would have a scheme that was not offered.
                 KeyKind::Signature => Alert::ILLEGAL_PARAMETER,
                 KeyKind::Kem => Alert::UNSUPPORTED_CERTIFICATE,
             };
-            return Err(alert.because(reason));
+            let hint = match kind {
+                Some(kind) if kind != algorithm.kind() => "; both ends need the same kind of key",
+                _ => "",
+            };
+            return Err(alert.because(format!(
+                "the peer's key is {}, which was not offered{hint}",
+                algorithm.title()
+            )));
         }
         Ok(key)
     }

@@ -97,7 +97,7 @@ impl ConfigBuilder<ClientOptions> {
     /// Adds a certificate for servers that ask for one.
     ///
     /// Both sides use the same kind of key, so by default a client whose certificates all sign does
-    /// not offer KEMTLS.
+    /// not offer KEMTLS. Among several, the client chooses as a server does.
     pub fn identity(mut self, identity: Identity) -> Self {
         self.options.identities.push(identity);
         self
@@ -157,16 +157,15 @@ impl ConfigBuilder<ClientOptions> {
         settings.check()?;
         let key_shares = key_shares(&settings.groups, options.key_shares)?;
 
-        let has_default_keys = peer_keys.is_none();
         let mut accepted = Accepted::new(options.trust, peer_keys, issuers)?;
         let signs = |identity: &Identity| identity.algorithm().kind() == KeyKind::Signature;
-        if has_default_keys
+        if !accepted.keys_are_named
             && !options.identities.is_empty()
             && options.identities.iter().all(signs)
         {
             accepted.keys.retain(|alg| alg.kind() == KeyKind::Signature);
         }
-        let store = |chain| StoredServer::new(chain, &mut accepted, has_default_keys, &settings);
+        let store = |chain| StoredServer::new(chain, &mut accepted, &settings);
         let stored_server = options.server_chain.map(store).transpose()?;
         Ok(ClientConfig(Arc::new(Client {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
@@ -208,7 +207,6 @@ impl StoredServer {
     fn new(
         chain: Vec<Certificate>,
         accepted: &mut Accepted,
-        widen: bool,
         settings: &Settings,
     ) -> Result<Self, Error> {
         let refuse = |invalid: Invalid| {
@@ -218,7 +216,7 @@ impl StoredServer {
         let algorithm = leaf.info().map_err(refuse)?.algorithm;
         if !accepted.keys.contains(&algorithm) {
             require(
-                widen,
+                !accepted.keys_are_named,
                 &format!(
                     "the server's stored key is {}, which is not accepted",
                     algorithm.title()

@@ -6,7 +6,7 @@ mod server;
 
 use std::{fmt, sync::Arc, time::SystemTime};
 
-use kemlab_crypto::{KemAlg, KeyAlg, SigAlg, Status};
+use kemlab_crypto::{KemAlg, KeyAlg, KeyKind, SigAlg, Status};
 use kemlab_pki::Identity;
 
 pub(crate) use accepted::Accepted;
@@ -19,6 +19,7 @@ use crate::{
     CipherSuite, Error, KeyLog, ObservedMessage,
     messages::{CertificateMessage, Message},
     record::{Framing, MAX_FRAGMENT_LEN},
+    schemes::Needs,
 };
 
 /// What a key share, a ciphertext or a signature may take of a field with a 16-bit length.
@@ -40,6 +41,8 @@ pub struct ConfigBuilder<O> {
 pub(crate) struct Settings {
     pub(crate) cipher_suites: Vec<CipherSuite>,
     pub(crate) groups: Vec<KemAlg>,
+    /// Whether the user has chosen `groups`.
+    pub(crate) groups_are_named: bool,
     pub(crate) alpn: Vec<Vec<u8>>,
     pub(crate) framing: Framing,
     pub(crate) middlebox_compatibility: bool,
@@ -64,7 +67,7 @@ fn standard_groups() -> Vec<KemAlg> {
 }
 
 /// `items` without repeats, which peers may refuse.
-fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+pub(crate) fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     let mut list = Vec::new();
     for item in items {
         if !list.contains(&item) {
@@ -79,6 +82,7 @@ impl<O> ConfigBuilder<O> {
         let settings = Settings {
             cipher_suites: CipherSuite::ALL.to_vec(),
             groups,
+            groups_are_named: false,
             alpn: Vec::new(),
             framing: Framing::default(),
             middlebox_compatibility: true,
@@ -106,13 +110,19 @@ impl<O> ConfigBuilder<O> {
     ///
     /// A server takes a post-quantum group whenever the client has one, even at the price of a
     /// HelloRetryRequest. Beyond that it prefers a group for which the client sent a key share.
+    ///
+    /// Other programs have other meanings for the private numbers of groups that are no standard.
+    /// So a server takes such a group only for want of a standard one, or in place of a curve if it
+    /// is named here and the client has sent a key share of its length.
     pub fn groups(mut self, groups: impl IntoIterator<Item = KemAlg>) -> Self {
         self.settings.groups = distinct(groups);
+        self.settings.groups_are_named = true;
         self
     }
 
-    /// The algorithms that the peer's certified key may have. KEMs among them offer KEMTLS, and
-    /// signatures offer TLS 1.3. The default is every one that is not superseded.
+    /// The algorithms that the peer's certified key may have, best first. KEMs among them offer
+    /// KEMTLS, and signatures offer TLS 1.3. The default is every one that is not superseded, led by
+    /// ML-DSA, ECDSA, Ed25519 and RSA.
     pub fn peer_keys(mut self, algorithms: impl IntoIterator<Item = KeyAlg>) -> Self {
         self.peer_keys = Some(distinct(algorithms));
         self
@@ -253,9 +263,20 @@ impl Settings {
 pub(crate) struct OwnIdentity {
     pub(crate) identity: Identity,
     pub(crate) certificate: Message,
+    pub(crate) needs: Needs,
+}
+
+impl AsRef<Self> for OwnIdentity {
+    fn as_ref(&self) -> &Self {
+        self
+    }
 }
 
 impl OwnIdentity {
+    pub(crate) fn kind(&self) -> KeyKind {
+        self.identity.algorithm().kind()
+    }
+
     fn new(identity: Identity) -> Result<Self, Error> {
         match identity.algorithm() {
             KeyAlg::Kem(kem) => require_fit("ciphertext", kem.title(), kem.ciphertext_len())?,
@@ -269,6 +290,7 @@ impl OwnIdentity {
         }
         let certificate = CertificateMessage::encode(identity.chain(), None, &[])?;
         Ok(Self {
+            needs: Needs::of(&identity),
             identity,
             certificate,
         })

@@ -21,7 +21,6 @@ pub struct ServerConfig(pub(crate) Arc<Server>);
 
 pub(crate) struct Server {
     pub(crate) settings: Arc<Settings>,
-    /// Those with a KEM key first.
     pub(crate) identities: Vec<ServerIdentity>,
     /// Present if clients must authenticate.
     pub(crate) clients: Option<Accepted>,
@@ -90,7 +89,9 @@ impl ServerConfig {
 
 impl ConfigBuilder<ServerOptions> {
     /// Adds another certificate. Of those whose algorithm a client offers, the server takes one for
-    /// the name in SNI, then one that the client holds, then one with a KEM key, then the first.
+    /// the name in SNI; then one that the client holds; one whose issuers' signatures the client
+    /// lists; one with a KEM key; one whose signatures all have assigned numbers; the one that the
+    /// client lists first; and the first.
     pub fn identity(mut self, identity: Identity) -> Self {
         self.options.identities.push((identity, Staples::default()));
         self
@@ -136,7 +137,7 @@ impl ConfigBuilder<ServerOptions> {
             settings,
             peer_keys,
             issuers,
-            mut options,
+            options,
         } = self;
         settings.check()?;
         require(
@@ -147,9 +148,6 @@ impl ConfigBuilder<ServerOptions> {
             .client_trust
             .map(|trust| Accepted::new(trust, peer_keys, issuers))
             .transpose()?;
-        options
-            .identities
-            .sort_by_key(|(identity, _)| identity.algorithm().kind() != KeyKind::Kem);
         let prepare =
             |(identity, staples)| ServerIdentity::new(identity, staples, clients.as_ref());
         Ok(ServerConfig(Arc::new(Server {
@@ -207,7 +205,13 @@ impl ServerIdentity {
     }
 
     pub(crate) fn kind(&self) -> KeyKind {
-        self.own.identity.algorithm().kind()
+        self.own.kind()
+    }
+}
+
+impl AsRef<OwnIdentity> for ServerIdentity {
+    fn as_ref(&self) -> &OwnIdentity {
+        &self.own
     }
 }
 

@@ -6,9 +6,9 @@ use kemlab_pki::{Certificate, ServerName};
 use super::Handshake;
 use crate::{
     Alert, Error, KemSecret, MessageType, Side,
-    codec::CodePoints,
     config::OwnIdentity,
     messages::{CertificateMessage, CertificateVerify, KemEncapsulation},
+    schemes::Offered,
 };
 
 /// An identity of ours, with the scheme under which the peer accepts it.
@@ -19,27 +19,32 @@ pub(crate) struct Credential<'a> {
 }
 
 impl<'a> Credential<'a> {
-    /// `own`, if the peer's `signature_algorithms` offers its algorithm.
-    pub(crate) fn if_offered(own: &'a OwnIdentity, offered: CodePoints<'_>) -> Option<Self> {
-        let scheme = own
-            .identity
-            .algorithm()
-            .schemes()
-            .find(|&scheme| offered.contains(scheme))?;
-        Some(Self { own, scheme })
+    /// The best of `candidates` among those whose key the peer has `offered`. A candidate that
+    /// `precedence` ranks lower wins whatever the peer's order.
+    pub(crate) fn choose<T: AsRef<OwnIdentity>, P: Ord>(
+        candidates: impl Iterator<Item = &'a T>,
+        offered: Offered<'_>,
+        precedence: impl Fn(&T) -> P,
+    ) -> Option<(&'a T, Self)> {
+        let (chosen, fit) = candidates
+            .filter_map(|candidate| Some((candidate, candidate.as_ref().needs.fit(offered)?)))
+            .min_by_key(|(candidate, fit)| {
+                (
+                    precedence(candidate),
+                    !fit.is_verifiable,
+                    candidate.as_ref().kind() != KeyKind::Kem,
+                    fit.has_private_signature,
+                    fit.place,
+                )
+            })?;
+        let (own, scheme) = (chosen.as_ref(), fit.scheme);
+        Some((chosen, Self { own, scheme }))
     }
 
-    /// `own`, in KEMTLS-PDK, where a key is used before any offer or without regard to it.
+    /// `own`, for KEMTLS-PDK's early Certificate, which precedes any offer.
     pub(crate) fn unasked(own: &'a OwnIdentity) -> Self {
-        Self {
-            own,
-            scheme: own
-                .identity
-                .algorithm()
-                .schemes()
-                .next()
-                .unwrap_or_default(),
-        }
+        let scheme = own.needs.first_scheme();
+        Self { own, scheme }
     }
 
     fn key(self) -> &'a PrivateKey {
@@ -76,15 +81,17 @@ fn signed_content(signer: Side, transcript: &Digest) -> Vec<u8> {
 
 impl Handshake<'_> {
     /// Validates the chain of the server `name`, or of a client, and gives the kind of its key.
+    /// That must be `kind`, if only one was offered.
     pub(crate) fn accept_chain(
         &mut self,
         chain: Vec<Certificate>,
         name: Option<&ServerName>,
+        kind: Option<KeyKind>,
     ) -> Result<KeyKind, Error> {
         let accepted = self
             .accepted
             .ok_or_else(|| Alert::UNEXPECTED_MESSAGE.because("no certificate was asked for"))?;
-        let key = accepted.verify(&chain, name, (self.endpoint.settings.clock)())?;
+        let key = accepted.verify(&chain, name, kind, (self.endpoint.settings.clock)())?;
         let algorithm = key.algorithm();
         (self.info.peer_chain, self.info.peer_key, self.peer_key) =
             (chain, Some(algorithm), Some(key));
@@ -114,11 +121,7 @@ impl Handshake<'_> {
             !chain.is_empty(),
             "the client has no certificate that we could accept",
         )?;
-        let is_same_kind = self.accept_chain(chain, None)? == kind;
-        Alert::UNSUPPORTED_CERTIFICATE.unless(
-            is_same_kind,
-            "the client's key is not of the same kind as the server's",
-        )
+        self.accept_chain(chain, None, Some(kind)).map(drop)
     }
 
     /// CertificateVerify, from `signer`. A client with no credential has none to send.

@@ -8,7 +8,8 @@ use super::{
 };
 use crate::{
     Alert, Error, Staples,
-    codec::{CodePoints, Reader, Writer},
+    codec::{Reader, Writer},
+    schemes::Offered,
 };
 
 /// Reads a message that starts with a `certificate_request_context`, which only authentication
@@ -26,13 +27,13 @@ fn after_empty_context<'a, T>(
 }
 
 pub(crate) struct CertificateRequest<'a> {
-    pub(crate) schemes: CodePoints<'a>,
+    pub(crate) schemes: Offered<'a>,
 }
 
 impl<'a> CertificateRequest<'a> {
     pub(crate) fn parse(message: &'a Message) -> Result<Self, Error> {
         let mut extensions = after_empty_context(message, Extensions::read)?;
-        let schemes = extensions.take(ext::SIGNATURE_ALGORITHMS, Reader::code_points::<2>)?;
+        let schemes = extensions.take_schemes()?;
         extensions.ignore_rest(ext::CERTIFICATE_REQUEST)?;
         Ok(Self {
             schemes: schemes.ok_or_else(|| ext::SIGNATURE_ALGORITHMS.missing())?,

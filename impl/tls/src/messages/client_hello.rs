@@ -9,6 +9,7 @@ use super::{
 use crate::{
     Alert, CipherSuite, Error,
     codec::{CodePoints, Reader, Writer},
+    schemes::Offered,
 };
 
 const HOST_NAME: u8 = 0;
@@ -75,7 +76,7 @@ pub(crate) struct ClientHello<'a> {
     pub(crate) server_name: Option<&'a [u8]>,
     pub(crate) groups: CodePoints<'a>,
     pub(crate) key_shares: Vec<KeyShareEntry<'a>>,
-    pub(crate) schemes: Option<CodePoints<'a>>,
+    pub(crate) schemes: Option<Offered<'a>>,
     pub(crate) alpn: Option<Vec<&'a [u8]>>,
     pub(crate) wants_ocsp: bool,
     pub(crate) wants_scts: bool,
@@ -134,7 +135,7 @@ impl<'a> ClientHello<'a> {
                 .flatten(),
             groups: groups.ok_or_else(|| ext::SUPPORTED_GROUPS.missing())?,
             key_shares: key_shares.ok_or_else(|| ext::KEY_SHARE.missing())?,
-            schemes: extensions.take(ext::SIGNATURE_ALGORITHMS, Reader::code_points::<2>)?,
+            schemes: extensions.take_schemes()?,
             alpn: extensions.take(ext::ALPN, |r| {
                 r.nonempty_list::<2, _>(Reader::nonempty::<1>)
             })?,
@@ -188,7 +189,7 @@ impl<'a> ClientHello<'a> {
     }
 
     /// The schemes that the server may authenticate with, which a full handshake needs.
-    pub(crate) fn required_schemes(&self) -> Result<CodePoints<'a>, Error> {
+    pub(crate) fn required_schemes(&self) -> Result<Offered<'a>, Error> {
         self.schemes
             .ok_or_else(|| ext::SIGNATURE_ALGORITHMS.missing())
     }

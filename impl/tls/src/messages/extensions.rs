@@ -3,6 +3,7 @@
 use crate::{
     Alert, Error,
     codec::{Reader, Writer},
+    schemes::Offered,
 };
 
 /// A message that has extensions, as a bit.
@@ -107,6 +108,16 @@ impl<'a> Extensions<'a> {
     /// Removes an extension that has no contents, and says whether it was there.
     pub(super) fn take_flag(&mut self, extension: Extension) -> Result<bool, Error> {
         Ok(self.take(extension, |_| Ok(()))?.is_some())
+    }
+
+    /// Removes `signature_algorithms` and `signature_algorithms_cert`; `None` without the first.
+    pub(super) fn take_schemes(&mut self) -> Result<Option<Offered<'a>>, Error> {
+        let keys = self.take(SIGNATURE_ALGORITHMS, Reader::code_points::<2>)?;
+        let issuers = self.take(SIGNATURE_ALGORITHMS_CERT, Reader::code_points::<2>)?;
+        Ok(keys.map(|keys| Offered {
+            keys,
+            issuers: issuers.unwrap_or(keys),
+        }))
     }
 
     /// For a request, in which unknown extensions are passed over.

@@ -9,6 +9,7 @@ use crate::{
     config::{Server, ServerIdentity},
     handshake::Credential,
     messages::ClientHello,
+    schemes,
 };
 
 pub(super) struct Choice<'a> {
@@ -128,27 +129,30 @@ impl<'a> Choice<'a> {
     }
 }
 
-/// A post-quantum group if there is one in common; of those, one with a key share; of those, our first.
+/// A post-quantum group if there is one in common; of those, one with a key share; of those, our
+/// first. A private number may mean another group to the client, so it comes after the assigned
+/// ones, unless both ends have shown that they want this group rather than a curve.
 fn choose_group(config: &Server, hello: &ClientHello<'_>) -> Result<KemAlg, Error> {
-    let mut best = None;
-    for &group in config
-        .settings
-        .groups
-        .iter()
-        .filter(|group| hello.groups.contains(group.code_point()))
-    {
-        let rank = (
-            group.post_quantum_part().is_some(),
-            hello.key_share(group).is_some(),
-        );
-        if rank == (true, true) || config.strict_group_order {
-            return Ok(group);
-        }
-        if best.is_none_or(|(best, _)| rank > best) {
-            best = Some((rank, group));
-        }
-    }
-    best.map(|best| best.1).ok_or_else(|| {
+    let mut shared = (config.settings.groups.iter().copied())
+        .filter(|group| hello.groups.contains(group.code_point()));
+    let rank = |group: &KemAlg| {
+        let share = hello.key_share(*group);
+        let is_private = schemes::is_private(group.code_point());
+        let is_meant = !is_private
+            || (config.settings.groups_are_named
+                && share.is_some_and(|share| share.len() == group.public_key_len()));
+        (
+            !is_meant,
+            group.post_quantum_part().is_none(),
+            is_private,
+            share.is_none_or(|share| is_private && share.len() != group.public_key_len()),
+        )
+    };
+    let chosen = match config.strict_group_order {
+        true => shared.next(),
+        false => shared.min_by_key(rank),
+    };
+    chosen.ok_or_else(|| {
         Alert::HANDSHAKE_FAILURE.because("the client offers none of our key exchanges")
     })
 }
@@ -188,16 +192,13 @@ fn choose_certificate<'a>(
     hello: &ClientHello<'_>,
     name: Option<&ServerName>,
 ) -> Result<Route<'a>, Error> {
-    let offered = hello.required_schemes()?;
-    let candidates = config
-        .identities
-        .iter()
-        .filter_map(|identity| Some((identity, Credential::if_offered(&identity.own, offered)?)));
     let name = name.filter(|_| config.identities.len() > 1);
-    let chosen = candidates.min_by_key(|(identity, _)| {
+    let precedence = |identity: &ServerIdentity| {
         let is_named = name.is_some_and(|name| identity.own.identity.certificate().is_for(name));
         (!is_named, !identity.is_held_by(hello))
-    });
+    };
+    let offered = hello.required_schemes()?;
+    let chosen = Credential::choose(config.identities.iter(), offered, precedence);
     let (identity, credential) = chosen.ok_or_else(|| {
         let keys: Vec<_> = config
             .identities

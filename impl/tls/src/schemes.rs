@@ -1,0 +1,159 @@
+//! The lists in `signature_algorithms` and `signature_algorithms_cert` (RFC 8446, section 4.2.3):
+//! how ours are ordered and kept short, and how a peer's rank our certificates.
+
+use kemlab_crypto::{KeyAlg, SigAlg, Status};
+use kemlab_pki::Identity;
+
+use crate::codec::CodePoints;
+
+/// Stands for the own numbers of all 60 hybrids of SLH-DSA. With those, a default list would be
+/// longer than the 128 entries that OpenSSL 4.0 reads and that s2n allows.
+const SLH_DSA_HYBRIDS: u16 = 0xFFFC;
+
+/// Whether a group or a scheme is in the range for private use, where other programs have other
+/// meanings for it.
+pub(crate) fn is_private(code_point: u16) -> bool {
+    code_point >= 0xFE00
+}
+
+/// The number that a default list has in place of those of `alg`.
+fn shared_number(alg: KeyAlg) -> Option<u16> {
+    const SLH_DSA: std::ops::RangeInclusive<u16> = 0x0911..=0x091C;
+    let KeyAlg::Signature(alg) = alg else {
+        return None;
+    };
+    alg.classical_part()
+        .and(alg.post_quantum_part())
+        .filter(|pq| SLH_DSA.contains(&pq.code_point()))
+        .map(|_| SLH_DSA_HYBRIDS)
+}
+
+/// Every algorithm that is not superseded. What most peers have comes first, since wolfSSL 5.5
+/// reads only 19 entries: ML-DSA, then ECDSA, Ed25519 and RSA.
+pub(crate) fn default_algorithms() -> Vec<KeyAlg> {
+    const ML_DSA: std::ops::RangeInclusive<u16> = 0x0904..=0x0906;
+    const RSA: u16 = 0x0804;
+    let mut all: Vec<_> = KeyAlg::all()
+        .filter(|alg| alg.status() != Status::Superseded)
+        .collect();
+    all.sort_by_key(|alg| match alg {
+        KeyAlg::Signature(alg) => match alg.code_point() {
+            number if ML_DSA.contains(&number) => 0,
+            RSA => 2,
+            _ if alg.post_quantum_part().is_none() => 1,
+            number if !is_private(number) => 3,
+            _ => 4,
+        },
+        KeyAlg::Kem(alg) if alg.post_quantum_part().is_some() => 5,
+        KeyAlg::Kem(_) => 6,
+    });
+    all
+}
+
+/// The list that offers `algorithms`, each by its `numbers`. Those that the user has named keep
+/// their own numbers, so that a peer need not know the shared one.
+pub(crate) fn list<A: Copy + Into<KeyAlg>, I: Iterator<Item = u16>>(
+    algorithms: impl Iterator<Item = A>,
+    numbers: impl Fn(A) -> I,
+    are_named: bool,
+) -> Vec<u16> {
+    crate::config::distinct(algorithms.flat_map(|alg| {
+        let shared = shared_number(alg.into()).filter(|_| !are_named);
+        numbers(alg).map(move |own| shared.unwrap_or(own))
+    }))
+}
+
+/// A peer's two lists.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Offered<'a> {
+    pub(crate) keys: CodePoints<'a>,
+    /// The same as `keys` where the peer has sent only one list.
+    pub(crate) issuers: CodePoints<'a>,
+}
+
+/// Entries of which a peer must list one.
+struct Choices {
+    own: Vec<u16>,
+    shared: Option<u16>,
+}
+
+impl Choices {
+    fn new(own: Vec<u16>) -> Self {
+        let is_meant = |alg: &SigAlg| own.contains(&alg.code_point());
+        let hybrid = SigAlg::hybrids().find(is_meant);
+        Self {
+            shared: hybrid.and_then(|alg| shared_number(alg.into())),
+            own,
+        }
+    }
+
+    /// The place of the first entry of `list` that will do, and our own number for it.
+    fn first_in(&self, list: CodePoints<'_>) -> Option<(usize, u16)> {
+        list.iter().enumerate().find_map(|(place, entry)| {
+            let own = match self.shared {
+                Some(shared) if shared == entry => self.own.first(),
+                _ => self.own.iter().find(|&&own| own == entry),
+            };
+            own.map(|&own| (place, own))
+        })
+    }
+}
+
+/// What a peer must list to accept an identity of ours.
+pub(crate) struct Needs {
+    key: Choices,
+    /// For each signature in the chain but a root's own, which nobody checks.
+    signatures: Vec<Choices>,
+    has_private_signature: bool,
+}
+
+/// How well an identity suits a peer's lists.
+#[derive(Clone, Copy)]
+pub(crate) struct Fit {
+    /// The scheme that the key is used under.
+    pub(crate) scheme: u16,
+    /// Whether the peer lists every signature of the chain. If no chain is such, another is sent
+    /// all the same (RFC 8446, section 4.4.2.2).
+    pub(crate) is_verifiable: bool,
+    /// Whether the key or an issuer signs under a number that the peer may mean otherwise.
+    pub(crate) has_private_signature: bool,
+    /// Where the peer lists the key.
+    pub(crate) place: usize,
+}
+
+impl Needs {
+    pub(crate) fn of(identity: &Identity) -> Self {
+        let signatures: Vec<_> = identity
+            .chain()
+            .iter()
+            .filter(|certificate| !certificate.is_self_signed())
+            .map(|certificate| Choices::new(certificate.signature_schemes()))
+            .collect();
+        let key = Choices::new(identity.key().schemes());
+        let signs = matches!(identity.algorithm(), KeyAlg::Signature(_));
+        let mut all_signatures = signatures.iter().chain(signs.then_some(&key));
+        Self {
+            has_private_signature: all_signatures
+                .any(|choices| choices.own.iter().copied().any(is_private)),
+            key,
+            signatures,
+        }
+    }
+
+    /// The scheme for a key that is used before any offer.
+    pub(crate) fn first_scheme(&self) -> u16 {
+        self.key.own.first().copied().unwrap_or_default()
+    }
+
+    /// `None` if the peer does not offer the key's algorithm.
+    pub(crate) fn fit(&self, offered: Offered<'_>) -> Option<Fit> {
+        let (place, scheme) = self.key.first_in(offered.keys)?;
+        let is_listed = |choices: &Choices| choices.first_in(offered.issuers).is_some();
+        Some(Fit {
+            scheme,
+            is_verifiable: self.signatures.iter().all(is_listed),
+            has_private_signature: self.has_private_signature,
+            place,
+        })
+    }
+}
