@@ -2,7 +2,7 @@
 
 use super::{
     Alert, Authentication, CERTIFICATE_VERIFY, Certificate, ClientHello, Epoch, FINISHED, KeyKind,
-    Message, Offer, ServerHello, Step, check_epoch, connected, require,
+    Message, Offer, ServerHello, Step, check_epoch, connected, require, unoffered_leaf,
 };
 use crate::Mode;
 use alloc::vec;
@@ -279,13 +279,10 @@ fn server_certificate(state: State, found: Certificate) -> Result<Step<State>, A
         _ => return Err(Alert::DecodeError),
     };
     if kind == KeyKind::Signature {
-        require(
-            state.config.accepts_signature,
-            Alert::UnsupportedCertificate,
-        )?;
+        require(state.config.accepts_signature, unoffered_leaf(kind))?;
         return Ok(go(state, Wait::CertificateVerify, vec![]));
     }
-    require(state.config.accepts_kem, Alert::UnsupportedCertificate)?;
+    require(state.config.accepts_kem, unoffered_leaf(kind))?;
     let (wait, second) = if state.mutual {
         (
             Wait::KemEncapsulation,

@@ -164,6 +164,12 @@ fn certificate_or_finished(state: State) -> Wait {
 
 /// Chooses among a retry, PDK, resumption and a full handshake (§4.1.1; the PDK paper).
 fn client_hello(state: State, hello: ClientHello) -> Result<Step<State>, Alert> {
+    // PDK's early secret leaves no room for a PSK, and the early Certificate needs that secret.
+    let is_consistent = match hello.stored_auth_key {
+        Offer::Absent => !hello.early_auth,
+        _ => hello.psk == Offer::Absent,
+    };
+    require(is_consistent, Alert::IllegalParameter)?;
     let config = state.config;
     let resumes = config.key == KeyKind::Signature && hello.psk == Offer::Usable;
     let key_accepted = match config.key {

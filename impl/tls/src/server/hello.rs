@@ -123,9 +123,10 @@ pub(super) async fn answer<'a>(
     handshake.send(server_hello.encode()?);
     if !handshake.info.retried {
         change_cipher_spec(&mut handshake.endpoint, hello);
-        if !server_hello.early_auth {
-            decline_early_records(config, &mut handshake.endpoint, hello);
-        }
+    }
+    // No 0-RTT data follows a second ClientHello (RFC 8446, section 4.2.10).
+    if !server_hello.early_auth && (hello.early_auth || !handshake.info.retried) {
+        decline_early_records(config, &mut handshake.endpoint, hello);
     }
     let keys = handshake.start_encrypting(early, &ss_e)?;
     Ok((handshake, keys))

@@ -42,7 +42,8 @@ impl Route<'_> {
 }
 
 impl<'a> Choice<'a> {
-    /// KEMTLS-PDK is possible only for the `first` ClientHello.
+    /// KEMTLS-PDK is possible only for the `first` ClientHello. A second one may repeat the offer,
+    /// since RFC 8446 has it repeat the first, and is then declined.
     pub(super) fn new(
         config: &'a Server,
         hello: &ClientHello<'_>,
@@ -106,10 +107,6 @@ impl<'a> Choice<'a> {
             has_one_share,
             "the second ClientHello does not have just the key share that we asked for",
         )?;
-        illegal.unless(
-            second.stored_auth_key.is_none(),
-            "the second ClientHello offers a stored key",
-        )?;
         Alert::MISSING_EXTENSION.unless(
             second.psk.is_some() || self.route.resumed().is_none(),
             "the second ClientHello drops a ticket that fits the cipher suite",
@@ -171,8 +168,9 @@ fn choose_alpn<'a>(config: &'a Server, hello: &ClientHello<'_>) -> Result<Option
     })
 }
 
-/// The identity and suite for KEMTLS-PDK: we must know the key and the client's first suite, and
-/// the client must authenticate early exactly if we want it to authenticate.
+/// The identity and suite for KEMTLS-PDK: we must know the key and the client's first suite, the
+/// client must list the key's KEM, and it must authenticate early exactly if we want it to
+/// authenticate.
 fn stored_key<'a>(
     config: &'a Server,
     hello: &ClientHello<'_>,
@@ -181,6 +179,7 @@ fn stored_key<'a>(
         .identities
         .iter()
         .find(|identity| identity.kind() == KeyKind::Kem && identity.is_held_by(hello))?;
+    identity.own.needs.fit(hello.schemes?)?;
     let suite = config
         .settings
         .cipher_suite(hello.cipher_suites.iter().next()?)?;

@@ -226,7 +226,7 @@ fn a_wrong_client_key_fails_on_the_server_before_any_data() {
             (&PrivateKey::generate(real.algorithm()).unwrap(), false),
         ] {
             let mut puppet = Puppet::facing(&setup, Side::Server);
-            let hello = puppet.client_hello(true, true);
+            let hello = puppet.real_hello();
             _ = puppet.send(Epoch::Plaintext, hello);
             let (certificate_epoch, finished_epoch, mode) = match scenario.mode {
                 Mode::Kemtls => (

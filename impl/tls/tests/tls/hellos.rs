@@ -192,7 +192,7 @@ fn plain_http_is_named_as_such() {
 fn finish_after(change: impl FnOnce(&mut Hello), early: &[u8]) -> Result<(), Error> {
     let setup = Scenario::new(Mode::Tls13, SMALL).build();
     let mut puppet = Puppet::facing(&setup, Side::Server);
-    let mut hello = Hello::parse(&puppet.client_hello(true, true));
+    let mut hello = Hello::parse(&puppet.real_hello());
     change(&mut hello);
     puppet.send(Epoch::Plaintext, hello.encode())?;
     puppet.connection.receive(early)?;

@@ -1,5 +1,5 @@
-//! State machines: with messages dropped, repeated, swapped and inserted, the stack must take each
-//! step as the spec does.
+//! State machines: with messages dropped, repeated, swapped and inserted, and with other offers, the
+//! stack must take each step as the spec does.
 
 use kemlab_spec::machine::{
     self, Certificate, ClientHello, Epoch, KeyKind, Message, Offer, ServerHello, Step, client,
@@ -8,7 +8,11 @@ use kemlab_spec::machine::{
 use kemlab_tls::{Mode, Side};
 use proptest::{prelude::*, sample::Index};
 
-use super::{puppet::Puppet, scenario, seeded};
+use super::{
+    offers::{Offers, offers},
+    puppet::Puppet,
+    scenario, seeded,
+};
 use crate::support::{
     setup::{SMALL, Scenario},
     wire,
@@ -81,18 +85,21 @@ impl Model {
     }
 }
 
-fn start(scenario: Scenario) -> (Step<client::State>, server::State) {
-    let (key, stored) = match scenario.mode {
-        Mode::Kemtls => (KeyKind::Kem, client::Stored::Nothing),
-        Mode::KemtlsPdk => (KeyKind::Kem, client::Stored::ServerKey),
-        Mode::Tls13Cached => (KeyKind::Signature, client::Stored::CachedCertificate),
-        Mode::Tls13Resumed => (KeyKind::Signature, client::Stored::Ticket),
-        _ => (KeyKind::Signature, client::Stored::Nothing),
+/// With `accepted`, the client takes only that kind of key.
+fn start(scenario: Scenario, accepted: Option<KeyKind>) -> (Step<client::State>, server::State) {
+    let key = scenario.kind();
+    let stored = match scenario.mode {
+        Mode::KemtlsPdk => client::Stored::ServerKey,
+        Mode::Tls13Cached => client::Stored::CachedCertificate,
+        Mode::Tls13Resumed => client::Stored::Ticket,
+        _ => client::Stored::Nothing,
     };
     let client = client::Config {
+        accepts_signature: accepted != Some(KeyKind::Kem),
+        accepts_kem: accepted != Some(KeyKind::Signature),
         key: scenario.mutual.then_some(key),
         stored,
-        ..Default::default()
+        waits: false,
     };
     (
         client::start(client),
@@ -105,7 +112,7 @@ fn start(scenario: Scenario) -> (Step<client::State>, server::State) {
 
 /// What `receiver` gets in an undisturbed run of the spec against itself, and some traffic after.
 fn honest_script(scenario: Scenario, receiver: Side) -> Flight {
-    let (first, server) = start(scenario);
+    let (first, server) = start(scenario, None);
     let (mut models, mut flight) = (
         [Model::Client(first.state), Model::Server(server)],
         first.send,
@@ -235,11 +242,11 @@ fn wire_type(message: &Message) -> Option<u8> {
 }
 
 /// Plays `script` to the real `side` and to its model. Gives how often data was handed over.
-fn compare(scenario: Scenario, side: Side, script: &Flight) -> usize {
-    let setup = scenario.build();
+fn compare(scenario: Scenario, side: Side, offers: Offers, script: &Flight) -> usize {
+    let setup = offers.build(scenario, side);
     let mut puppet = Puppet::facing(&setup, side);
     let signer = puppet.identity(KeyKind::Signature);
-    let (first, server) = start(scenario);
+    let (first, server) = start(scenario, offers.accepted(scenario, side));
     let (mut model, mut expected, log) = match side {
         Side::Client => (Model::Client(first.state), first.send, &setup.client_log),
         Side::Server => (Model::Server(server), Vec::new(), &setup.server_log),
@@ -324,7 +331,12 @@ fn an_undisturbed_script_delivers_its_data() {
             };
             for side in [Side::Client, Side::Server] {
                 assert_eq!(
-                    compare(scenario, side, &honest_script(scenario, side)),
+                    compare(
+                        scenario,
+                        side,
+                        Offers::default(),
+                        &honest_script(scenario, side)
+                    ),
                     2,
                     "{scenario:?}"
                 );
@@ -334,16 +346,18 @@ fn an_undisturbed_script_delivers_its_data() {
 }
 
 proptest! {
-    #![proptest_config(seeded(4000))]
+    #![proptest_config(seeded(6000))]
 
     #[test]
     fn the_stack_accepts_exactly_the_sequences_that_the_spec_accepts(
         scenario in scenario(vec![SMALL]),
         side in prop_oneof![Just(Side::Client), Just(Side::Server)],
-        edits in prop::collection::vec(edit(), 1..4),
+        offers in offers(),
+        edits in prop::collection::vec(edit(), 0..4),
     ) {
         let mut script = honest_script(scenario, side);
         edits.iter().for_each(|edit| apply(scenario, &mut script, edit));
-        compare(scenario, side, &script);
+        offers.apply(scenario, script.iter_mut().map(|(_, message)| message));
+        compare(scenario, side, offers, &script);
     }
 }

@@ -4,6 +4,7 @@
 
 mod handshakes;
 mod machines;
+mod offers;
 pub(crate) mod puppet;
 
 use kemlab_tls::CipherSuite;

@@ -4,7 +4,7 @@
 use kemlab_spec::{
     Role, concat,
     handshake::Handshake,
-    machine::{self, Epoch, KeyKind, Message},
+    machine::{self, Epoch, KeyKind, Message, Offer},
     schedule::{self, PskKind, Secret},
     transcript::{self, kind, message, retry_random},
     vector,
@@ -120,25 +120,75 @@ impl<'a> Puppet<'a> {
         self.setup.scenario.keys.group.parse().unwrap()
     }
 
-    /// A ClientHello with the offers of the scenario; those of PDK only if it is the `first`.
-    pub(crate) fn client_hello(&self, usable_share: bool, first: bool) -> Vec<u8> {
+    /// The real client's first ClientHello, as it has made it.
+    pub(crate) fn real_hello(&self) -> Vec<u8> {
+        self.hello.encode()
+    }
+
+    /// The real client's ClientHello, changed to make exactly these `offers`.
+    fn client_hello(&self, offers: machine::ClientHello) -> Vec<u8> {
         let mut hello = self.hello.clone();
-        let share = KeyShare::generate(if usable_share {
+        let group = if offers.key_share {
             self.group()
         } else {
             KemAlg::P256
-        })
-        .unwrap();
+        };
+        let share = KeyShare::generate(group).unwrap();
         hello.set(
             craft::KEY_SHARE,
-            vector(2, &craft::key_share(share.algorithm(), share.public_key())),
+            vector(2, &craft::key_share(group, share.public_key())),
         );
-        if !first {
-            hello.remove(craft::STORED_AUTH_KEY);
-            hello.remove(craft::EARLY_AUTH);
+        let listed = [
+            (offers.accepts_signature, KeyKind::Signature),
+            (offers.accepts_kem, KeyKind::Kem),
+        ];
+        let listed = listed.into_iter().filter(|entry| entry.0);
+        let schemes = listed.flat_map(|(_, kind)| self.algorithm(kind).schemes());
+        // The list may not be empty, and no scenario has an RSA key.
+        hello.set(
+            craft::SIGNATURE_ALGORITHMS,
+            craft::code_points(schemes.chain([0x0804])),
+        );
+
+        let server = &self.setup.server_pki.leaf;
+        let naming = |offer, named: &[u8]| {
+            let hash = HashAlg::Sha256.digest(if offer == Offer::Usable {
+                named
+            } else {
+                b"other"
+            });
+            (offer != Offer::Absent).then(|| vector(1, &hash))
+        };
+        let cached = naming(offers.cached_info, &craft::certificate(server.chain()));
+        let stored = naming(offers.stored_auth_key, server.certificate().der());
+        for (code, body) in [
+            (
+                craft::CACHED_INFO,
+                cached.map(|hash| vector(2, &concat(&[1], &hash))),
+            ),
+            (
+                craft::STORED_AUTH_KEY,
+                stored.map(|hash| concat(&hash, &vector(2, &ciphertext_for(server)))),
+            ),
+            (craft::EARLY_AUTH, offers.early_auth.then(Vec::new)),
+        ] {
+            match body {
+                Some(body) => hello.set(code, body),
+                None => hello.remove(code),
+            }
+        }
+
+        if offers.psk != Offer::Usable {
+            hello.remove(craft::PRE_SHARED_KEY);
+        }
+        if offers.psk == Offer::Unusable {
+            let identity = concat(&vector(2, b"unknown"), &[0; 4]);
+            let body = concat(&vector(2, &identity), &vector(2, &vector(1, &[0; 32])));
+            hello.set(craft::PSK_KEY_EXCHANGE_MODES, vec![1, 1]);
+            hello.extensions.push((craft::PRE_SHARED_KEY, body));
         }
         let mut encoded = hello.encode();
-        if let Some(psk) = &self.psk {
+        if let Some(psk) = self.psk.as_ref().filter(|_| offers.psk == Offer::Usable) {
             let mut view = Handshake {
                 psk: Some(psk.clone()),
                 ..self.view(kemlab_spec::Mode::Tls13)
@@ -146,7 +196,10 @@ impl<'a> Puppet<'a> {
             view.messages.truncate(2);
             view.messages.push(encoded.clone());
             let binder = view.binder(PskKind::Resumption, 3 + psk.len()).unwrap();
-            encoded.splice(encoded.len() - psk.len().., binder);
+            encoded.splice(
+                encoded.len() - psk.len()..,
+                spoil(binder, offers.binder_valid),
+            );
         }
         encoded
     }
@@ -177,14 +230,7 @@ impl<'a> Puppet<'a> {
     }
 
     fn algorithm(&self, kind: KeyKind) -> KeyAlg {
-        let keys = self.setup.scenario.keys;
-        if kind == KeyKind::Kem {
-            keys.kem
-        } else {
-            keys.signature
-        }
-        .parse()
-        .unwrap()
+        self.setup.scenario.keys.algorithm(kind)
     }
 
     /// A trusted identity for the puppet's role: the scenario's own, if that is of this `kind`.
@@ -216,20 +262,14 @@ impl<'a> Puppet<'a> {
         )
     }
 
-    /// To the real side's key, or to some key if that is no KEM.
+    /// To the real side's key.
     pub(crate) fn kem_encapsulation(&self) -> Vec<u8> {
         let pki = if self.side == Side::Client {
             &self.setup.client_pki
         } else {
             &self.setup.server_pki
         };
-        let ciphertext = pki
-            .leaf
-            .certificate()
-            .public_key()
-            .unwrap()
-            .encapsulate()
-            .map_or(vec![9; 32], |result| result.0);
+        let ciphertext = ciphertext_for(&pki.leaf);
         message(
             kind::KEM_ENCAPSULATION,
             &concat(&[0], &vector(2, &ciphertext)),
@@ -252,10 +292,6 @@ impl<'a> Puppet<'a> {
         signer: &Identity,
         cached: bool,
     ) -> Vec<u8> {
-        let spoil = |mut bytes: Vec<u8>, valid: bool| {
-            *bytes.last_mut().unwrap() ^= u8::from(!valid);
-            bytes
-        };
         let hash = || {
             let held = self
                 .setup
@@ -271,10 +307,7 @@ impl<'a> Puppet<'a> {
             )
         };
         match abstracted {
-            Message::ClientHello(hello) => self.client_hello(
-                hello.key_share,
-                hello.stored_auth_key != machine::Offer::Absent,
-            ),
+            Message::ClientHello(offers) => self.client_hello(offers),
             Message::HelloRetryRequest => {
                 let group = self.group().code_point().to_be_bytes().to_vec();
                 let change = if self.setup.scenario.retry {
@@ -333,6 +366,18 @@ impl<'a> Puppet<'a> {
             Message::ApplicationData => b"data".to_vec(),
         }
     }
+}
+
+/// Flips the last bit of what is not to be `valid`.
+fn spoil(mut bytes: Vec<u8>, valid: bool) -> Vec<u8> {
+    *bytes.last_mut().unwrap() ^= u8::from(!valid);
+    bytes
+}
+
+/// A ciphertext for the key of `holder`, or some bytes if that is no KEM.
+fn ciphertext_for(holder: &Identity) -> Vec<u8> {
+    let key = holder.certificate().public_key().unwrap();
+    key.encapsulate().map_or(vec![9; 32], |result| result.0)
 }
 
 /// Runs a full handshake, and gives the PSK of its one ticket.

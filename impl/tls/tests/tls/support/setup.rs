@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use kemlab_spec::machine::KeyKind;
 use kemlab_tls::{
     CipherSuite, ClientConfig, ClientOptions, ConfigBuilder, Connection, Mode, ServerConfig,
     ServerOptions,
@@ -45,6 +46,19 @@ pub(crate) struct Keys {
     pub(crate) group: &'static str,
     pub(crate) kem: &'static str,
     pub(crate) signature: &'static str,
+}
+
+impl Keys {
+    fn name(self, kind: KeyKind) -> &'static str {
+        match kind {
+            KeyKind::Kem => self.kem,
+            KeyKind::Signature => self.signature,
+        }
+    }
+
+    pub(crate) fn algorithm(self, kind: KeyKind) -> KeyAlg {
+        self.name(kind).parse().unwrap()
+    }
 }
 
 /// Short and quick, with every length fixed.
@@ -115,12 +129,16 @@ impl Scenario {
         matches!(self.mode, Mode::Tls13Cached | Mode::KemtlsPdk)
     }
 
-    pub(crate) fn leaf(self) -> &'static str {
-        if matches!(self.mode, Mode::Kemtls | Mode::KemtlsPdk) {
-            self.keys.kem
-        } else {
-            self.keys.signature
+    /// The kind of the certified keys.
+    pub(crate) fn kind(self) -> KeyKind {
+        match self.mode {
+            Mode::Kemtls | Mode::KemtlsPdk => KeyKind::Kem,
+            _ => KeyKind::Signature,
         }
+    }
+
+    pub(crate) fn leaf(self) -> &'static str {
+        self.keys.name(self.kind())
     }
 
     /// The mode after any fall-back.
