@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use kemlab_spec::transcript::kind;
 use kemlab_tls::{
     Alert, ClientConfig, HandshakeInfo, Mode, Side,
-    crypto::{KemAlg, KeyAlg, SigAlg},
+    crypto::{KemAlg, KeyAlg, SigAlg, Status},
     pki::{Certificate, Check, Invalid},
 };
 
@@ -70,6 +70,14 @@ fn assert_works_only_unchanged(setup: &Setup, changes: &[(Side, u8)]) {
     }
 }
 
+/// Neither side names `alg`, unless it is superseded and so must be named.
+fn unnamed(mode: Mode, keys: Keys, alg: impl Into<KeyAlg>) -> Scenario {
+    Scenario {
+        default_offers: alg.into().status() != Status::Superseded,
+        ..Scenario::new(mode, keys)
+    }
+}
+
 fn check_kem(kem: KemAlg) {
     if kem.public_key_len() <= 65535 {
         let setup = Scenario::new(
@@ -96,14 +104,14 @@ fn check_kem(kem: KemAlg) {
         ..SMALL
     };
     let both = [Side::Client, Side::Server].map(|sender| (sender, kind::KEM_ENCAPSULATION));
-    let setup = Scenario::new(Mode::Kemtls, keys).mutual().build();
+    let setup = unnamed(Mode::Kemtls, keys, kem).mutual().build();
     assert_works_only_unchanged(&setup, &both);
     let Setup {
         server_pki,
         client_pki,
         ..
     } = setup;
-    let scenario = Scenario::new(Mode::KemtlsPdk, keys);
+    let scenario = unnamed(Mode::KemtlsPdk, keys, kem);
     let (client, server) = scenario.builders(&server_pki);
     assert_works_only_unchanged(
         &Setup::new(scenario, client, server, server_pki, client_pki),
@@ -119,12 +127,13 @@ fn check_signature(alg: SigAlg) {
         text(alg)
     };
     let (scenario, pki) = (
-        Scenario::new(
+        unnamed(
             Mode::Tls13,
             Keys {
                 signature: leaf,
                 ..SMALL
             },
+            alg,
         ),
         server_pki(leaf, text(alg)),
     );
@@ -142,14 +151,16 @@ fn check_signature(alg: SigAlg) {
             "{alg}"
         );
     }
-    let (client, server) = scenario.builders(&pki);
+    let (mut client, mut server) = scenario.builders(&pki);
+    if !scenario.default_offers {
+        client = client.issuers([alg]);
+        server = server.issuers(["ed25519".parse().unwrap()]);
+    }
     let clients = client_pki(leaf, "ed25519");
     let setup = Setup::new(
         scenario.mutual(),
-        client.issuers([alg]).identity(clients.leaf.clone()),
-        server
-            .issuers(["ed25519".parse().unwrap()])
-            .require_client_certificate(clients.trust_root()),
+        client.identity(clients.leaf.clone()),
+        server.require_client_certificate(clients.trust_root()),
         pki,
         clients,
     );

@@ -6,6 +6,7 @@ mod differential;
 mod hellos;
 mod limits;
 mod modes;
+mod offers;
 mod records;
 mod resumption;
 mod rustls_interop;

@@ -40,5 +40,6 @@ fn scenario(keys: Vec<Keys>) -> impl Strategy<Value = Scenario> {
             stale,
             suite,
             keys,
+            default_offers: false,
         })
 }

@@ -57,6 +57,18 @@ pub(crate) fn take_vector<'a>(bytes: &mut &'a [u8], width: usize) -> &'a [u8] {
     bytes.split_off(..len).unwrap()
 }
 
+/// Takes an extension block off the front of `bytes`.
+pub(crate) fn take_extensions(bytes: &mut &[u8]) -> Extensions {
+    let (mut block, mut extensions) = (take_vector(bytes, 2), Vec::new());
+    while let Some(&[high, low]) = block.split_off(..2) {
+        extensions.push((
+            u16::from_be_bytes([high, low]),
+            take_vector(&mut block, 2).to_vec(),
+        ));
+    }
+    extensions
+}
+
 /// A ClientHello or a ServerHello, taken apart.
 #[derive(Clone)]
 pub(crate) struct Hello {
@@ -79,13 +91,7 @@ impl Hello {
             ),
             _ => rest.split_off(..3).unwrap().to_vec(),
         };
-        let (mut block, mut extensions) = (take_vector(&mut rest, 2), Vec::new());
-        while let Some(&[high, low]) = block.split_off(..2) {
-            extensions.push((
-                u16::from_be_bytes([high, low]),
-                take_vector(&mut block, 2).to_vec(),
-            ));
-        }
+        let extensions = take_extensions(&mut rest);
         Self {
             kind: message[0],
             random: message[6..38].to_vec(),

@@ -89,6 +89,8 @@ pub(crate) struct Scenario {
     pub(crate) stale: bool,
     pub(crate) suite: CipherSuite,
     pub(crate) keys: Keys,
+    /// Both sides accept what they do by default, and not only `keys`.
+    pub(crate) default_offers: bool,
 }
 
 pub(crate) const MODES: [Mode; 5] = [
@@ -108,6 +110,7 @@ impl Scenario {
             stale: false,
             suite: CipherSuite::Aes128GcmSha256,
             keys,
+            default_offers: false,
         }
     }
 
@@ -212,8 +215,11 @@ impl Scenario {
 
 fn restrict<O>(builder: ConfigBuilder<O>, scenario: Scenario) -> ConfigBuilder<O> {
     let Keys { kem, signature, .. } = scenario.keys;
+    let builder = builder.cipher_suites([scenario.suite]);
+    if scenario.default_offers {
+        return builder;
+    }
     builder
-        .cipher_suites([scenario.suite])
         .peer_keys([kem, signature].map(|name| name.parse().unwrap()))
         .issuers([signature.parse().unwrap()])
 }
