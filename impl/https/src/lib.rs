@@ -4,6 +4,7 @@
 //! describes the connection, and `/bytes/N` has N bytes. To serve your own, see the `hyper` example.
 
 mod client;
+mod key_threads;
 mod pages;
 mod server;
 mod stalled;

@@ -22,7 +22,9 @@ use tokio::{
 };
 
 use crate::{
-    STACK_LEN, pages,
+    STACK_LEN,
+    key_threads::KeyThreads,
+    pages,
     stalled::{Handshakes, Place},
 };
 
@@ -60,6 +62,7 @@ pub struct Server {
 
 struct Shared {
     config: ServerConfig,
+    key_threads: KeyThreads,
     handshake_timeout: Duration,
     on_event: Box<Listener>,
 }
@@ -75,6 +78,7 @@ impl Server {
         socket.set_nonblocking(true)?;
         let shared = Shared {
             config,
+            key_threads: KeyThreads::default(),
             handshake_timeout: Duration::from_secs(10),
             on_event: Box::new(|_| ()),
         };
@@ -119,13 +123,16 @@ impl Server {
             .thread_stack_size(STACK_LEN)
             .enable_all()
             .build()?;
-        runtime.block_on(async {
+        let served = runtime.block_on(async {
             let (first, second) = (stop_signals(1)?, stop_signals(2)?);
             tokio::select! {
                 served = self.serve_until(first) => served,
                 () = second => Ok(()),
             }
-        })
+        });
+        // A signature that is under way has no client any more.
+        runtime.shutdown_background();
+        served
     }
 
     /// Serves on the caller's tokio runtime until `stop` completes, and lets open requests finish.
@@ -212,7 +219,7 @@ impl Shared {
         let mut stream = AsyncStream::server(&self.config, socket);
         let gave_up = |why: String| Err(io::Error::new(ErrorKind::TimedOut, why));
         let shaken = tokio::select! {
-            shaken = stream.handshake() => shaken,
+            shaken = stream.handshake_with(|work| self.key_threads.run(work)) => shaken,
             () = sleep(self.handshake_timeout) => gave_up(format!("the handshake took over {:?}", self.handshake_timeout)),
             () = place.evicted() => gave_up("the handshake stalled, and the server is full".into()),
             _ = stopping.changed() => return,

@@ -3,14 +3,19 @@
 use std::{
     io::{Read, Write},
     net::{SocketAddr, TcpStream},
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+        mpsc,
+    },
     thread::{self, JoinHandle},
     time::Duration,
 };
 
-use kemlab_https::{Error, Request, Server, Target};
+use kemlab_https::{Error, Event, Request, Server, Target};
 use kemlab_tls::{
-    ClientConfig, ServerConfig, Stream,
-    crypto::{KemAlg, SigAlg},
+    ClientConfig, Connection, MessageType, ServerConfig, Stream,
+    crypto::{KemAlg, PrivateKey, SigAlg},
     pki::{Hierarchy, Template},
 };
 use tokio::sync::oneshot;
@@ -30,10 +35,16 @@ impl Running {
         let pki =
             Hierarchy::generate(&leaf, KemAlg::MLKEM768, SigAlg::MLDSA44, SigAlg::MLDSA44).unwrap();
         let client = ClientConfig::builder(pki.trust_root()).build().unwrap();
-        let server = Server::bind(
-            "127.0.0.1:0".parse().unwrap(),
-            ServerConfig::builder(pki.leaf).build().unwrap(),
-        );
+        let config = ServerConfig::builder(pki.leaf).build().unwrap();
+        Self::with(client, config, adjust)
+    }
+
+    fn with(
+        client: ClientConfig,
+        config: ServerConfig,
+        adjust: impl FnOnce(Server) -> Server,
+    ) -> Self {
+        let server = Server::bind("127.0.0.1:0".parse().unwrap(), config);
         let (server, (stop, stopped)) = (adjust(server.unwrap()), oneshot::channel());
         let address = server.local_addr().unwrap();
         let serve = server.serve_until(async { _ = stopped.await });
@@ -130,6 +141,99 @@ fn a_full_server_evicts_stalled_handshakes_for_a_new_client() {
     let mut stalled: Vec<_> = (0..30).map(|_| server.stall()).collect();
     assert_eq!(server.get("/").0, 200);
     assert_eq!(stalled[0].read(&mut [0; 8]).unwrap(), 0);
+}
+
+/// A server with an SLH-DSA and an ML-DSA key, whose own client gets the second.
+struct SlowKey {
+    server: Running,
+    slow_client: ClientConfig,
+    /// How many SLH-DSA signatures the server has put into a flight.
+    signed: Arc<AtomicUsize>,
+    refusals: mpsc::Receiver<String>,
+}
+
+impl SlowKey {
+    fn start(handshake_timeout: Duration) -> Self {
+        let (quick, slow) = (
+            SigAlg::MLDSA44,
+            "slhdsa-sha2-128s".parse::<SigAlg>().unwrap(),
+        );
+        let leaf = Template::server(["127.0.0.1".parse().unwrap()]);
+        let pki = Hierarchy::generate(&leaf, quick, quick, quick).unwrap();
+        let second = leaf.issue(PrivateKey::generate(slow).unwrap(), &pki.intermediate);
+        let [client, slow_client] = [quick, slow].map(|alg| {
+            let client = ClientConfig::builder(pki.trust_root()).peer_keys([alg.into()]);
+            client.ticket_store(None).build().unwrap()
+        });
+        let (signed, (refused, refusals)) = (Arc::<AtomicUsize>::default(), mpsc::channel());
+        let count = signed.clone();
+        let config = ServerConfig::builder(pki.leaf)
+            .identity(second.unwrap())
+            .observer(move |sent| {
+                if sent.kind == MessageType::CERTIFICATE_VERIFY
+                    && sent.bytes.len() > slow.signature_len()
+                {
+                    count.fetch_add(1, Ordering::Relaxed);
+                }
+            });
+        let server = Running::with(client, config.build().unwrap(), |server| {
+            server
+                .handshake_timeout(handshake_timeout)
+                .on_event(move |event| {
+                    if let Event::Refused(_, error) = event {
+                        _ = refused.send(error.to_string());
+                    }
+                })
+        });
+        Self {
+            server,
+            slow_client,
+            signed,
+            refusals,
+        }
+    }
+
+    /// Connections that have each asked for a slow signature: many more than there are cores.
+    fn crowd(&self) -> Vec<TcpStream> {
+        let client = Connection::client(&self.slow_client, "127.0.0.1".parse().unwrap());
+        let hello = client.unwrap().take_outgoing();
+        let cores = thread::available_parallelism().unwrap().get();
+        let ask = |_| {
+            let mut socket = self.server.connect();
+            socket.write_all(&hello).unwrap();
+            socket
+        };
+        (0..(20 * cores).min(200)).map(ask).collect()
+    }
+
+    #[track_caller]
+    fn assert_refuses_unsigned(&self, count: usize, reason: &str) {
+        for _ in 0..count {
+            let refusal = self.refusals.recv_timeout(LONG).unwrap();
+            assert!(refusal.contains(reason), "{refusal}");
+        }
+        assert!(self.signed.load(Ordering::Relaxed) < count / 2);
+    }
+}
+
+#[test]
+fn a_slow_key_holds_up_no_other_client_and_is_not_used_for_those_that_leave() {
+    let mut slow = SlowKey::start(10 * LONG);
+    let crowd = slow.crowd();
+    assert_eq!(slow.server.get("/").0, 200);
+    let count = crowd.len();
+    drop(crowd);
+    slow.assert_refuses_unsigned(count, "");
+    slow.server.client = slow.slow_client;
+    assert_eq!(slow.server.get("/").0, 200);
+    assert!((1..count / 2).contains(&slow.signed.load(Ordering::Relaxed)));
+}
+
+#[test]
+fn a_slow_key_is_not_used_for_a_handshake_that_has_timed_out() {
+    let slow = SlowKey::start(Duration::from_millis(50));
+    let crowd = slow.crowd();
+    slow.assert_refuses_unsigned(crowd.len(), "took over 50ms");
 }
 
 #[test]

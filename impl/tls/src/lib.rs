@@ -60,6 +60,7 @@ pub use config::{
 };
 pub use connection::Connection;
 pub use error::Error;
+pub use handshake::{KeyWork, KeyWorkDone};
 pub use hooks::{KemSecret, KeyLog, KeyLogFile, ObservedMessage};
 pub use info::{Authentication, HandshakeInfo, Mode, Side};
 #[cfg(feature = "tokio")]

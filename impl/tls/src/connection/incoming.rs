@@ -2,7 +2,9 @@
 
 use super::{Connection, State};
 use crate::{
-    Alert, Error, MessageType, Side, limits,
+    Alert, Error, MessageType, Side,
+    handshake::Input,
+    limits,
     messages::{KeyUpdate, Message},
     record::Record,
 };
@@ -32,6 +34,10 @@ fn count(counter: &mut u8, limit: u8, what: &str) -> Result<(), Error> {
 impl Connection {
     pub(super) fn read_records(&mut self, mut input: &[u8]) -> Result<(), Error> {
         while !input.is_empty() && !self.peer_closed {
+            if let Some(paused) = self.paused_mut() {
+                paused.input.extend_from_slice(input);
+                break;
+            }
             let plain_alerts = self.side == Side::Server && self.is_handshaking();
             // Content lands where application data belongs, so that bulk data is not copied again.
             let buffer = self.plaintext.back();
@@ -126,12 +132,20 @@ impl Connection {
         }
     }
 
-    fn read_handshake(&mut self, mut fragment: &[u8]) -> Result<(), Error> {
+    fn read_handshake(&mut self, fragment: &[u8]) -> Result<(), Error> {
         UNEXPECTED.unless(
             !fragment.is_empty(),
             "the peer sent an empty handshake record",
         )?;
+        self.read_messages(fragment)
+    }
+
+    pub(super) fn read_messages(&mut self, mut fragment: &[u8]) -> Result<(), Error> {
         while !fragment.is_empty() {
+            if let Some(paused) = self.paused_mut() {
+                paused.fragment = fragment.into();
+                break;
+            }
             let expected = match &self.state {
                 State::Handshake { driver, .. } => driver.expected(),
                 State::Traffic(traffic) => traffic.expected(),
@@ -147,7 +161,7 @@ impl Connection {
             if self.completed {
                 self.read_post_handshake(&message, fragment.is_empty())?;
             } else {
-                self.resume_handshake(Some((message, fragment.is_empty())))?;
+                self.resume_handshake(Some(Input::Message(message, fragment.is_empty())))?;
             }
         }
         Ok(())

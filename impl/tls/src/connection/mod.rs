@@ -1,6 +1,7 @@
 //! A connection that does no I/O.
 
 mod incoming;
+mod key_work;
 
 use std::{fmt, sync::Arc, task::Poll};
 
@@ -10,7 +11,7 @@ use crate::{
     Alert, Authentication, ClientConfig, Error, HandshakeInfo, ObservedMessage, ServerConfig, Side,
     client,
     config::Settings,
-    handshake::{Action, Driver},
+    handshake::{Action, Driver, Input},
     messages::{KeyUpdate, Message},
     record::{Assembler, Queue, RecordReader, RecordWriter},
     server,
@@ -39,6 +40,7 @@ pub struct Connection {
     /// Whether we have sent `close_notify`.
     closed: bool,
     peer_closed: bool,
+    defers_key_work: bool,
 }
 
 enum State {
@@ -46,6 +48,7 @@ enum State {
         driver: Driver,
         may_send: bool,
         seen_hello: bool,
+        paused: Option<Box<key_work::Paused>>,
     },
     Traffic(Traffic),
     Failed(Box<Error>),
@@ -77,6 +80,7 @@ impl Connection {
                 driver,
                 may_send: false,
                 seen_hello: side == Side::Client,
+                paused: None,
             },
             info: None,
             reader: RecordReader::default(),
@@ -87,6 +91,7 @@ impl Connection {
             completed: false,
             closed: false,
             peer_closed: false,
+            defers_key_work: false,
         }
     }
 
@@ -102,6 +107,12 @@ impl Connection {
         match self.state {
             State::Traffic(_) if self.peer_closed => Ok(()),
             State::Traffic(_) => Err(Error::Truncated),
+            _ if self
+                .paused()
+                .is_some_and(key_work::Paused::may_have_all_input) =>
+            {
+                Ok(())
+            }
             _ => self.guarded(|_| Err(Error::ClosedInHandshake)),
         }
     }
@@ -256,7 +267,11 @@ impl Connection {
     fn guarded(&mut self, step: impl FnOnce(&mut Self) -> Result<(), Error>) -> Result<(), Error> {
         self.check_alive()?;
         step(self)
-            .and_then(|()| self.writer.flush())
+            // A flight that waits for a signature still goes into as few records as it can.
+            .and_then(|()| match self.paused() {
+                Some(_) => Ok(()),
+                None => self.writer.flush(),
+            })
             .inspect_err(|error| {
                 if let Some(alert) = error.alert().filter(|_| !self.closed) {
                     // The first error is the one that the caller needs.
@@ -292,8 +307,8 @@ impl Connection {
         self.writer.update_key()
     }
 
-    /// Runs the handshake with the peer's next message, and does what it asks.
-    fn resume_handshake(&mut self, delivered: Option<(Message, bool)>) -> Result<(), Error> {
+    /// Runs the handshake with what it has waited for, and does what it asks.
+    fn resume_handshake(&mut self, delivered: Option<Input>) -> Result<(), Error> {
         let State::Handshake {
             driver, seen_hello, ..
         } = &mut self.state
@@ -329,6 +344,12 @@ impl Connection {
                     *may_send = true;
                 }
             }
+            Action::UseKey(work) => match &mut self.state {
+                State::Handshake { paused, .. } if self.defers_key_work => {
+                    *paused = Some(Box::new(key_work::Paused::new(work)));
+                }
+                _ => self.resume_handshake(Some(Input::KeyWork(work.run())))?,
+            },
         }
         Ok(())
     }

@@ -1,11 +1,11 @@
 //! The steps that authenticate a side: Certificate, CertificateVerify and KEMEncapsulation.
 
-use kemlab_crypto::{Digest, KeyKind, PrivateKey, PublicKey, SharedSecret};
+use kemlab_crypto::{Digest, KeyKind, PublicKey, SharedSecret};
 use kemlab_pki::{Certificate, ServerName};
 
-use super::Handshake;
+use super::{Handshake, KeyWork, Port, key_work::Output};
 use crate::{
-    Alert, Error, KemSecret, MessageType, Side,
+    Alert, Error, KemSecret, MessageType, Mode, Side,
     config::OwnIdentity,
     messages::{CertificateMessage, CertificateVerify, KemEncapsulation},
     schemes::Offered,
@@ -47,16 +47,32 @@ impl<'a> Credential<'a> {
         Self { own, scheme }
     }
 
-    fn key(self) -> &'a PrivateKey {
-        self.own.identity.key()
+    async fn sign(self, port: &mut Port, content: &[u8]) -> Result<Vec<u8>, Error> {
+        let work = KeyWork::sign(&self.own.identity, self.scheme, content);
+        match port.use_key(work).await.output? {
+            Output::Signature(signature) => Ok(signature),
+            Output::Secret(_) => Err(Alert::INTERNAL_ERROR.because("our key did not sign")),
+        }
     }
 
     /// Recovers the secret in a peer's ciphertext. A bad one of the right length is no error: it
     /// gives another secret, and the handshake fails later, just as with a wrong key.
-    pub(crate) fn decapsulate(self, ciphertext: &[u8]) -> Result<SharedSecret, Error> {
-        self.key()
-            .decapsulate(ciphertext)
-            .map_err(|error| Error::from_peer_input("encapsulation", error))
+    ///
+    /// Unless the `peer_waits` for our answer, it may have sent all that it ever will.
+    pub(crate) async fn decapsulate(
+        self,
+        port: &mut Port,
+        ciphertext: &[u8],
+        peer_waits: bool,
+    ) -> Result<SharedSecret, Error> {
+        let work = KeyWork::decapsulate(&self.own.identity, ciphertext, peer_waits);
+        match port.use_key(work).await.output {
+            Ok(Output::Secret(secret)) => Ok(secret),
+            Ok(Output::Signature(_)) => {
+                Err(Alert::INTERNAL_ERROR.because("our key did not decapsulate"))
+            }
+            Err(error) => Err(Error::from_peer_input("encapsulation", error)),
+        }
     }
 }
 
@@ -129,7 +145,7 @@ impl Handshake<'_> {
         let content = signed_content(signer, &self.transcript.hash());
         if self.is(signer) {
             if let Some(credential @ Credential { scheme, .. }) = self.credential {
-                let signature = credential.key().sign(scheme, &content)?;
+                let signature = credential.sign(&mut self.endpoint.port, &content).await?;
                 self.send(
                     CertificateVerify {
                         scheme,
@@ -159,9 +175,13 @@ impl Handshake<'_> {
             let no_key = || {
                 Alert::UNEXPECTED_MESSAGE.because("the server encapsulated to an empty Certificate")
             };
-            self.credential
-                .ok_or_else(no_key)?
-                .decapsulate(KemEncapsulation::parse(&message)?.0)?
+            let credential = self.credential.ok_or_else(no_key)?;
+            let KemEncapsulation(ciphertext) = KemEncapsulation::parse(&message)?;
+            // In the other cases the peer's Finished comes in the same flight.
+            let peer_waits = self.info.mutual && self.info.mode == Mode::Kemtls;
+            credential
+                .decapsulate(&mut self.endpoint.port, ciphertext, peer_waits)
+                .await?
         } else {
             let encapsulated = self.peer_key()?.encapsulate();
             let (ciphertext, secret) =

@@ -1,8 +1,9 @@
 //! Runs a handshake that is written as a coroutine.
 //!
 //! A handshake is an `async fn`, so that it reads from top to bottom and the compiler makes its
-//! state machine. No runtime is involved: it waits only for the peer's next message, and the
-//! connection resumes it with each one. It touches no record either, but asks for [`Action`]s.
+//! state machine. No runtime is involved: it waits only for the peer's next message or for work
+//! with our key, and the connection resumes it with each. It touches no record either, but asks for
+//! [`Action`]s.
 
 use std::{
     future::poll_fn,
@@ -11,6 +12,7 @@ use std::{
     task::{Context, Poll, Waker},
 };
 
+use super::{KeyWork, KeyWorkDone};
 use crate::{
     Alert, Error, HandshakeInfo, MessageType, messages::Message, record::RecordKey,
     traffic::Traffic,
@@ -29,12 +31,20 @@ pub(crate) enum Action {
     Report(Box<HandshakeInfo>),
     /// Application data may be sent from here on, though the handshake is not complete.
     AllowSending,
+    /// The handshake waits until this is done. It is the last action before that.
+    UseKey(KeyWork),
+}
+
+/// What a handshake waits for.
+pub(crate) enum Input {
+    /// The peer's next message, and whether it ends its record.
+    Message(Message, bool),
+    KeyWork(KeyWorkDone),
 }
 
 #[derive(Default)]
 struct Mailbox {
-    /// The peer's next message, and whether it ends its record.
-    delivered: Option<(Message, bool)>,
+    delivered: Option<Input>,
     expected: &'static [MessageType],
     actions: Vec<Action>,
 }
@@ -63,11 +73,24 @@ impl Port {
         let (message, at_record_end) = poll_fn(|_| {
             let mut mailbox = lock(&self.mailbox);
             mailbox.expected = expected;
-            mailbox.delivered.take().map_or(Poll::Pending, Poll::Ready)
+            match mailbox.delivered.take() {
+                Some(Input::Message(message, at_end)) => Poll::Ready((message, at_end)),
+                _ => Poll::Pending,
+            }
         })
         .await;
         self.at_record_end = at_record_end;
         message
+    }
+
+    /// Has the connection get `work` done, and waits for that.
+    pub(super) async fn use_key(&mut self, work: KeyWork) -> KeyWorkDone {
+        self.ask(Action::UseKey(work));
+        poll_fn(|_| match lock(&self.mailbox).delivered.take() {
+            Some(Input::KeyWork(done)) => Poll::Ready(done),
+            _ => Poll::Pending,
+        })
+        .await
     }
 
     /// No record may go on past a message after which keys can change (RFC 8446, section 5.1).
@@ -113,10 +136,7 @@ impl Driver {
     }
 
     /// Runs the handshake until it waits again. After an outcome, the driver must be dropped.
-    pub(crate) fn resume(
-        &mut self,
-        delivered: Option<(Message, bool)>,
-    ) -> (Vec<Action>, Poll<Outcome>) {
+    pub(crate) fn resume(&mut self, delivered: Option<Input>) -> (Vec<Action>, Poll<Outcome>) {
         lock(&self.mailbox).delivered = delivered;
         let coroutine = self
             .coroutine

@@ -6,13 +6,15 @@
 mod authentication;
 mod driver;
 pub(crate) mod kemtls;
+mod key_work;
 pub(crate) mod pdk;
 pub(crate) mod tls13;
 
 use kemlab_crypto::{Digest, PublicKey, SharedSecret};
 
 pub(crate) use authentication::Credential;
-pub(crate) use driver::{Action, Driver, Outcome, Port};
+pub(crate) use driver::{Action, Driver, Input, Outcome, Port};
+pub use key_work::{KeyWork, KeyWorkDone};
 
 use crate::{
     Alert, Authentication, Error, HandshakeInfo, KemSecret, MessageType, Side,

@@ -2,7 +2,7 @@
 
 use std::io::{self, ErrorKind, Read, Write};
 
-use crate::{Connection, Error};
+use crate::{Connection, Error, KeyWorkDone};
 
 /// Room for a whole record wherever it starts.
 const READ_LEN: usize = 32 << 10;
@@ -29,6 +29,42 @@ impl Pump {
     pub(super) fn handshake(&mut self, transport: &mut (impl Read + Write)) -> io::Result<()> {
         self.receive_until(transport, |connection| !connection.is_handshaking())?;
         self.flush(transport)
+    }
+
+    /// Runs the handshake until it ends or waits for its key.
+    #[cfg(feature = "tokio")]
+    pub(super) fn next_key_work(
+        &mut self,
+        transport: &mut (impl Read + Write),
+    ) -> io::Result<Option<crate::KeyWork>> {
+        self.connection.defer_key_work();
+        self.receive_until(transport, |connection| {
+            !connection.is_handshaking() || connection.held_len().is_some()
+        })?;
+        Ok(self.connection.key_work())
+    }
+
+    /// While the key is at work, reads on to learn whether the peer has left. It gives `WouldBlock`
+    /// if not, also when no more can be held or will come.
+    #[cfg(feature = "tokio")]
+    pub(super) fn watch(&mut self, transport: &mut (impl Read + Write)) -> io::Error {
+        while let Some(held @ ..READ_LEN) = self.connection.held_len() {
+            match self.receive_once(transport) {
+                Err(error) => return error,
+                Ok(()) if self.connection.held_len() == Some(held) => break,
+                Ok(()) => {}
+            }
+        }
+        ErrorKind::WouldBlock.into()
+    }
+
+    pub(super) fn finish_key_work(
+        &mut self,
+        transport: &mut impl Write,
+        done: KeyWorkDone,
+    ) -> io::Result<()> {
+        let finished = self.connection.finish_key_work(done);
+        self.after_input(transport, true, finished)
     }
 
     /// Receives until the connection holds data, or the peer has closed.
@@ -111,6 +147,10 @@ impl Pump {
     ) -> io::Result<()> {
         while !done(&self.connection) {
             self.connection.check_alive()?;
+            if let Some(work) = self.connection.key_work() {
+                self.finish_key_work(transport, work.run())?;
+                continue;
+            }
             // A peer that has refused us may be gone, and its alert says more than a broken pipe.
             let sent = self.send_flight(transport);
             self.receive_once(transport).map_err(|error| match sent {
@@ -130,6 +170,15 @@ impl Pump {
             Err(error) if error.kind() == ErrorKind::Interrupted => Ok(()),
             Err(error) => return Err(error),
         };
+        self.after_input(transport, was_handshaking, received)
+    }
+
+    fn after_input(
+        &mut self,
+        transport: &mut impl Write,
+        was_handshaking: bool,
+        received: Result<(), Error>,
+    ) -> io::Result<()> {
         self.flight_due |= was_handshaking;
         // The alert is a courtesy; the caller needs the cause.
         Ok(received.inspect_err(|_| _ = self.flush(transport))?)

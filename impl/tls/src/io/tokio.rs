@@ -3,7 +3,7 @@
 use std::{
     future::poll_fn,
     io::{self, ErrorKind, Read, Write},
-    pin::Pin,
+    pin::{Pin, pin},
     task::{Context, Poll, ready},
 };
 
@@ -11,7 +11,7 @@ use kemlab_pki::ServerName;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
 use super::pump::Pump;
-use crate::{ClientConfig, Connection, Error, ServerConfig};
+use crate::{ClientConfig, Connection, Error, KeyWork, KeyWorkDone, ServerConfig};
 
 /// What [`Stream`](crate::Stream) is for `std::io`, for tokio. Shutting it down sends `close_notify`.
 ///
@@ -45,6 +45,32 @@ impl<T: AsyncRead + AsyncWrite + Unpin> AsyncStream<T> {
     /// Runs the handshake to its end, where a peer with a certificate is explicitly authenticated.
     pub async fn handshake(&mut self) -> io::Result<()> {
         poll_fn(|cx| self.poll(cx, |pump, transport| pump.handshake(transport))).await
+    }
+
+    /// As [`Self::handshake`], but signing and decapsulating with our certified key are left to
+    /// `run`, so that they need not hold up the runtime. If the peer leaves meanwhile, the future
+    /// that `run` gave is dropped, and the handshake fails.
+    pub async fn handshake_with<F: Future<Output = io::Result<KeyWorkDone>>>(
+        &mut self,
+        mut run: impl FnMut(KeyWork) -> F,
+    ) -> io::Result<()> {
+        while let Some(work) =
+            poll_fn(|cx| self.poll(cx, |pump, io| pump.next_key_work(io))).await?
+        {
+            let mut running = pin!(run(work));
+            // The peer is looked for first, so that no work starts for one that is gone.
+            let done = poll_fn(|cx| match self.poll(cx, |pump, io| Err(pump.watch(io))) {
+                Poll::Pending => running.as_mut().poll(cx),
+                gone => gone,
+            });
+            let mut done = Some(done.await?);
+            let mut finish = |pump: &mut Pump, io: &mut Polled<'_, '_, T>| {
+                done.take()
+                    .map_or(Ok(()), |done| pump.finish_key_work(io, done))
+            };
+            poll_fn(|cx| self.poll(cx, &mut finish)).await?;
+        }
+        self.handshake().await
     }
 
     /// The connection, for what it has negotiated and for its exporter.

@@ -166,7 +166,9 @@ async fn take_stored_key<'a>(
     identity: &'a ServerIdentity,
 ) -> Result<EarlySecret, Error> {
     let credential = Credential::unasked(&identity.own);
-    let ss_s = credential.decapsulate(hello.stored_auth_key.map_or(&[], |key| key.ciphertext))?;
+    let ciphertext = hello.stored_auth_key.map_or(&[][..], |key| key.ciphertext);
+    let port = &mut handshake.endpoint.port;
+    let ss_s = credential.decapsulate(port, ciphertext, true).await?;
     handshake
         .endpoint
         .log_kem(KemSecret::Certified(Side::Server), &ss_s);

@@ -4,6 +4,7 @@ mod algorithms;
 mod authentication;
 mod differential;
 mod hellos;
+mod key_work;
 mod limits;
 mod modes;
 mod offers;
