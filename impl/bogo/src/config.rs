@@ -173,6 +173,7 @@ fn common<O>(
     let (for_clock, for_messages) = (hooks.clone(), hooks.clone());
     Ok(builder
         .peer_keys(keys)
+        .strict_identity_order(true)
         .key_log(hooks.clone())
         .clock(move || start + *for_clock.clock_ahead.lock().unwrap())
         .observer(move |message| {

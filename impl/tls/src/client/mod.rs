@@ -125,7 +125,7 @@ async fn receive_server_certificate<'a>(
     }
     if let Some(request) = request {
         let of_kind = config.identities.iter().filter(|own| own.kind() == kind);
-        let chosen = Credential::choose(of_kind, request.schemes, |_| ());
+        let chosen = Credential::choose(&config.settings, of_kind, request.schemes, |_| ());
         handshake.credential = chosen.map(|(_, credential)| credential);
         Alert::HANDSHAKE_FAILURE.unless(
             handshake.credential.is_some() || !config.switches.requires_identity,

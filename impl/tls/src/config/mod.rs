@@ -43,6 +43,7 @@ pub(crate) struct Settings {
     pub(crate) groups: Vec<KemAlg>,
     /// Whether the user has chosen `groups`.
     pub(crate) groups_are_named: bool,
+    pub(crate) strict_identity_order: bool,
     pub(crate) alpn: Vec<Vec<u8>>,
     pub(crate) framing: Framing,
     pub(crate) middlebox_compatibility: bool,
@@ -83,6 +84,7 @@ impl<O> ConfigBuilder<O> {
             cipher_suites: CipherSuite::ALL.to_vec(),
             groups,
             groups_are_named: false,
+            strict_identity_order: false,
             alpn: Vec::new(),
             framing: Framing::default(),
             middlebox_compatibility: true,
@@ -132,6 +134,13 @@ impl<O> ConfigBuilder<O> {
     /// superseded.
     pub fn issuers(mut self, algorithms: impl IntoIterator<Item = SigAlg>) -> Self {
         self.issuers = Some(distinct(algorithms));
+        self
+    }
+
+    /// Whether to send the first of our certificates that suits the peer, whichever the peer would
+    /// prefer. The default is to follow the peer. A KEM key goes before a signature key either way.
+    pub fn strict_identity_order(mut self, strict: bool) -> Self {
+        self.settings.strict_identity_order = strict;
         self
     }
 

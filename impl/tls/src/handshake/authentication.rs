@@ -6,7 +6,7 @@ use kemlab_pki::{Certificate, ServerName};
 use super::{Handshake, KeyWork, Port, key_work::Output};
 use crate::{
     Alert, Error, KemSecret, MessageType, Mode, Side,
-    config::OwnIdentity,
+    config::{OwnIdentity, Settings},
     messages::{CertificateMessage, CertificateVerify, KemEncapsulation},
     schemes::Offered,
 };
@@ -22,6 +22,7 @@ impl<'a> Credential<'a> {
     /// The best of `candidates` among those whose key the peer has `offered`. A candidate that
     /// `precedence` ranks lower wins whatever the peer's order.
     pub(crate) fn choose<T: AsRef<OwnIdentity>, P: Ord>(
+        settings: &Settings,
         candidates: impl Iterator<Item = &'a T>,
         offered: Offered<'_>,
         precedence: impl Fn(&T) -> P,
@@ -33,8 +34,8 @@ impl<'a> Credential<'a> {
                     precedence(candidate),
                     !fit.is_verifiable,
                     candidate.as_ref().kind() != KeyKind::Kem,
-                    fit.has_private_signature,
-                    fit.place,
+                    (!settings.strict_identity_order)
+                        .then_some((fit.has_private_signature, fit.place)),
                 )
             })?;
         let (own, scheme) = (chosen.as_ref(), fit.scheme);

@@ -197,7 +197,12 @@ fn choose_certificate<'a>(
         (!is_named, !identity.is_held_by(hello))
     };
     let offered = hello.required_schemes()?;
-    let chosen = Credential::choose(config.identities.iter(), offered, precedence);
+    let chosen = Credential::choose(
+        &config.settings,
+        config.identities.iter(),
+        offered,
+        precedence,
+    );
     let (identity, credential) = chosen.ok_or_else(|| {
         let keys: Vec<_> = config
             .identities

@@ -183,6 +183,15 @@ fn each_side_sends_the_chain_whose_key_its_peer_lists_first() {
 }
 
 #[test]
+fn a_strict_server_sends_its_first_chain_that_suits_the_client() {
+    let all = ["ecdsa-p384", "ed25519", "mldsa44"].map(|leaf| server_pki(leaf, "ed25519"));
+    let client = ClientConfig::builder(trusting(&all)).peer_keys(parsed("mldsa44 ed25519"));
+    let server = serving(&all).strict_identity_order(true);
+    let mut pair = pair(&client.build().unwrap(), &server.build().unwrap());
+    assert_eq!(place_of(&all, &pair.assert_works().client), 1);
+}
+
+#[test]
 fn each_side_sends_a_chain_whose_signatures_its_peer_lists() {
     let issuers = [
         "mldsa44",
