@@ -15,7 +15,7 @@ pub(crate) struct ConnectionFlags {
     /// Cipher suites, of which the client's order decides: aes128gcm, aes256gcm, chacha20poly1305
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     cipher: Vec<CipherSuite>,
-    /// Algorithms to accept for the peer's key [default: all that are not superseded]
+    /// Algorithms to accept for the peer's key, best first [default: all that are not superseded]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     accept_leaf: Vec<KeyAlg>,
     /// Algorithms to accept for the peer's issuers [default: all that are not superseded]

@@ -67,4 +67,5 @@ pub use info::{Authentication, HandshakeInfo, Mode, Side};
 pub use io::AsyncStream;
 pub use io::Stream;
 pub use messages::MessageType;
+pub use schemes::default_algorithms;
 pub use suite::CipherSuite;

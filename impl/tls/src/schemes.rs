@@ -4,10 +4,11 @@
 use kemlab_crypto::{KeyAlg, SigAlg, Status};
 use kemlab_pki::Identity;
 
-use crate::codec::CodePoints;
+use crate::{codec::CodePoints, config::distinct};
 
-/// Stands for the own numbers of all 60 hybrids of SLH-DSA. With those, a default list would be
-/// longer than the 128 entries that OpenSSL 4.0 reads and that s2n allows.
+/// The entries that OpenSSL 4.0 reads and that s2n allows.
+const MAX_LIST_LEN: usize = 128;
+/// Stands for the own numbers of all 60 hybrids of SLH-DSA, which do not fit in a default list.
 const SLH_DSA_HYBRIDS: u16 = 0xFFFC;
 
 /// Whether a group or a scheme is in the range for private use, where other programs have other
@@ -28,9 +29,11 @@ fn shared_number(alg: KeyAlg) -> Option<u16> {
         .map(|_| SLH_DSA_HYBRIDS)
 }
 
-/// Every algorithm that is not superseded. What most peers have comes first, since wolfSSL 5.5
-/// reads only 19 entries: ML-DSA, then ECDSA, Ed25519 and RSA.
-pub(crate) fn default_algorithms() -> Vec<KeyAlg> {
+/// The algorithms that a peer may use by default, best first: every one that is not superseded.
+///
+/// What most peers have comes first, since wolfSSL 5.5 reads only 19 entries of a list: ML-DSA,
+/// then ECDSA, Ed25519 and RSA.
+pub fn default_algorithms() -> Vec<KeyAlg> {
     const ML_DSA: std::ops::RangeInclusive<u16> = 0x0904..=0x0906;
     const RSA: u16 = 0x0804;
     let mut all: Vec<_> = KeyAlg::all()
@@ -51,14 +54,18 @@ pub(crate) fn default_algorithms() -> Vec<KeyAlg> {
 }
 
 /// The list that offers `algorithms`, each by its `numbers`. Those that the user has named keep
-/// their own numbers, so that a peer need not know the shared one.
+/// their own numbers as long as they fit, so that a peer need not know the shared one.
 pub(crate) fn list<A: Copy + Into<KeyAlg>, I: Iterator<Item = u16>>(
-    algorithms: impl Iterator<Item = A>,
+    algorithms: impl Iterator<Item = A> + Clone,
     numbers: impl Fn(A) -> I,
     are_named: bool,
 ) -> Vec<u16> {
-    crate::config::distinct(algorithms.flat_map(|alg| {
-        let shared = shared_number(alg.into()).filter(|_| !are_named);
+    let own = distinct(algorithms.clone().flat_map(&numbers));
+    if are_named && own.len() <= MAX_LIST_LEN {
+        return own;
+    }
+    distinct(algorithms.flat_map(|alg| {
+        let shared = shared_number(alg.into());
         numbers(alg).map(move |own| shared.unwrap_or(own))
     }))
 }

@@ -180,7 +180,11 @@ impl Client {
                 } else {
                     KeyKind::Signature
                 };
-                builder.peer_keys(KeyAlg::all().filter(|key| key.kind() == kind))
+                // In a default client's order, since that decides among a server's chains.
+                let all = kemlab_tls::default_algorithms()
+                    .into_iter()
+                    .chain(KeyAlg::all());
+                builder.peer_keys(all.filter(|key| key.kind() == kind))
             }
         };
         if let Some(identity) = &spec.identity {

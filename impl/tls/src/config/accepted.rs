@@ -61,7 +61,7 @@ impl Accepted {
     }
 
     /// The accepted keys of one `kind`, or of both.
-    fn keys_of(&self, kind: Option<KeyKind>) -> impl Iterator<Item = KeyAlg> {
+    fn keys_of(&self, kind: Option<KeyKind>) -> impl Iterator<Item = KeyAlg> + Clone {
         let keys = self.keys.iter().copied();
         keys.filter(move |alg| kind.is_none_or(|kind| kind == alg.kind()))
     }

@@ -123,8 +123,8 @@ impl<O> ConfigBuilder<O> {
     }
 
     /// The algorithms that the peer's certified key may have, best first. KEMs among them offer
-    /// KEMTLS, and signatures offer TLS 1.3. The default is every one that is not superseded, led by
-    /// ML-DSA, ECDSA, Ed25519 and RSA.
+    /// KEMTLS, and signatures offer TLS 1.3. The default is
+    /// [`default_algorithms`](crate::default_algorithms).
     pub fn peer_keys(mut self, algorithms: impl IntoIterator<Item = KeyAlg>) -> Self {
         self.peer_keys = Some(distinct(algorithms));
         self

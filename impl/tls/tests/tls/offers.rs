@@ -126,6 +126,22 @@ fn named_algorithms_keep_their_order_and_their_own_numbers() {
     }
 }
 
+#[test]
+fn named_algorithms_that_do_not_fit_share_a_number_too() {
+    let current = KeyAlg::all().filter(|alg| alg.status() != Status::Superseded);
+    let client = ClientConfig::builder(TrustStore::new([]).unwrap()).peer_keys(current);
+    let hello = hello_of(client);
+    let entries = hello.get(craft::SIGNATURE_ALGORITHMS).unwrap()[2..]
+        .as_chunks()
+        .0;
+    assert!(entries.len() <= 128 && entries.contains(&SLH_DSA_HYBRIDS.to_be_bytes()));
+}
+
+fn hello_of(client: ConfigBuilder<ClientOptions>) -> Hello {
+    let client = Connection::client(&client.build().unwrap(), name()).unwrap();
+    Hello::parse(&client.outgoing()[5..])
+}
+
 /// Which of `chains`, each a leaf's and its issuers' algorithm, a server sends to this `client`.
 fn served(
     chains: &[(&str, &str)],
@@ -256,8 +272,7 @@ fn a_chain_with_assigned_numbers_wins_over_one_with_a_private_number() {
 /// The messages with which `server` answers a default client's hello after `change`.
 fn answer(server: ConfigBuilder<ServerOptions>, change: impl FnOnce(&mut Hello)) -> Vec<Vec<u8>> {
     let client = ClientConfig::builder(TrustStore::new([]).unwrap());
-    let client = client.groups([KemAlg::X25519]).build().unwrap();
-    let mut hello = Hello::parse(&Connection::client(&client, name()).unwrap().outgoing()[5..]);
+    let mut hello = hello_of(client.groups([KemAlg::X25519]));
     change(&mut hello);
     let log = Arc::<Log>::default();
     let mut server = Connection::server(&log.attach(server).build().unwrap());
