@@ -21,6 +21,7 @@ mod error;
 mod hash;
 mod key_share;
 mod private_key;
+mod pss;
 mod public_key;
 mod scheme;
 mod secret;

@@ -1,23 +1,61 @@
 //! Certified public keys.
 
-use std::fmt;
+use std::{borrow::Cow, fmt};
 
 use der::{AnyRef, Decode, Encode, Reader, asn1::BitStringRef};
 
 use crate::{
     Error, KeyAlg, KeyKind, SharedSecret, SigAlg,
-    adapters::{Encapsulator, Verifier},
+    adapters::{Encapsulator, Verifier, ecdsa, rsa},
     combiner::{KemUse, with_kem, with_signature},
     error::check_length,
+    pss::PssOnly,
     scheme::Variant,
 };
 
 /// The public key of a certificate, parsed and ready for use.
-pub struct PublicKey(Loaded);
+pub struct PublicKey {
+    loaded: Loaded,
+    pss_only: Option<PssOnly>,
+}
 
 enum Loaded {
     Signature(SigAlg, Box<dyn Verifier>),
     Kem(crate::KemAlg, Box<dyn Encapsulator>),
+}
+
+/// A `SubjectPublicKeyInfo`, taken apart.
+pub(crate) struct Spki<'a> {
+    pub(crate) alg: KeyAlg,
+    pub(crate) pss_only: Option<PssOnly>,
+    pub(crate) key: &'a [u8],
+}
+
+impl<'a> Spki<'a> {
+    pub(crate) fn parse(der: &'a [u8], curve_kind: KeyKind) -> Result<Self, Error> {
+        let malformed = Error::InvalidPublicKey("its SubjectPublicKeyInfo is malformed");
+        let fields = AnyRef::from_der(der).and_then(|spki| {
+            spki.sequence(|fields| Ok((fields.tlv_bytes()?, BitStringRef::decode(fields)?)))
+        });
+        let Ok((id, Some(key))) = fields.map(|(id, key)| (id, key.as_bytes())) else {
+            return Err(malformed);
+        };
+        let alg = KeyAlg::from_identifier(id, curve_kind)?.sized_for(key);
+        let mut pss_only = None;
+        if matches!(alg, KeyAlg::Signature(alg) if alg.is_rsa()) {
+            rsa::check_size(key)?;
+            pss_only = PssOnly::of(id)?;
+        }
+        Ok(Self { alg, pss_only, key })
+    }
+
+    pub(crate) fn encode(identifier: Vec<u8>, key: &[u8]) -> Vec<u8> {
+        let encode = || {
+            let fields = [identifier, BitStringRef::from_bytes(key)?.to_der()?].concat();
+            AnyRef::new(der::Tag::Sequence, &fields)?.to_der()
+        };
+        encode().expect("a public key is far below DER's length limit")
+    }
 }
 
 impl KeyAlg {
@@ -25,19 +63,7 @@ impl KeyAlg {
     ///
     /// A key on a NIST curve looks the same for both kinds of use; `curve_kind` chooses.
     pub fn from_spki(spki: &[u8], curve_kind: KeyKind) -> Result<(Self, &[u8]), Error> {
-        let malformed = Error::InvalidPublicKey("its SubjectPublicKeyInfo is malformed");
-        let fields = AnyRef::from_der(spki).and_then(|spki| {
-            spki.sequence(|fields| Ok((fields.tlv_bytes()?, BitStringRef::decode(fields)?)))
-        });
-        let Ok((id, Some(key))) = fields.map(|(id, key)| (id, key.as_bytes())) else {
-            return Err(malformed);
-        };
-        match Self::from_identifier(id, curve_kind)?.sized_for(key) {
-            Self::Signature(alg) if alg.is_rsa() && !alg.is_reached_by(key) => {
-                Err(Error::InvalidPublicKey("it is RSA of under 2048 bits"))
-            }
-            alg => Ok((alg, key)),
-        }
+        Spki::parse(spki, curve_kind).map(|spki| (spki.alg, spki.key))
     }
 
     pub(crate) fn sized_for(self, public_key: &[u8]) -> Self {
@@ -47,19 +73,20 @@ impl KeyAlg {
         }
     }
 
-    pub(crate) fn spki(self, key: &[u8]) -> Vec<u8> {
-        let encode = || {
-            let fields = [self.identifier(), BitStringRef::from_bytes(key)?.to_der()?].concat();
-            AnyRef::new(der::Tag::Sequence, &fields)?.to_der()
-        };
-        encode().expect("a public key is far below DER's length limit")
+    /// `key` as the adapters take it. A certificate may hold a compressed point (RFC 5480).
+    pub(crate) fn uncompressed(self, key: &[u8]) -> Result<Cow<'_, [u8]>, Error> {
+        let point = self
+            .is_on_nist_curve()
+            .then(|| ecdsa::decompress(key, self.public_key_len()));
+        Ok(point.flatten().transpose()?.map_or(key.into(), Cow::Owned))
     }
 }
 
 impl PublicKey {
     /// Checks and expands a raw key.
     pub fn new(alg: KeyAlg, key: &[u8]) -> Result<Self, Error> {
-        Ok(Self(match alg {
+        let key = &*alg.uncompressed(key)?;
+        let loaded = match alg {
             KeyAlg::Signature(alg) => Loaded::Signature(
                 alg,
                 with_signature(alg, |adapter| adapter.load_public(key))?,
@@ -71,12 +98,28 @@ impl PublicKey {
                     with_kem(alg, KemUse::Certified, |kem| kem.load_public(key))?,
                 )
             }
-        }))
+        };
+        Ok(Self {
+            loaded,
+            pss_only: None,
+        })
+    }
+
+    /// Checks and expands the key in a DER `SubjectPublicKeyInfo`. Unlike [`Self::new`], this keeps
+    /// an RSA key's restriction to PSS.
+    ///
+    /// A key on a NIST curve looks the same for both kinds of use; `curve_kind` chooses.
+    pub fn from_spki(spki: &[u8], curve_kind: KeyKind) -> Result<Self, Error> {
+        let Spki { alg, pss_only, key } = Spki::parse(spki, curve_kind)?;
+        Ok(Self {
+            pss_only,
+            ..Self::new(alg, key)?
+        })
     }
 
     /// The algorithm.
     pub fn algorithm(&self) -> KeyAlg {
-        match self.0 {
+        match self.loaded {
             Loaded::Signature(alg, _) => alg.into(),
             Loaded::Kem(alg, _) => alg.into(),
         }
@@ -84,7 +127,7 @@ impl PublicKey {
 
     /// Makes a secret, and a ciphertext from which only the key's holder can recover it.
     pub fn encapsulate(&self) -> Result<(Vec<u8>, SharedSecret), Error> {
-        let Loaded::Kem(alg, key) = &self.0 else {
+        let Loaded::Kem(alg, key) = &self.loaded else {
             return Err(Error::WrongKey("a signature key cannot encapsulate"));
         };
         let mut ciphertext = Vec::with_capacity(alg.ciphertext_len());
@@ -95,17 +138,21 @@ impl PublicKey {
     /// Checks a handshake signature that is labelled with the TLS `SignatureScheme` `scheme`.
     pub fn verify(&self, scheme: u16, message: &[u8], signature: &[u8]) -> Result<(), Error> {
         let (alg, key) = self.verifier()?;
-        key.verify(Variant::from_tls(alg, scheme)?, message, signature)
+        key.verify(
+            Variant::from_tls(alg, self.pss_only, scheme)?,
+            message,
+            signature,
+        )
     }
 
     /// Checks a certificate signature that is labelled with the DER `AlgorithmIdentifier` `id`.
     pub fn verify_certificate(&self, id: &[u8], tbs: &[u8], signature: &[u8]) -> Result<(), Error> {
         let (alg, key) = self.verifier()?;
-        key.verify(Variant::from_x509(alg, id)?, tbs, signature)
+        key.verify(Variant::from_x509(alg, self.pss_only, id)?, tbs, signature)
     }
 
     fn verifier(&self) -> Result<(SigAlg, &dyn Verifier), Error> {
-        match &self.0 {
+        match &self.loaded {
             Loaded::Signature(alg, key) => Ok((*alg, key.as_ref())),
             Loaded::Kem(..) => Err(Error::WrongKey("a KEM key cannot verify")),
         }

@@ -1,6 +1,12 @@
 //! The paddings and hashes that one RSA or ECDSA key can sign with, and their names in TLS and X.509.
 
-use crate::{Error, KeyAlg, KeyKind, SigAlg, algorithm::AlgorithmIdentifier};
+use der::{AnyRef, Decode, Encode, asn1::ObjectIdentifier};
+
+use crate::{
+    Error, KeyAlg, KeyKind, SigAlg,
+    algorithm::AlgorithmIdentifier,
+    pss::{Pss, PssOnly, RSASSA_PSS},
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Sha {
@@ -9,89 +15,123 @@ pub(crate) enum Sha {
     Sha512,
 }
 
+impl Sha {
+    const ALL: [Self; 3] = [Self::Sha256, Self::Sha384, Self::Sha512];
+
+    pub(crate) const fn bits(self) -> u16 {
+        [256, 384, 512][self as usize]
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Variant {
     /// The algorithm's only form, or its usual one: the curve's own hash, or PSS with SHA-256.
     Native,
     Ecdsa(Sha),
     RsaPkcs1(Sha),
-    RsaPss(Sha),
+    RsaPss(Pss),
 }
 
-/// `ecdsa-with-SHA*` (RFC 5758).
-const fn ecdsa(last_arc: u8) -> [u8; 12] {
-    [0x30, 10, 6, 8, 0x2a, 0x86, 0x48, 0xce, 0x3d, 4, 3, last_arc]
+/// The TLS `SignatureScheme`s of RSA, by hash (RFC 8446, section 4.2.3).
+pub(crate) const RSA_PKCS1: [u16; 3] = [0x0401, 0x0501, 0x0601];
+const RSA_PSS_RSAE: [u16; 3] = [0x0804, 0x0805, 0x0806];
+pub(crate) const RSA_PSS_PSS: [u16; 3] = [0x0809, 0x080A, 0x080B];
+
+const fn named(variant: Variant, dotted: &str) -> (Variant, ObjectIdentifier) {
+    (variant, ObjectIdentifier::new_unwrap(dotted))
 }
 
-/// `sha*WithRSAEncryption` (RFC 4055).
-const fn pkcs1(last_arc: u8) -> [u8; 15] {
-    [
-        0x30, 13, 6, 9, 0x2a, 0x86, 0x48, 0x86, 0xf7, 0x0d, 1, 1, last_arc, 5, 0,
-    ]
-}
-
-/// `id-RSASSA-PSS` (RFC 4055) with one hash for message and mask, and a salt of its length.
-#[rustfmt::skip]
-const fn pss(hash_arc: u8, salt_len: u8) -> [u8; 67] {
-    [
-        0x30, 65, 6, 9, 0x2a, 0x86, 0x48, 0x86, 0xf7, 0x0d, 1, 1, 10, 0x30, 52,
-        0xa0, 15, 0x30, 13, 6, 9, 0x60, 0x86, 0x48, 1, 0x65, 3, 4, 2, hash_arc, 5, 0,
-        0xa1, 28, 0x30, 26, 6, 9, 0x2a, 0x86, 0x48, 0x86, 0xf7, 0x0d, 1, 1, 8,
-        0x30, 13, 6, 9, 0x60, 0x86, 0x48, 1, 0x65, 3, 4, 2, hash_arc, 5, 0,
-        0xa2, 3, 2, 1, salt_len,
-    ]
-}
-
-/// Each variant's DER `AlgorithmIdentifier` and TLS `SignatureScheme`.
-const NAMES: [(Variant, &[u8], u16); 9] = [
-    (Variant::Ecdsa(Sha::Sha256), &ecdsa(2), 0x0403),
-    (Variant::Ecdsa(Sha::Sha384), &ecdsa(3), 0x0503),
-    (Variant::Ecdsa(Sha::Sha512), &ecdsa(4), 0x0603),
-    (Variant::RsaPkcs1(Sha::Sha256), &pkcs1(11), 0x0401),
-    (Variant::RsaPkcs1(Sha::Sha384), &pkcs1(12), 0x0501),
-    (Variant::RsaPkcs1(Sha::Sha512), &pkcs1(13), 0x0601),
-    (Variant::RsaPss(Sha::Sha256), &pss(1, 32), 0x0804),
-    (Variant::RsaPss(Sha::Sha384), &pss(2, 48), 0x0805),
-    (Variant::RsaPss(Sha::Sha512), &pss(3, 64), 0x0806),
+/// The variants that an OID alone names (RFC 5758 and RFC 4055).
+const OIDS: [(Variant, ObjectIdentifier); 6] = [
+    named(Variant::Ecdsa(Sha::Sha256), "1.2.840.10045.4.3.2"),
+    named(Variant::Ecdsa(Sha::Sha384), "1.2.840.10045.4.3.3"),
+    named(Variant::Ecdsa(Sha::Sha512), "1.2.840.10045.4.3.4"),
+    named(Variant::RsaPkcs1(Sha::Sha256), "1.2.840.113549.1.1.11"),
+    named(Variant::RsaPkcs1(Sha::Sha384), "1.2.840.113549.1.1.12"),
+    named(Variant::RsaPkcs1(Sha::Sha512), "1.2.840.113549.1.1.13"),
 ];
+
+/// What the `AlgorithmIdentifier` of a certificate's signature says.
+enum Label {
+    /// An RSA or ECDSA signature, by a key of any size.
+    Variant(Variant),
+    /// The one signature of this algorithm.
+    Algorithm(SigAlg),
+}
+
+impl Label {
+    fn parse(der: &[u8]) -> Result<Self, Error> {
+        if let Ok(id) = AlgorithmIdentifier::from_der(der) {
+            if id.is(RSASSA_PSS) {
+                return Ok(Self::Variant(Variant::RsaPss(Pss::parse(id.parameters)?)));
+            }
+            if let Some(&(variant, _)) = OIDS.iter().find(|name| id.is_plain(name.1)) {
+                return Ok(Self::Variant(variant));
+            }
+        }
+        match KeyAlg::from_identifier(der, KeyKind::Signature)? {
+            KeyAlg::Signature(alg) if alg.certificate_variant() == Variant::Native => {
+                Ok(Self::Algorithm(alg))
+            }
+            _ => Err(AlgorithmIdentifier::unsupported(der)),
+        }
+    }
+}
 
 impl Variant {
     /// The identifier of a signature in this variant, unless it is that of the key.
-    pub(crate) fn x509_id(self) -> Option<&'static [u8]> {
-        NAMES.iter().find(|name| name.0 == self).map(|name| name.1)
+    pub(crate) fn x509_id(self) -> Option<Vec<u8>> {
+        if let Self::RsaPss(pss) = self {
+            return Some(pss.identifier());
+        }
+        let (_, oid) = OIDS.iter().find(|name| name.0 == self)?;
+        let id = AlgorithmIdentifier {
+            oid: oid.into(),
+            parameters: matches!(self, Self::RsaPkcs1(_)).then_some(AnyRef::NULL),
+        };
+        id.to_der().ok()
     }
 
     /// How a key of `alg` makes a certificate signature that is labelled `id`.
-    pub(crate) fn from_x509(alg: SigAlg, id: &[u8]) -> Result<Self, Error> {
-        let mismatch = Error::WrongKey("the signature's algorithm is not that of the issuer's key");
-        if let Some(name) = NAMES.iter().find(|name| name.1 == id) {
-            return if alg.certificate_variant() == Self::Native {
-                Err(mismatch)
-            } else {
-                Ok(name.0)
-            };
-        }
-        match KeyAlg::from_identifier(id, KeyKind::Signature)? {
-            KeyAlg::Signature(named) if named.certificate_variant() != Self::Native => {
-                Err(AlgorithmIdentifier::unsupported(id))
-            }
-            KeyAlg::Signature(named) if named.code_point() == alg.code_point() => Ok(Self::Native),
-            _ => Err(mismatch),
+    pub(crate) fn from_x509(
+        alg: SigAlg,
+        pss_only: Option<PssOnly>,
+        id: &[u8],
+    ) -> Result<Self, Error> {
+        match Label::parse(id)? {
+            Label::Variant(variant) if pss_only.is_some_and(|key| !key.allows(variant)) => Err(
+                Error::WrongKey("the issuer's key is restricted to RSA-PSS of another form"),
+            ),
+            Label::Variant(variant) if alg.certificate_variant() != Self::Native => Ok(variant),
+            Label::Algorithm(named) if named.code_point() == alg.code_point() => Ok(Self::Native),
+            _ => Err(Error::WrongKey(
+                "the signature's algorithm is not that of the issuer's key",
+            )),
         }
     }
 
     /// How a key of `alg` makes a handshake signature that is labelled `scheme`.
-    pub(crate) fn from_tls(alg: SigAlg, scheme: u16) -> Result<Self, Error> {
-        if !KeyAlg::Signature(alg).schemes().any(|own| own == scheme) {
-            return Err(Error::WrongKey(
-                "the signature scheme is not that of the key",
-            ));
-        }
-        Ok(NAMES
-            .iter()
-            .find(|name| name.2 == scheme)
-            .map_or(Self::Native, |name| name.0))
+    pub(crate) fn from_tls(
+        alg: SigAlg,
+        pss_only: Option<PssOnly>,
+        scheme: u16,
+    ) -> Result<Self, Error> {
+        let variant = match alg.is_rsa() {
+            true => rsa_schemes(pss_only).find_map(|own| (own.0 == scheme).then_some(own.1)),
+            false => (alg.code_point() == scheme).then_some(Self::Native),
+        };
+        variant.ok_or(Error::WrongKey(
+            "the signature scheme is not that of the key",
+        ))
     }
+}
+
+/// The schemes under which an RSA key signs handshakes. Its certificate's label chooses the three.
+pub(crate) fn rsa_schemes(pss_only: Option<PssOnly>) -> impl Iterator<Item = (u16, Variant)> {
+    let numbers = pss_only.map_or(RSA_PSS_RSAE, |_| RSA_PSS_PSS);
+    let variants = Sha::ALL.map(|hash| Variant::RsaPss(Pss::usual(hash)));
+    let schemes = numbers.into_iter().zip(variants);
+    schemes.filter(move |scheme| pss_only.is_none_or(|key| key.allows(scheme.1)))
 }
 
 impl SigAlg {
@@ -99,33 +139,36 @@ impl SigAlg {
     /// certificate `signature`, labelled with the DER `AlgorithmIdentifier` `id`. There is none for
     /// an algorithm that this build lacks.
     pub fn schemes_that_verify(id: &[u8], signature: &[u8]) -> Vec<u16> {
-        match NAMES.iter().find(|name| name.1 == id) {
+        match Label::parse(id) {
             // TLS names the issuer's curve, which shows only in the signature's length.
-            Some((Variant::Ecdsa(_), ..)) => Self::all()
+            Ok(Label::Variant(Variant::Ecdsa(_))) => Self::all()
                 .filter(|alg| matches!(alg.certificate_variant(), Variant::Ecdsa(_)))
                 .find(|alg| signature.len() <= alg.signature_len())
                 .map(Self::code_point)
                 .into_iter()
                 .collect(),
-            Some(&(.., scheme)) => vec![scheme],
-            None => match KeyAlg::from_identifier(id, KeyKind::Signature) {
-                Ok(KeyAlg::Signature(alg)) => vec![alg.code_point()],
-                _ => Vec::new(),
-            },
+            Ok(Label::Variant(Variant::RsaPkcs1(hash))) => vec![RSA_PKCS1[hash as usize]],
+            // TLS names the label of the issuer's key too, which does not show at all.
+            Ok(Label::Variant(Variant::RsaPss(Pss { hash, .. }))) => {
+                vec![RSA_PSS_RSAE[hash as usize], RSA_PSS_PSS[hash as usize]]
+            }
+            Ok(Label::Algorithm(alg)) => vec![alg.code_point()],
+            Ok(Label::Variant(Variant::Native)) | Err(_) => Vec::new(),
         }
     }
 
     /// Names, for people, the certificate signature that this DER `AlgorithmIdentifier` labels.
     pub fn describe_certificate_signature(id: &[u8]) -> String {
-        let bits = |hash: Sha| [256, 384, 512][hash as usize];
-        match NAMES.iter().find(|name| name.1 == id).map(|name| name.0) {
-            Some(Variant::Ecdsa(hash)) => format!("ECDSA with SHA-{}", bits(hash)),
-            Some(Variant::RsaPkcs1(hash)) => format!("RSA PKCS#1 with SHA-{}", bits(hash)),
-            Some(Variant::RsaPss(hash)) => format!("RSA-PSS with SHA-{}", bits(hash)),
-            _ => KeyAlg::from_identifier(id, KeyKind::Signature).map_or_else(
-                |unsupported| unsupported.to_string(),
-                |alg| alg.title().replace("RSA-2048", "RSA"),
-            ),
-        }
+        let (family, hash) = match Label::parse(id) {
+            Ok(Label::Variant(Variant::Ecdsa(hash))) => ("ECDSA", hash),
+            Ok(Label::Variant(Variant::RsaPkcs1(hash))) => ("RSA PKCS#1", hash),
+            Ok(Label::Variant(Variant::RsaPss(pss))) => ("RSA-PSS", pss.hash),
+            Ok(Label::Variant(Variant::Native)) => {
+                return AlgorithmIdentifier::unsupported(id).to_string();
+            }
+            Ok(Label::Algorithm(alg)) => return alg.title().replace("RSA-2048", "RSA"),
+            Err(unsupported) => return unsupported.to_string(),
+        };
+        format!("{family} with SHA-{}", hash.bits())
     }
 }

@@ -61,6 +61,23 @@ pub(crate) static P521: Ecdsa = Ecdsa {
     ],
 };
 
+/// The uncompressed form of a compressed `point` (SEC 1, section 2.3.3) on the NIST curve whose
+/// uncompressed points have `point_len` bytes. `None` if it is anything else.
+pub(crate) fn decompress(point: &[u8], point_len: usize) -> Option<Result<Vec<u8>, Error>> {
+    let curve = [&P256, &P384, &P521]
+        .into_iter()
+        .find(|curve| curve.point_len == point_len)?;
+    if !matches!(point, [2 | 3, x @ ..] if x.len() == point_len / 2) {
+        return None;
+    }
+    // The library writes a `SubjectPublicKeyInfo`, which ends with the uncompressed point.
+    let spki = lc::ParsedPublicKey::new(curve.verification[0], point)
+        .ok()
+        .and_then(|key| key.as_der().ok());
+    let point = spki.map(|spki| spki.as_ref()[spki.as_ref().len() - point_len..].to_vec());
+    Some(point.ok_or(Error::InvalidPublicKey("the point is not on the curve")))
+}
+
 impl Signature for Ecdsa {
     fn public_key_len(&self) -> usize {
         self.point_len

@@ -47,11 +47,13 @@ impl Signature for MlDsa {
     fn load_private(&self, der: &[u8]) -> Result<Box<dyn Signer>, Error> {
         let from_seed = |seed: &[u8]| PqdsaKeyPair::from_seed(self.0, seed).ok();
         let from_expanded = |key: &[u8]| PqdsaKeyPair::from_raw_private_key(self.0, key).ok();
+        let public = |key: &PqdsaKeyPair| Signer::public_key(key).to_vec();
         Ok(Box::new(seeded_key::load(
             der,
             from_seed,
             from_expanded,
             expand,
+            (self.public_key_len(), public),
         )?))
     }
 

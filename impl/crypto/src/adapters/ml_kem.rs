@@ -25,8 +25,12 @@ macro_rules! adapter {
 
         impl $set {
             fn key_pair(key: DecapsulationKey<ml_kem::$set>) -> Box<dyn Decapsulator> {
-                let public = key.encapsulation_key().to_bytes().to_vec();
+                let public = Self::public(&key);
                 Box::new(KeyPair { key, public })
+            }
+
+            fn public(key: &DecapsulationKey<ml_kem::$set>) -> Vec<u8> {
+                key.encapsulation_key().to_bytes().to_vec()
             }
 
             fn from_seed(seed: &[u8]) -> Option<DecapsulationKey<ml_kem::$set>> {
@@ -75,8 +79,15 @@ macro_rules! adapter {
             }
 
             fn load_private(&self, der: &[u8]) -> Result<Box<dyn Decapsulator>, Error> {
-                seeded_key::load(der, Self::from_seed, Self::from_expanded, Self::expand)
-                    .map(Self::key_pair)
+                let public = ($public_key_len, Self::public);
+                seeded_key::load(
+                    der,
+                    Self::from_seed,
+                    Self::from_expanded,
+                    Self::expand,
+                    public,
+                )
+                .map(Self::key_pair)
             }
 
             fn load_public(&self, key: &[u8]) -> Result<Box<dyn Encapsulator>, Error> {

@@ -1,20 +1,25 @@
 //! RSA with PSS and PKCS#1 v1.5 padding, from `aws-lc-rs`.
 
 use aws_lc_rs::{
+    digest,
     encoding::AsDer,
     rand::SystemRandom,
     rsa::KeySize,
-    signature::{self as lc, KeyPair, RsaKeyPair},
+    signature::{self as lc, KeyPair, RsaKeyPair, RsaPssSaltLength, VerificationAlgorithm},
 };
+use der::{Decode, Sequence, asn1::UintRef};
 use zeroize::Zeroizing;
 
 use super::{
-    EXPORT, KEY_GENERATION, PrivateBytes, SIGNING, Signature, Signer, Verifier,
+    EXPORT, KEY_GENERATION, MALFORMED_PUBLIC_KEY, PrivateBytes, SIGNING, Signature, Signer,
+    Verifier,
     aws_lc::{self, LazyVerifier},
+    mixed_pss, verdict,
 };
 use crate::{
     Error,
     private_key::PrivateKeyInfo,
+    pss::{MaskHash, Pss},
     scheme::{Sha, Variant},
 };
 
@@ -24,19 +29,88 @@ pub(crate) static RSA_2048: Rsa = Rsa(KeySize::Rsa2048);
 pub(crate) static RSA_3072: Rsa = Rsa(KeySize::Rsa3072);
 pub(crate) static RSA_4096: Rsa = Rsa(KeySize::Rsa4096);
 
-type Padding = (&'static dyn lc::RsaEncoding, aws_lc::Algorithm);
+/// `RSAPublicKey` (RFC 8017).
+#[derive(Sequence)]
+pub(super) struct PublicNumbers<'a> {
+    pub(super) modulus: UintRef<'a>,
+    pub(super) exponent: UintRef<'a>,
+}
 
+impl<'a> PublicNumbers<'a> {
+    fn parse(der: &'a [u8]) -> Result<Self, Error> {
+        Self::from_der(der)
+            .map_err(|_| MALFORMED_PUBLIC_KEY)?
+            .supported()
+    }
+
+    /// Refuses the sizes with which the library would call every signature wrong.
+    fn supported(self) -> Result<Self, Error> {
+        let size = match self.bits() {
+            ..2048 => "under 2048",
+            8193.. => "over 8192",
+            _ => return Ok(self),
+        };
+        Err(Error::UnsupportedAlgorithm(format!("RSA of {size} bits")))
+    }
+
+    pub(super) fn bits(&self) -> usize {
+        let bytes = self.modulus.as_bytes();
+        8 * bytes.len() - bytes.first().map_or(0, |top| top.leading_zeros() as usize)
+    }
+}
+
+/// Checks that `public_key` is an `RSAPublicKey` of a supported size.
+pub(crate) fn check_size(public_key: &[u8]) -> Result<(), Error> {
+    PublicNumbers::parse(public_key).map(drop)
+}
+
+pub(super) fn digest_of(hash: Sha) -> &'static digest::Algorithm {
+    [&digest::SHA256, &digest::SHA384, &digest::SHA512][hash as usize]
+}
+
+type Padding = (
+    &'static lc::RsaSignatureEncoding,
+    &'static lc::RsaParameters,
+);
+
+/// The library's padding for `variant`. For PSS it has the usual salt and mask.
 fn padding(variant: Variant) -> Option<Padding> {
     use {Sha::*, Variant::*};
     Some(match variant {
-        Native | RsaPss(Sha256) => (&lc::RSA_PSS_SHA256, &lc::RSA_PSS_2048_8192_SHA256),
-        RsaPss(Sha384) => (&lc::RSA_PSS_SHA384, &lc::RSA_PSS_2048_8192_SHA384),
-        RsaPss(Sha512) => (&lc::RSA_PSS_SHA512, &lc::RSA_PSS_2048_8192_SHA512),
+        Native => (&lc::RSA_PSS_SHA256, &lc::RSA_PSS_2048_8192_SHA256),
+        RsaPss(Pss { hash, .. }) => match hash {
+            Sha256 => (&lc::RSA_PSS_SHA256, &lc::RSA_PSS_2048_8192_SHA256),
+            Sha384 => (&lc::RSA_PSS_SHA384, &lc::RSA_PSS_2048_8192_SHA384),
+            Sha512 => (&lc::RSA_PSS_SHA512, &lc::RSA_PSS_2048_8192_SHA512),
+        },
         RsaPkcs1(Sha256) => (&lc::RSA_PKCS1_SHA256, &lc::RSA_PKCS1_2048_8192_SHA256),
         RsaPkcs1(Sha384) => (&lc::RSA_PKCS1_SHA384, &lc::RSA_PKCS1_2048_8192_SHA384),
         RsaPkcs1(Sha512) => (&lc::RSA_PKCS1_SHA512, &lc::RSA_PKCS1_2048_8192_SHA512),
         Ecdsa(_) => return None,
     })
+}
+
+struct RsaVerifier {
+    key: Vec<u8>,
+    /// For the paddings that the library has as constants, with which a key can stay parsed.
+    usual: Box<dyn Verifier>,
+}
+
+impl Verifier for RsaVerifier {
+    fn verify(&self, variant: Variant, message: &[u8], signature: &[u8]) -> Result<(), Error> {
+        match (variant, padding(variant)) {
+            (Variant::RsaPss(pss), _) if pss.mask != MaskHash::Sha2(pss.hash) => {
+                let key = PublicNumbers::parse(&self.key)?;
+                verdict(mixed_pss::verifies(&key, pss, message, signature))
+            }
+            (Variant::RsaPss(pss), Some((_, usual))) if pss != Pss::usual(pss.hash) => {
+                let salted =
+                    usual.copy_with_pss_salt_length(RsaPssSaltLength::Custom(pss.salt_len));
+                verdict(salted.verify_sig(&self.key, message, signature).is_ok())
+            }
+            _ => self.usual.verify(variant, message, signature),
+        }
+    }
 }
 
 impl Signature for Rsa {
@@ -60,13 +134,20 @@ impl Signature for Rsa {
     }
 
     fn load_private(&self, der: &[u8]) -> Result<Box<dyn Signer>, Error> {
+        if let Ok([_version, modulus, exponent, ..]) = Vec::<UintRef<'_>>::from_der(der).as_deref()
+        {
+            let (modulus, exponent) = (*modulus, *exponent);
+            PublicNumbers { modulus, exponent }.supported()?;
+        }
         let refused = Error::InvalidPrivateKey("it is malformed, or not of 2048 to 8192 bits");
         Ok(Box::new(RsaKeyPair::from_der(der).map_err(|_| refused)?))
     }
 
     fn load_public(&self, key: &[u8]) -> Result<Box<dyn Verifier>, Error> {
-        Ok(LazyVerifier::boxed(key, |variant| {
-            padding(variant).map(|padding| padding.1)
+        let select = |variant| padding(variant).map(|padding| padding.1 as aws_lc::Algorithm);
+        Ok(Box::new(RsaVerifier {
+            key: key.to_vec(),
+            usual: LazyVerifier::boxed(key, select),
         }))
     }
 
@@ -89,10 +170,18 @@ impl Signer for RsaKeyPair {
 
     fn sign(&self, variant: Variant, message: &[u8]) -> Result<Vec<u8>, Error> {
         let (encoding, _) = padding(variant).ok_or(SIGNING)?;
+        let salt_len = match variant {
+            Variant::RsaPss(pss) if pss.mask != MaskHash::Sha2(pss.hash) => {
+                let what = "RSA-PSS with two different hashes, for signing";
+                return Err(Error::UnsupportedAlgorithm(what.into()));
+            }
+            Variant::RsaPss(pss) => RsaPssSaltLength::Custom(pss.salt_len),
+            _ => RsaPssSaltLength::Digest,
+        };
         let mut signature = vec![0; self.public_modulus_len()];
         RsaKeyPair::sign(
             self,
-            encoding,
+            &encoding.copy_with_pss_salt_length(salt_len),
             &SystemRandom::new(),
             message,
             &mut signature,

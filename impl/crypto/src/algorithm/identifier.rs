@@ -2,10 +2,10 @@
 
 use std::{collections::HashMap, sync::LazyLock};
 
-use der::{AnyRef, Decode, Encode, Sequence, Tag, asn1::ObjectIdentifier};
+use der::{AnyRef, Decode, Encode, Sequence, Tag, Tagged, asn1::ObjectIdentifier};
 
-use super::{KeyAlg, KeyKind};
-use crate::Error;
+use super::{KeyAlg, KeyKind, foreign};
+use crate::{Error, pss::RSASSA_PSS};
 
 /// `2.25.192385893630527410820006197837831546834`: an arc made from a UUID, which X.667 lets
 /// anyone take without registering.
@@ -30,23 +30,51 @@ pub(super) enum Id {
 /// RFC 5280's `AlgorithmIdentifier`. The OID stays raw, since a UUID overflows `der`'s arcs.
 #[derive(Clone, Copy, Sequence)]
 pub(crate) struct AlgorithmIdentifier<'a> {
-    oid: AnyRef<'a>,
-    parameters: Option<AnyRef<'a>>,
+    pub(crate) oid: AnyRef<'a>,
+    pub(crate) parameters: Option<AnyRef<'a>>,
 }
 
-impl AlgorithmIdentifier<'_> {
+impl<'a> AlgorithmIdentifier<'a> {
+    /// That of a key on the curve that the `ECParameters` name.
+    pub(crate) fn on_curve(parameters: AnyRef<'a>) -> Self {
+        Self {
+            oid: (&EC_PUBLIC_KEY).into(),
+            parameters: Some(parameters),
+        }
+    }
+
+    pub(crate) fn is(&self, oid: ObjectIdentifier) -> bool {
+        self.oid == (&oid).into()
+    }
+
+    /// Whether it is `oid` with NULL or no parameters, which mean the same (RFC 4055, section 2.1).
+    pub(crate) fn is_plain(&self, oid: ObjectIdentifier) -> bool {
+        self.is(oid) && self.parameters.is_none_or(AnyRef::is_null)
+    }
+
+    /// What to call it if it is none of ours.
+    pub(crate) fn name(&self) -> String {
+        let name = |oid: AnyRef<'_>| match oid.decode_as::<ObjectIdentifier>() {
+            Ok(oid) => foreign::name(&oid.to_string()),
+            Err(_) => UNKNOWN.into(),
+        };
+        match self.parameters.filter(|_| self.is(EC_PUBLIC_KEY)) {
+            Some(curve) if curve.tag() == Tag::ObjectIdentifier => {
+                format!("EC on the curve {}", name(curve))
+            }
+            Some(_) => "EC on a curve that is spelled out and not named".into(),
+            None => name(self.oid),
+        }
+    }
+
     /// The error for an identifier that names nothing we have.
     pub(crate) fn unsupported(der: &[u8]) -> Error {
-        let dotted = |any: AnyRef<'_>| any.decode_as::<ObjectIdentifier>().ok();
-        let name = AlgorithmIdentifier::from_der(der).ok().and_then(|id| {
-            let oid = dotted(id.oid)?;
-            let curve = id.parameters.and_then(dotted);
-            Some(curve.map_or(oid.to_string(), |curve| format!("{oid} on curve {curve}")))
-        });
-        Error::UnsupportedAlgorithm(name.unwrap_or_else(|| "with an unknown identifier".into()))
+        let name = AlgorithmIdentifier::from_der(der).map(|id| id.name());
+        Error::UnsupportedAlgorithm(name.unwrap_or_else(|_| UNKNOWN.into()))
     }
 }
 
+const UNKNOWN: &str = "with an unknown identifier";
 const SMALL: &str = "an identifier is far below DER's length limit";
 
 impl KeyAlg {
@@ -55,6 +83,11 @@ impl KeyAlg {
             Self::Signature(alg) => alg.parts.single().map(|row| &row.id),
             Self::Kem(alg) => alg.parts.single().map(|row| &row.id),
         }
+    }
+
+    /// Whether the key is one point on a NIST curve.
+    pub(crate) fn is_on_nist_curve(self) -> bool {
+        matches!(self.id(), Some(Id::Curve(_)))
     }
 
     /// The DER encoding of the key's OID.
@@ -100,6 +133,16 @@ impl KeyAlg {
         });
         let named = KNOWN
             .get(der)
+            .or_else(|| {
+                let id = AlgorithmIdentifier::from_der(der).ok()?;
+                let rsa = AlgorithmIdentifier {
+                    oid: (&RSA_ENCRYPTION).into(),
+                    parameters: Some(AnyRef::NULL),
+                };
+                // The other labels of an RSA key: without its NULL, or for PSS only.
+                (id.is_plain(RSA_ENCRYPTION) || id.is(RSASSA_PSS)).then_some(())?;
+                KNOWN.get(&rsa.to_der().ok()?)
+            })
             .ok_or_else(|| AlgorithmIdentifier::unsupported(der))?;
         Ok(*named
             .iter()

@@ -1,5 +1,6 @@
 //! Algorithms as values: one row of the table, or a classical and a post-quantum row paired.
 
+mod foreign;
 mod identifier;
 mod kem;
 mod names;
@@ -12,7 +13,7 @@ pub(crate) use identifier::AlgorithmIdentifier;
 pub use kem::KemAlg;
 pub use signature::SigAlg;
 
-use crate::Error;
+use crate::{Error, scheme::RSA_PSS_PSS};
 use identifier::Id;
 
 /// How settled an algorithm's specification is.
@@ -266,9 +267,12 @@ impl KeyAlg {
         (0..count).map(move |offset| first + offset)
     }
 
-    /// The entries of `signature_algorithms` that accept every such key of a peer's.
+    /// The entries of `signature_algorithms` that accept every such key of a peer's: for RSA, also
+    /// one that is restricted to PSS.
     pub fn peer_schemes(self) -> impl Iterator<Item = u16> {
-        self.schemes()
+        let is_rsa = matches!(self, Self::Signature(alg) if alg.is_rsa());
+        let pss_only = RSA_PSS_PSS.into_iter().filter(move |_| is_rsa);
+        self.schemes().chain(pss_only)
     }
 }
 

@@ -3,7 +3,12 @@
 use std::{fmt, str::FromStr};
 
 use super::{KeyKind, Parts, Status, identifier::Id, names, table};
-use crate::{Error, adapters::Signature, combiner, scheme::Variant};
+use crate::{
+    Error,
+    adapters::Signature,
+    combiner,
+    scheme::{RSA_PKCS1, Variant},
+};
 
 /// A signature algorithm.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -108,15 +113,14 @@ impl SigAlg {
 
     /// The entries of `signature_algorithms_cert` that accept certificates signed by such a key.
     pub fn certificate_schemes(self) -> impl Iterator<Item = u16> {
-        const RSA_PKCS1: [u16; 3] = [0x0401, 0x0501, 0x0601];
         let pkcs1 = RSA_PKCS1.into_iter().filter(move |_| self.is_rsa());
-        super::KeyAlg::Signature(self).schemes().chain(pkcs1)
+        super::KeyAlg::Signature(self).peer_schemes().chain(pkcs1)
     }
 
     /// The DER `AlgorithmIdentifier` of the certificate signatures that such a key makes.
     pub fn certificate_signature_id(self) -> Vec<u8> {
         match self.certificate_variant().x509_id() {
-            Some(id) => id.to_vec(),
+            Some(id) => id,
             None => super::KeyAlg::Signature(self).identifier(),
         }
     }
@@ -155,7 +159,7 @@ impl SigAlg {
     }
 
     /// Whether `public_key` is of this RSA size at least.
-    pub(crate) fn is_reached_by(self, public_key: &[u8]) -> bool {
+    fn is_reached_by(self, public_key: &[u8]) -> bool {
         // A shorter public exponent than 65537 saves up to two bytes.
         self.public_key_len() <= public_key.len() + 2
     }
