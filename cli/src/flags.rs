@@ -126,9 +126,9 @@ impl RunFlags {
 #[command(next_help_heading = "Another host")]
 pub(crate) struct RemoteFlags {
     /// Measure the `kemlab server` at this address, over the real network
-    #[arg(long, value_name = "HOST:PORT", requires = "trust")]
+    #[arg(long, value_name = "HOST:PORT")]
     server: Option<String>,
-    /// The root of its chain
+    /// The root of its chain [default: the system's roots]
     #[arg(long, value_name = "FILE", requires = "server")]
     trust: Option<PathBuf>,
     /// The name in its certificate [default: HOST]
@@ -148,7 +148,7 @@ pub(crate) struct RemoteFlags {
 impl RemoteFlags {
     /// The server, if one is named. It has its own keys and network, so `settings` may not choose them.
     pub(crate) fn remote(&self, settings: &Settings) -> Outcome<Option<Remote>> {
-        let Some((address, trust)) = self.server.as_ref().zip(self.trust.as_ref()) else {
+        let Some(address) = &self.server else {
             return Ok(None);
         };
         const OURS: [&str; 7] = [
@@ -164,10 +164,10 @@ impl RemoteFlags {
             )));
         }
         let identity = self.cert.as_deref().zip(self.key.as_deref());
-        Ok(Some(Remote::new(
+        Ok(Some(Remote::with_trust(
             address,
             self.name.as_deref(),
-            trust,
+            crate::trust::roots(self.trust.as_deref())?,
             identity,
             self.server_cert.as_deref(),
         )?))

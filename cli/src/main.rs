@@ -8,6 +8,7 @@ mod flags;
 mod output;
 mod progress;
 mod terminal;
+mod trust;
 
 use std::process::ExitCode;
 

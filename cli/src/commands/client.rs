@@ -5,12 +5,12 @@ use std::{
 };
 
 use kemlab_https::{Error, Request, Response, Target};
-use kemlab_pki::{Certificate, Identity, ServerName, TrustStore};
+use kemlab_pki::{Certificate, Identity, ServerName};
 use kemlab_tls::ClientConfig;
 
 use crate::connection_flags::{ConnectionFlags, seconds};
 use crate::failure::{Failure, Outcome};
-use crate::terminal;
+use crate::{terminal, trust};
 
 /// Sends a GET and prints the body; the handshake's summary goes to stderr
 #[derive(Debug, clap::Args)]
@@ -18,9 +18,9 @@ pub(crate) struct Args {
     /// The server, which a path may follow
     #[arg(value_name = "HOST:PORT")]
     target: Target,
-    /// The roots to trust
+    /// The roots to trust [default: the system's]
     #[arg(long, value_name = "FILE")]
-    trust: PathBuf,
+    trust: Option<PathBuf>,
     /// The name that the certificate must have [default: HOST]
     #[arg(long, value_name = "HOST")]
     name: Option<ServerName>,
@@ -45,7 +45,7 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self) -> Outcome {
-        let mut builder = ClientConfig::builder(TrustStore::load(&self.trust)?)
+        let mut builder = ClientConfig::builder(trust::roots(self.trust.as_deref())?)
             .ticket_store(None)
             .wait_for_explicit_authentication(self.wait_explicit);
         if let Some(chain) = &self.cert {

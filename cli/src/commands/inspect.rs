@@ -23,8 +23,8 @@ impl Args {
             );
             for (number, certificate) in (1..).zip(contents.certificates()) {
                 let fields = certificate
-                    .info()
-                    .map_or_else(|unusable| unusable.to_string(), |info| info.to_string());
+                    .describe()
+                    .unwrap_or_else(|malformed| malformed.to_string());
                 let len = certificate.der().len();
                 terminal::print(format!(
                     "{name}: certificate {number}, {len} bytes\n  {}\n",

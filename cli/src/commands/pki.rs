@@ -4,7 +4,7 @@ use std::{
 };
 
 use kemlab_crypto::{KeyAlg, PrivateKey, SigAlg};
-use kemlab_pki::{Hierarchy, Identity, Output, ServerName, Template};
+use kemlab_pki::{Check, Hierarchy, Identity, Invalid, Output, ServerName, Template};
 
 use crate::failure::{Failure, Outcome};
 use crate::terminal;
@@ -86,6 +86,7 @@ impl Args {
             if end(&leaf) > end(&issuer) {
                 terminal::warning("the CA expires before the leaf, which is of no use after that");
             }
+            self.warn_of_constraints(&leaf, &issuer);
             leaf
         } else {
             let [intermediate, root] =
@@ -127,6 +128,19 @@ impl Args {
             format!("{}: {what}\n", terminal::inert(&path.display().to_string()))
         });
         terminal::print(lines.collect::<String>())
+    }
+
+    /// The default names, above all, lie outside what a constrained CA may certify.
+    fn warn_of_constraints(&self, leaf: &Identity, issuer: &Identity) {
+        let now = SystemTime::now();
+        let check = match self.name.first().filter(|_| !self.client) {
+            Some(name) => Check::server(name, now),
+            None => Check::client(now),
+        };
+        let verdict = issuer.as_trust_store().verify(leaf.chain(), &check);
+        if let Err(fault @ Invalid::NameConstraint { .. }) = verdict {
+            terminal::warning(&format!("peers will refuse the leaf: {fault}"));
+        }
     }
 
     fn template(&self) -> Template {

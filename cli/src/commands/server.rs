@@ -5,7 +5,7 @@ use std::{
 };
 
 use kemlab_https::{Event, Server};
-use kemlab_pki::{Identity, TrustStore};
+use kemlab_pki::Identity;
 use kemlab_tls::ServerConfig;
 
 use crate::background_log::{self, Log};
@@ -66,7 +66,7 @@ impl Args {
             builder = builder.identity(Identity::load(chain, key)?);
         }
         if let Some(roots) = &self.trust {
-            builder = builder.require_client_certificate(TrustStore::load(roots)?);
+            builder = builder.require_client_certificate(crate::trust::roots(Some(roots))?);
         }
         let config = self
             .connection

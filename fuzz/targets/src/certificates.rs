@@ -1,8 +1,10 @@
 //! Files of certificates and keys.
 
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
 use kemlab_tls::{
-    crypto::{KeyKind, PrivateKey},
-    pki::{Certificate, Check, Contents, TrustStore},
+    crypto::{KeyKind, PrivateKey, SigAlg},
+    pki::{Certificate, Check, Contents, Template, TrustStore},
 };
 
 use crate::{Target, assert_printable, tls::pki};
@@ -38,7 +40,27 @@ fn seeds() -> Vec<Vec<u8>> {
             identity.key().to_pkcs8().unwrap().to_vec(),
         ]
     };
-    ALGORITHMS.into_iter().flat_map(files).collect()
+    let ordinary = ALGORITHMS.into_iter().flat_map(files);
+    ordinary.chain([constrained()]).collect()
+}
+
+/// A leaf with a policy, then a root with name constraints, then a key.
+fn constrained() -> Vec<u8> {
+    const PERMITTED: &[u8] =
+        b"\x30\x16\xa0\x14\x30\x06\x82\x04test\x30\x0a\x87\x08\0\0\0\0\0\0\0\0";
+    const ANY_POLICY: &[u8] = &[0x30, 8, 0x30, 6, 6, 4, 0x55, 0x1d, 0x20, 0];
+    const DAY: Duration = Duration::from_secs(24 * 60 * 60);
+    let key = || PrivateKey::generate(SigAlg::ECDSA_P256).unwrap();
+    let with = |template: Template, oid, value: &[u8]| {
+        let lasting = template.valid(UNIX_EPOCH, pki::now().max(SystemTime::now()) + DAY);
+        lasting.extension(oid, true, value.into()).unwrap()
+    };
+    let root = with(Template::ca("constrained", None), "2.5.29.30", PERMITTED);
+    let root = root.self_signed(key()).unwrap();
+    let leaf = with(Template::server([pki::name()]), "2.5.29.32", ANY_POLICY);
+    let leaf = leaf.issue(key(), &root).unwrap();
+    let key = leaf.key().to_pkcs8().unwrap();
+    [leaf.certificate().der(), root.certificate().der(), &key].concat()
 }
 
 fn run(input: &[u8]) -> bool {
@@ -68,10 +90,18 @@ fn read_fields(certificate: &Certificate) {
         }
         Err(error) => assert_printable(error),
     }
+    match certificate.describe() {
+        Ok(text) => text.lines().for_each(assert_printable),
+        Err(error) => assert_printable(error),
+    }
+    _ = (
+        certificate.is_self_signed(),
+        certificate.signature_schemes(),
+    );
     if let Ok(key) = certificate.public_key() {
         _ = key.encapsulate();
         // Hybrids and RSA take a signature apart before they check it.
-        for scheme in key.algorithm().schemes().take(1) {
+        for scheme in key.algorithm().peer_schemes().step_by(3) {
             _ = key.verify(scheme, b"message", certificate.der());
         }
     }

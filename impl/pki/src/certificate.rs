@@ -3,13 +3,8 @@
 use std::{fmt, sync::Arc, time::SystemTime};
 
 use kemlab_crypto::{KeyAlg, PublicKey, SigAlg};
-use x509_cert::time::Time;
 
-use crate::{
-    Invalid, ServerName,
-    parse::{Parsed, show_name},
-    pem,
-};
+use crate::{Invalid, ServerName, parse::Parsed, pem};
 
 /// The DER of a certificate. It is parsed where it is used, and cheap to clone.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -76,29 +71,21 @@ impl Certificate {
         })
     }
 
-    /// Whether it is a root: issued under its own name, by its own key.
+    /// Whether it is a root: issued under its own name, by its own key. A certificate for a CA's
+    /// next key, signed with its last, is none. Where this build cannot check the signature, it
+    /// counts as a root unless its key identifiers say otherwise.
     pub fn is_self_signed(&self) -> bool {
-        self.parse().is_ok_and(|parsed| {
-            parsed.is_self_issued()
-                && parsed.public_key().is_ok_and(|key| {
-                    key.verify_certificate(parsed.signature_id, parsed.tbs, parsed.signature)
-                        .is_ok()
-                })
-        })
+        self.parse().is_ok_and(|parsed| parsed.is_self_signed())
     }
 
-    /// Reads the fields.
+    /// Reads the fields. It fails for a key that this build lacks; [`Self::describe`] does not.
     pub fn info(&self) -> Result<CertificateInfo, Invalid> {
         let parsed = self.parse()?;
         let (algorithm, key) = parsed.key()?;
         Ok(CertificateInfo {
-            subject: show_name(parsed.subject),
-            issuer: show_name(parsed.issuer),
-            names: parsed
-                .extensions
-                .alt_names()
-                .map(|name| name.to_string())
-                .collect(),
+            subject: parsed.subject.to_string(),
+            issuer: parsed.issuer.to_string(),
+            names: parsed.host_names(),
             not_before: parsed.not_before.to_system_time(),
             not_after: parsed.not_after.to_system_time(),
             is_ca: parsed.extensions.is_ca(),
@@ -118,41 +105,7 @@ impl fmt::Debug for Certificate {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let subject = self
             .parse()
-            .map_or("malformed".into(), |parsed| show_name(parsed.subject));
+            .map_or("malformed".into(), |parsed| parsed.subject.to_string());
         write!(f, "Certificate({subject}, {} bytes)", self.0.len())
-    }
-}
-
-/// One field a line.
-impl fmt::Display for CertificateInfo {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let date = |time: SystemTime| Time::try_from(time).map_err(|_| fmt::Error);
-        let role = match self.algorithm {
-            _ if self.is_ca => "issues certificates",
-            KeyAlg::Signature(_) => "signs, for TLS 1.3",
-            KeyAlg::Kem(_) => "decapsulates, for KEMTLS",
-        };
-        writeln!(f, "subject    {}", self.subject)?;
-        if !self.names.is_empty() {
-            writeln!(f, "names      {}", self.names.join(", "))?;
-        }
-        writeln!(
-            f,
-            "key        {}, {} bytes; {role}",
-            self.algorithm.title(),
-            self.public_key_len
-        )?;
-        writeln!(f, "issuer     {}", self.issuer)?;
-        writeln!(
-            f,
-            "signature  {}, {} bytes",
-            self.signature_algorithm, self.signature_len
-        )?;
-        write!(
-            f,
-            "valid      {} to {}",
-            date(self.not_before)?,
-            date(self.not_after)?
-        )
     }
 }

@@ -90,9 +90,29 @@ pub enum Invalid {
     /// An extension that must be obeyed is not implemented.
     #[error("{subject} has the extension {oid}, which must be obeyed but is not supported")]
     UnsupportedExtension { subject: String, oid: String },
-    /// The chain has too many certificates, or takes too many signature checks.
-    #[error("the chain is too long or has too many candidate issuers")]
+    /// The chain has too many certificates, or takes too many signature checks or other work.
+    #[error("the chain is too long or has too many candidate issuers, names or policies")]
     TooComplex,
+    /// An issuer's signature is of an algorithm that this build lacks.
+    #[error("{subject} is signed with the unsupported algorithm {algorithm}")]
+    UnsupportedSignature { subject: String, algorithm: String },
+    /// A name is one that an issuer above may not certify.
+    #[error("{subject} has {name}, which {fault} the name constraints of {issuer}")]
+    NameConstraint {
+        subject: String,
+        name: String,
+        fault: &'static str,
+        issuer: String,
+    },
+    /// A policy constraint demands a policy that holds along the path, and there is none.
+    #[error("a certificate policy is required, but none holds from the root down to {subject}")]
+    NoPolicy { subject: String },
+    /// The trust store marks a certificate on the path as not trusted for this purpose.
+    #[error("the trust store marks {subject} as not trusted for {purpose}")]
+    Distrusted {
+        subject: String,
+        purpose: &'static str,
+    },
 }
 
 fn listed(names: &[String]) -> String {

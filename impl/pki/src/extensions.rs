@@ -1,7 +1,5 @@
 //! The certificate extensions that validation reads (RFC 5280, section 4.2).
 
-use std::net::IpAddr;
-
 use der::{
     AnyRef, Decode, Reader, Sequence, Tag, TagNumber, Tagged,
     asn1::{BitStringRef, ObjectIdentifier, OctetStringRef},
@@ -19,12 +17,24 @@ pub(crate) const SUBJECT_KEY_ID: ObjectIdentifier = oid("2.5.29.14");
 pub(crate) const KEY_USAGE: ObjectIdentifier = oid("2.5.29.15");
 pub(crate) const SUBJECT_ALT_NAME: ObjectIdentifier = oid("2.5.29.17");
 pub(crate) const BASIC_CONSTRAINTS: ObjectIdentifier = oid("2.5.29.19");
-pub(crate) const NAME_CONSTRAINTS: ObjectIdentifier = oid("2.5.29.30");
+const NAME_CONSTRAINTS: ObjectIdentifier = oid("2.5.29.30");
+const CERTIFICATE_POLICIES: ObjectIdentifier = oid("2.5.29.32");
+const POLICY_MAPPINGS: ObjectIdentifier = oid("2.5.29.33");
 pub(crate) const AUTHORITY_KEY_ID: ObjectIdentifier = oid("2.5.29.35");
+const POLICY_CONSTRAINTS: ObjectIdentifier = oid("2.5.29.36");
 pub(crate) const EXTENDED_KEY_USAGE: ObjectIdentifier = oid("2.5.29.37");
+const INHIBIT_ANY_POLICY: ObjectIdentifier = oid("2.5.29.54");
 pub(crate) const SERVER_AUTH: ObjectIdentifier = oid("1.3.6.1.5.5.7.3.1");
 pub(crate) const CLIENT_AUTH: ObjectIdentifier = oid("1.3.6.1.5.5.7.3.2");
-const ANY_PURPOSE: ObjectIdentifier = oid("2.5.29.37.0");
+pub(crate) const ANY_PURPOSE: ObjectIdentifier = oid("2.5.29.37.0");
+
+/// The tag `[number]`.
+pub(crate) const fn tagged(number: u32, constructed: bool) -> Tag {
+    Tag::ContextSpecific {
+        constructed,
+        number: TagNumber(number),
+    }
+}
 
 /// The OID stays raw, so that an extension with a huge arc can be passed over.
 #[derive(Sequence)]
@@ -35,6 +45,13 @@ pub(crate) struct Extension<'a> {
     pub(crate) value: &'a OctetStringRef,
 }
 
+/// An extension that is decoded only where a path needs it.
+#[derive(Clone, Copy)]
+pub(crate) struct Raw<'a> {
+    pub(crate) critical: bool,
+    pub(crate) value: &'a [u8],
+}
+
 #[derive(Default)]
 pub(crate) struct Extensions<'a> {
     pub(crate) basic_constraints: Option<BasicConstraints>,
@@ -42,6 +59,12 @@ pub(crate) struct Extensions<'a> {
     pub(crate) key_id: Option<&'a [u8]>,
     purposes: Option<Vec<AnyRef<'a>>>,
     alt_names: Option<Vec<AnyRef<'a>>>,
+    authority_key_id: Option<&'a [u8]>,
+    pub(crate) name_constraints: Option<Raw<'a>>,
+    pub(crate) policies: Option<Raw<'a>>,
+    pub(crate) policy_mappings: Option<Raw<'a>>,
+    pub(crate) policy_constraints: Option<Raw<'a>>,
+    pub(crate) inhibit_any_policy: Option<Raw<'a>>,
     /// The first extension that must be obeyed and is not implemented.
     pub(crate) unsupported: Option<AnyRef<'a>>,
 }
@@ -49,10 +72,7 @@ pub(crate) struct Extensions<'a> {
 impl<'a> Extensions<'a> {
     /// Reads the `[3] EXPLICIT Extensions` field.
     pub(crate) fn parse(field: AnyRef<'a>) -> Result<Self, Invalid> {
-        field.tag().assert_eq(Tag::ContextSpecific {
-            constructed: true,
-            number: TagNumber(3),
-        })?;
+        field.tag().assert_eq(tagged(3, true))?;
         let (mut list, mut found) = (fields(field.value())?, Self::default());
         while !list.is_finished() {
             found.add(list.decode()?)?;
@@ -64,6 +84,8 @@ impl<'a> Extensions<'a> {
         extension.id.tag().assert_eq(Tag::ObjectIdentifier)?;
         let value = extension.value.as_bytes();
         let is = |oid: ObjectIdentifier| extension.id.value() == oid.as_bytes();
+        let critical = extension.critical;
+        let raw = Raw { critical, value };
         let repeated = if is(BASIC_CONSTRAINTS) {
             self.basic_constraints
                 .replace(Decode::from_der(value)?)
@@ -78,9 +100,21 @@ impl<'a> Extensions<'a> {
             self.key_id
                 .replace(<&OctetStringRef>::from_der(value)?.as_bytes())
                 .is_some()
+        } else if is(NAME_CONSTRAINTS) {
+            self.name_constraints.replace(raw).is_some()
+        } else if is(CERTIFICATE_POLICIES) {
+            self.policies.replace(raw).is_some()
+        } else if is(POLICY_MAPPINGS) {
+            self.policy_mappings.replace(raw).is_some()
+        } else if is(POLICY_CONSTRAINTS) {
+            self.policy_constraints.replace(raw).is_some()
+        } else if is(INHIBIT_ANY_POLICY) {
+            self.inhibit_any_policy.replace(raw).is_some()
         } else {
-            // Name constraints bind even where they are not marked critical.
-            if extension.critical || is(NAME_CONSTRAINTS) {
+            if is(AUTHORITY_KEY_ID) {
+                self.authority_key_id = Some(value);
+            }
+            if critical {
                 self.unsupported.get_or_insert(extension.id);
             }
             false
@@ -114,25 +148,24 @@ impl<'a> Extensions<'a> {
             .is_none_or(|purposes| purposes.iter().any(fits))
     }
 
+    /// The identifier of the key that signed the certificate, if it names one.
+    pub(crate) fn issuer_key_id(&self) -> Option<&'a [u8]> {
+        let first = AnyRef::decode(&mut fields(self.authority_key_id?).ok()?).ok()?;
+        (first.tag() == tagged(0, false)).then(|| first.value())
+    }
+
+    /// Every entry of `subjectAltName`.
+    pub(crate) fn general_names(&self) -> &[AnyRef<'a>] {
+        self.alt_names.as_deref().unwrap_or_default()
+    }
+
     pub(crate) fn alt_names(&self) -> impl Iterator<Item = AltName<'a>> {
-        self.alt_names
-            .iter()
-            .flatten()
-            .filter_map(|name| match name.tag() {
-                Tag::ContextSpecific {
-                    constructed: false,
-                    number: TagNumber(2),
-                } => Some(AltName::Dns(name.value())),
-                Tag::ContextSpecific {
-                    constructed: false,
-                    number: TagNumber(7),
-                } => {
-                    let v4 = <[u8; 4]>::try_from(name.value()).map(IpAddr::from);
-                    let address = v4.or(<[u8; 16]>::try_from(name.value()).map(IpAddr::from));
-                    address.ok().map(AltName::Ip)
-                }
-                _ => None,
-            })
+        let names = self.general_names().iter();
+        names.filter_map(|name| match name.tag() {
+            tag if tag == tagged(2, false) => Some(AltName::Dns(name.value())),
+            tag if tag == tagged(7, false) => AltName::ip(name.value()),
+            _ => None,
+        })
     }
 }
 

@@ -14,13 +14,15 @@ use x509_cert::{
 
 use crate::{
     Certificate, Error, Identity, ServerName,
+    distinguished::Name,
     extensions::{self as ext, Extension},
     name::AltName,
-    parse::show_name,
 };
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 const COMMON_NAME: ObjectIdentifier = ObjectIdentifier::new_unwrap("2.5.4.3");
+/// The scheme of RSA keys that are not restricted to signing.
+const RSA_PSS_RSAE_SHA256: u16 = 0x0804;
 
 /// What a new certificate says about its subject.
 #[derive(Clone, Debug)]
@@ -114,7 +116,7 @@ impl Template {
     /// Certifies `key` under `issuer`. The new chain goes on with the issuer's, less its root.
     pub fn issue(&self, key: PrivateKey, issuer: &Identity) -> Result<Identity, Error> {
         let parent = issuer.certificate().parse()?;
-        let refuse = |why| Err(Error::Input(format!("{} {why}", show_name(parent.subject))));
+        let refuse = |why| Err(Error::Input(format!("{} {why}", parent.subject)));
         let path_len = parent
             .extensions
             .basic_constraints
@@ -123,13 +125,19 @@ impl Template {
         if !parent.extensions.is_ca() || !parent.extensions.allows(KeyUsages::KeyCertSign) {
             return refuse("is not a CA certificate, so it cannot issue others");
         }
-        if path_len == Some(0) && matches!(self.role, Role::Ca { .. }) {
+        // A CA's certificate for its own next key does not count (RFC 5280, section 4.2.1.9).
+        let is_rollover = Name::new(&self.subject()?) == parent.subject;
+        if path_len == Some(0) && matches!(self.role, Role::Ca { .. }) && !is_rollover {
             return refuse("has a path length of 0, so it can issue leaves only");
         }
         parent.check_validity(SystemTime::now())?;
-        let mut chain =
-            vec![self.sign(&key, parent.subject, parent.extensions.key_id, issuer.key())?];
-        if !parent.is_self_issued() {
+        let mut chain = vec![self.sign(
+            &key,
+            parent.subject.der(),
+            parent.extensions.key_id,
+            issuer.key(),
+        )?];
+        if !parent.is_self_signed() {
             chain.extend_from_slice(issuer.chain());
         }
         Identity::new(chain, key)
@@ -143,18 +151,18 @@ impl Template {
         issuer_key: &PrivateKey,
     ) -> Result<Certificate, Error> {
         self.check_role(key.algorithm())?;
-        let KeyAlg::Signature(issuer_alg) = issuer_key.algorithm() else {
+        if let KeyAlg::Kem(_) = issuer_key.algorithm() {
             let title = issuer_key.algorithm().title();
             return Err(Error::Input(format!(
                 "{title} is a KEM, so it cannot sign a certificate"
             )));
-        };
+        }
         let mut serial = [0; 16];
         fill_random(&mut serial)?;
         // Positive, and of one length.
         serial[0] = serial[0] & 0x3f | 0x40;
         let (id, subject, spki) = (
-            issuer_alg.certificate_signature_id(),
+            issuer_key.certificate_signature_id()?,
             self.subject()?,
             key.spki(),
         );
@@ -214,6 +222,12 @@ impl Template {
     ) -> der::Result<Vec<OwnedExtension>> {
         let (ca, path_len_constraint, usage) = match self.role {
             Role::Ca { path_len } => (true, path_len, KeyUsages::KeyCertSign | KeyUsages::CRLSign),
+            // NSS refuses an RSA server whose key may not encipher, even in TLS 1.3.
+            Role::Leaf { .. } if key.schemes().contains(&RSA_PSS_RSAE_SHA256) => (
+                false,
+                None,
+                KeyUsages::DigitalSignature | KeyUsages::KeyEncipherment,
+            ),
             Role::Leaf { .. } => (false, None, leaf_usage(key.algorithm()).into()),
         };
         // The first method of RFC 7093.

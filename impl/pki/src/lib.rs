@@ -15,6 +15,9 @@
 //! ```
 
 mod certificate;
+mod chain;
+mod describe;
+mod distinguished;
 mod error;
 mod extensions;
 mod files;
@@ -24,6 +27,7 @@ mod issue;
 mod name;
 mod parse;
 mod pem;
+mod store;
 mod verify;
 
 pub use certificate::{Certificate, CertificateInfo};
@@ -33,4 +37,5 @@ pub use hierarchy::Hierarchy;
 pub use identity::Identity;
 pub use issue::Template;
 pub use name::ServerName;
-pub use verify::{Check, TrustStore, Verified};
+pub use store::TrustStore;
+pub use verify::{Check, Verified};

@@ -22,6 +22,15 @@ pub(crate) enum AltName<'a> {
     Ip(IpAddr),
 }
 
+impl AltName<'_> {
+    /// The `iPAddress` with these bytes, if they are 4 or 16.
+    pub(crate) fn ip(bytes: &[u8]) -> Option<Self> {
+        let v4 = <[u8; 4]>::try_from(bytes).map(IpAddr::from);
+        let address = v4.or(<[u8; 16]>::try_from(bytes).map(IpAddr::from));
+        address.ok().map(Self::Ip)
+    }
+}
+
 impl ServerName {
     /// The DNS name, unless this is an address.
     pub fn dns(&self) -> Option<&str> {

@@ -9,19 +9,19 @@ use der::{
     AnyRef, Decode, Reader, SliceReader, Tag, TagMode, TagNumber, Tagged, asn1::BitStringRef,
 };
 use kemlab_crypto::{KeyAlg, KeyKind, PublicKey};
-use x509_cert::{ext::pkix::KeyUsages, name::Name, time::Time};
+use x509_cert::{ext::pkix::KeyUsages, time::Time};
 
-use crate::{Certificate, Invalid, extensions::Extensions};
+use crate::{Certificate, Invalid, distinguished::Name, extensions::Extensions};
 
 pub(crate) struct Parsed<'a> {
     pub(crate) tbs: &'a [u8],
     pub(crate) signature_id: &'a [u8],
     pub(crate) signature: &'a [u8],
-    pub(crate) issuer: &'a [u8],
+    pub(crate) issuer: Name<'a>,
     pub(crate) not_before: Time,
     pub(crate) not_after: Time,
-    pub(crate) subject: &'a [u8],
-    spki: &'a [u8],
+    pub(crate) subject: Name<'a>,
+    pub(crate) spki: &'a [u8],
     pub(crate) extensions: Extensions<'a>,
 }
 
@@ -48,9 +48,13 @@ impl fmt::Debug for ParsedCertificate {
 
 /// A reader over the fields of the SEQUENCE that `der` holds.
 pub(crate) fn fields(der: &[u8]) -> der::Result<SliceReader<'_>> {
-    let sequence = AnyRef::from_der(der)?;
-    sequence.tag().assert_eq(Tag::Sequence)?;
-    SliceReader::new(sequence.value())
+    contents(AnyRef::from_der(der)?, Tag::Sequence)
+}
+
+/// A reader over what is inside `value`, which must have the tag `tag`.
+pub(crate) fn contents(value: AnyRef<'_>, tag: Tag) -> der::Result<SliceReader<'_>> {
+    value.tag().assert_eq(tag)?;
+    SliceReader::new(value.value())
 }
 
 impl<'a> Parsed<'a> {
@@ -69,11 +73,15 @@ impl<'a> Parsed<'a> {
         if inner.tlv_bytes()? != signature_id {
             return Err(malformed("its two signature algorithms differ"));
         }
-        let issuer = inner.tlv_bytes()?;
+        let issuer = Name::new(inner.tlv_bytes()?);
         let mut validity = fields(inner.tlv_bytes()?)?;
-        let (not_before, not_after) = (validity.decode()?, validity.decode()?);
+        let mut time = || {
+            let time = validity.decode::<Time>();
+            time.map_err(|_| malformed("a date of its validity is invalid or before 1970"))
+        };
+        let (not_before, not_after) = (time()?, time()?);
         validity.finish()?;
-        let (subject, spki) = (inner.tlv_bytes()?, inner.tlv_bytes()?);
+        let (subject, spki) = (Name::new(inner.tlv_bytes()?), inner.tlv_bytes()?);
         for unique_id in [1, 2] {
             inner.context_specific::<BitStringRef<'_>>(TagNumber(unique_id), TagMode::Implicit)?;
         }
@@ -97,39 +105,90 @@ impl<'a> Parsed<'a> {
         })
     }
 
-    /// The key's algorithm and raw bytes. A key on a NIST curve is a KEM key if it may agree on
-    /// keys and may not sign (RFC 8813).
-    pub(crate) fn key(&self) -> Result<(KeyAlg, &'a [u8]), Invalid> {
+    /// A key on a NIST curve is a KEM key if it may agree on keys and may not sign (RFC 8813).
+    fn curve_kind(&self) -> KeyKind {
         let agrees_only = self.extensions.key_usage.is_some_and(|usage| {
             usage.contains(KeyUsages::KeyAgreement)
                 && usage.is_disjoint(KeyUsages::DigitalSignature | KeyUsages::KeyCertSign)
         });
-        let kind = if agrees_only {
+        if agrees_only {
             KeyKind::Kem
         } else {
             KeyKind::Signature
-        };
-        KeyAlg::from_spki(self.spki, kind).map_err(|cause| self.bad_key(cause))
+        }
+    }
+
+    /// The key's algorithm and raw bytes.
+    pub(crate) fn key(&self) -> Result<(KeyAlg, &'a [u8]), Invalid> {
+        KeyAlg::from_spki(self.spki, self.curve_kind()).map_err(|cause| self.bad_key(cause))
     }
 
     pub(crate) fn public_key(&self) -> Result<PublicKey, Invalid> {
-        let (alg, key) = self.key()?;
-        PublicKey::new(alg, key).map_err(|cause| self.bad_key(cause))
+        PublicKey::from_spki(self.spki, self.curve_kind()).map_err(|cause| self.bad_key(cause))
     }
 
-    fn bad_key(&self, cause: kemlab_crypto::Error) -> Invalid {
+    pub(crate) fn bad_key(&self, cause: kemlab_crypto::Error) -> Invalid {
         Invalid::BadKey {
-            subject: show_name(self.subject),
+            subject: self.subject.to_string(),
             cause,
         }
+    }
+
+    pub(crate) fn malformed(&self, part: &str) -> Invalid {
+        Invalid::Malformed(format!("the {part} of {} cannot be read", self.subject))
+    }
+
+    /// The DNS names and IP addresses, as text.
+    pub(crate) fn host_names(&self) -> Vec<String> {
+        let names = self.extensions.alt_names();
+        names.map(|name| name.to_string()).collect()
     }
 
     pub(crate) fn is_self_issued(&self) -> bool {
         self.subject == self.issuer
     }
 
+    pub(crate) fn is_self_signed(&self) -> bool {
+        use kemlab_crypto::Error::UnsupportedAlgorithm;
+        self.is_self_issued()
+            && match self.public_key().and_then(|key| self.check_signature(&key)) {
+                Ok(()) => true,
+                // Only a self-signed certificate may omit its issuer's key (RFC 5280, 4.2.1.1).
+                Err(
+                    Invalid::UnsupportedSignature { .. }
+                    | Invalid::BadKey {
+                        cause: UnsupportedAlgorithm(_),
+                        ..
+                    },
+                ) => !self.names_another_key_than(self),
+                Err(_) => false,
+            }
+    }
+
+    /// Whether the key identifiers say that the key in `issuer` did not sign this certificate.
+    pub(crate) fn names_another_key_than(&self, issuer: &Parsed<'_>) -> bool {
+        let ids = self
+            .extensions
+            .issuer_key_id()
+            .zip(issuer.extensions.key_id);
+        ids.is_some_and(|(named, own)| named != own)
+    }
+
+    pub(crate) fn check_signature(&self, issuer_key: &PublicKey) -> Result<(), Invalid> {
+        let verdict = issuer_key.verify_certificate(self.signature_id, self.tbs, self.signature);
+        verdict.map_err(|cause| {
+            let subject = self.subject.to_string();
+            match cause {
+                kemlab_crypto::Error::UnsupportedAlgorithm(algorithm) => {
+                    Invalid::UnsupportedSignature { subject, algorithm }
+                }
+                cause => Invalid::BadSignature { subject, cause },
+            }
+        })
+    }
+
     pub(crate) fn check_validity(&self, now: SystemTime) -> Result<(), Invalid> {
-        let subject = || show_name(self.subject);
+        let subject = || self.subject.to_string();
         if now < self.not_before.to_system_time() {
             let not_before = self.not_before.to_string();
             return Err(Invalid::NotYetValid {
@@ -147,18 +206,4 @@ impl<'a> Parsed<'a> {
         }
         Ok(())
     }
-}
-
-/// A distinguished name as RFC 4514 writes it, with nothing left that a terminal would obey.
-pub(crate) fn show_name(der: &[u8]) -> String {
-    let text = match Name::from_der(der) {
-        Ok(name) if name.is_empty() => "an unnamed subject".into(),
-        Ok(name) => name.to_string(),
-        Err(_) => "a malformed name".into(),
-    };
-    let escape = |c: char| match c {
-        ' '..='~' => c.to_string(),
-        _ => c.escape_debug().to_string(),
-    };
-    text.chars().take(256).map(escape).collect()
 }

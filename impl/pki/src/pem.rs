@@ -50,34 +50,52 @@ fn boundary<'a>(text: &'a str, word: &str) -> Option<(&'a str, &'a str, &'a str)
     Some((&text[..start], label.trim(), after))
 }
 
-/// Every block of `file`. Text around the blocks, and any kind of line end, is passed over.
-pub(crate) fn decode(file: &[u8]) -> Result<Vec<Block>, String> {
+/// Every block of `file`, or what is wrong with it. Text around the blocks, and any kind of line
+/// end, is passed over.
+pub(crate) fn decode(file: &[u8]) -> Vec<Result<Block, String>> {
     let text = ascii(file);
-    let (mut rest, mut blocks) = (text.as_str(), Vec::new());
-    while let Some((_, label, after)) = boundary(rest, "BEGIN") {
-        let label: String = label
+    let (mut blocks, mut line, mut rest) = (Vec::new(), 1, text.as_str());
+    while let Some((before, label, after)) = boundary(rest, "BEGIN") {
+        line += before.matches('\n').count();
+        let label = label
             .chars()
             .take(40)
             .collect::<String>()
             .to_ascii_uppercase();
-        let fault = |what: &str| {
-            let line = text[..text.len() - after.len()].lines().count();
-            format!("the {} block on line {line} {what}", label.escape_debug())
-        };
-        let (body, _, after_end) = boundary(after, "END")
-            .filter(|(body, end, _)| end.eq_ignore_ascii_case(&label) && !body.contains("-----"))
-            .ok_or_else(|| fault("has no END line; is the file cut short?"))?;
-        let mut base64 = Zeroizing::new(String::with_capacity(body.len()));
-        let lines = body.split(['\r', '\n']).filter(|line| !line.contains(':'));
-        base64.extend(lines.flat_map(str::split_ascii_whitespace));
-        let der = Base64::decode_vec(&base64).map_err(|_| fault("is not valid base64"))?;
-        let encrypted = body.contains("Proc-Type:") && body.contains("ENCRYPTED");
-        blocks.push(Block {
-            label,
-            encrypted,
-            der: Zeroizing::new(der),
-        });
-        rest = after_end;
+        // A block ends where the next begins at the latest, so that damage stays within it.
+        let own = boundary(after, "BEGIN").map_or(after, |next| next.0);
+        blocks.push(
+            block(&label, own).map_err(|fault| {
+                format!("the {} block on line {line} {fault}", label.escape_debug())
+            }),
+        );
+        let next = &after[own.len()..];
+        line += rest[before.len()..rest.len() - next.len()]
+            .matches('\n')
+            .count();
+        rest = next;
     }
-    Ok(blocks)
+    blocks
+}
+
+/// Whether more blocks end than begin, so that [`decode`] takes one for the text around the others.
+pub(crate) fn has_headless_block(file: &[u8]) -> bool {
+    let text = ascii(file);
+    text.matches("-----END ").count() > text.matches("-----BEGIN ").count()
+}
+
+/// The block whose BEGIN line, with `label`, is followed by `text`.
+fn block(label: &str, text: &str) -> Result<Block, &'static str> {
+    let (body, ..) = boundary(text, "END")
+        .filter(|(body, end, _)| end.eq_ignore_ascii_case(label) && !body.contains("-----"))
+        .ok_or("has no END line; is the file cut short?")?;
+    let mut base64 = Zeroizing::new(String::with_capacity(body.len()));
+    let lines = body.split(['\r', '\n']).filter(|line| !line.contains(':'));
+    base64.extend(lines.flat_map(str::split_ascii_whitespace));
+    let der = Base64::decode_vec(&base64).map_err(|_| "is not valid base64")?;
+    Ok(Block {
+        label: label.into(),
+        encrypted: body.contains("Proc-Type:") && body.contains("ENCRYPTED"),
+        der: Zeroizing::new(der),
+    })
 }

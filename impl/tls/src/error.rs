@@ -60,16 +60,13 @@ fn certificate_alert(invalid: &Invalid) -> Alert {
     use kemlab_crypto::Error::UnsupportedAlgorithm;
     match invalid {
         Invalid::Malformed(_) => Alert::DECODE_ERROR,
-        Invalid::UnknownIssuer { .. } => Alert::UNKNOWN_CA,
+        Invalid::UnknownIssuer { .. } | Invalid::Distrusted { .. } => Alert::UNKNOWN_CA,
         Invalid::Expired { .. } | Invalid::NotYetValid { .. } => Alert::CERTIFICATE_EXPIRED,
         Invalid::BadKey {
             cause: UnsupportedAlgorithm(_),
             ..
         }
-        | Invalid::BadSignature {
-            cause: UnsupportedAlgorithm(_),
-            ..
-        }
+        | Invalid::UnsupportedSignature { .. }
         | Invalid::IssuerAlgorithm { .. }
         | Invalid::UnsupportedExtension { .. } => Alert::UNSUPPORTED_CERTIFICATE,
         _ => Alert::BAD_CERTIFICATE,

@@ -19,7 +19,7 @@ use crate::{Error, Result};
 pub struct Remote {
     pub(super) address: String,
     name: ServerName,
-    roots: Vec<Certificate>,
+    trust: TrustStore,
     identity: Option<Identity>,
     server_chain: Option<Vec<Certificate>>,
 }
@@ -51,6 +51,19 @@ impl Remote {
         identity: Option<(&Path, &Path)>,
         server_chain: Option<&Path>,
     ) -> Result<Self> {
+        let trust = TrustStore::load(trust).map_err(Error::failed)?;
+        Self::with_trust(address, name, trust, identity, server_chain)
+    }
+
+    /// As [`Self::new`], with roots that the caller has loaded: the system's, say, or a file's whose
+    /// [warnings](TrustStore::warnings) it wants to show.
+    pub fn with_trust(
+        address: &str,
+        name: Option<&str>,
+        trust: TrustStore,
+        identity: Option<(&Path, &Path)>,
+        server_chain: Option<&Path>,
+    ) -> Result<Self> {
         let Some((host, _)) = address
             .rsplit_once(':')
             .filter(|(_, port)| port.parse::<u16>().is_ok())
@@ -65,7 +78,7 @@ impl Remote {
                 .unwrap_or(host.trim_matches(['[', ']']))
                 .parse()
                 .map_err(|error| Error::Usage(format!("{error}")))?,
-            roots: Certificate::load(trust).map_err(Error::failed)?,
+            trust,
             identity: identity
                 .map(|(chain, key)| Identity::load(chain, key))
                 .transpose()
@@ -87,7 +100,7 @@ impl Remote {
         }
         let spec = ClientSpec {
             name: self.name.clone(),
-            trust: TrustStore::new(self.roots.clone()).map_err(Error::failed)?,
+            trust: self.trust.clone(),
             identity: self.identity.clone(),
             server_chain: self.server_chain.clone(),
             known: None,
@@ -179,11 +192,8 @@ impl Remote {
             .filter_map(|certificate| certificate.info().ok())
             .collect();
         let top_issuer = infos.last().map(|top| {
-            let root = self
-                .roots
-                .iter()
-                .filter_map(|root| root.info().ok())
-                .find(|root| root.subject == top.issuer);
+            let mut issuers = chain.iter().rev().filter_map(|c| self.trust.issuer_of(c));
+            let root = issuers.next().and_then(|root| root.info().ok());
             root.map_or_else(
                 || top.signature_algorithm.clone(),
                 |root| root.algorithm.to_string(),

@@ -1,8 +1,10 @@
 //! Key and certificate files.
 
+mod purposes;
 mod read;
 mod write;
 
+pub(crate) use purposes::Purposes;
 pub use read::Contents;
 pub use write::Output;
 

@@ -11,14 +11,19 @@ use der::{AnyRef, Reader, SliceReader, Tag, Tagged};
 use kemlab_crypto::{KeyAlg, KeyKind, PrivateKey};
 use zeroize::Zeroizing;
 
-use crate::{Certificate, Error, identity::as_chain, parse::fields, pem};
+use super::Purposes;
+use crate::{Certificate, Error, chain::as_chain, parse::fields, pem};
 
 /// The certificates and private keys that a file holds.
 pub struct Contents {
     path: PathBuf,
     certificates: Vec<Certificate>,
+    /// What each certificate is trusted for, if the file is a trust store.
+    purposes: Vec<Purposes>,
     keys: Vec<(KeyForm, Zeroizing<Vec<u8>>)>,
     others: Vec<pem::Block>,
+    /// What is wrong with each block that could not be read.
+    faults: Vec<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -26,6 +31,7 @@ enum KeyForm {
     Pkcs8,
     Pkcs1,
     Sec1,
+    Dsa,
     Encrypted,
 }
 
@@ -35,7 +41,20 @@ impl Contents {
 
     /// Reads a file in PEM or DER.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let path = path.as_ref();
+        Self::parse(&path, &Self::bytes_of(path.as_ref())?)
+    }
+
+    /// Reads a file, and notes its damaged blocks as [`Self::faults`].
+    pub(crate) fn read_what_is_sound(path: &Path) -> Result<Self, Error> {
+        let bytes = Self::bytes_of(path)?;
+        let mut contents = Self::parse_what_is_sound(path, &bytes)?;
+        if pem::has_headless_block(&bytes) {
+            contents.faults.push("a block has no BEGIN line".into());
+        }
+        Ok(contents)
+    }
+
+    fn bytes_of(path: &Path) -> Result<Zeroizing<Vec<u8>>, Error> {
         let mut bytes = Zeroizing::new(Vec::new());
         let read = File::open(path).and_then(|file| match file.metadata()?.len() {
             len if len > Self::MAX_FILE_LEN => Ok(len),
@@ -53,21 +72,30 @@ impl Contents {
                 "it is over 16 MiB, too large for keys or certificates",
             ));
         }
-        Self::parse(path, &bytes)
+        Ok(bytes)
     }
 
     /// Reads the bytes of a file. `path` names it in errors, and locates a stateful key's index.
     pub fn parse(path: impl AsRef<Path>, bytes: &[u8]) -> Result<Self, Error> {
-        let path = path.as_ref();
+        let contents = Self::parse_what_is_sound(path.as_ref(), bytes)?;
+        match contents.faults.first() {
+            Some(fault) => Err(Error::file(&contents.path, fault)),
+            None => Ok(contents),
+        }
+    }
+
+    fn parse_what_is_sound(path: &Path, bytes: &[u8]) -> Result<Self, Error> {
         let mut contents = Self {
             path: path.into(),
             certificates: Vec::new(),
+            purposes: Vec::new(),
             keys: Vec::new(),
             others: Vec::new(),
+            faults: Vec::new(),
         };
         let blocks = match der_blocks(bytes) {
-            Some(blocks) => blocks,
-            None => pem::decode(bytes).map_err(|reason| Error::file(path, reason))?,
+            Some(blocks) => blocks.into_iter().map(Ok).collect(),
+            None => pem::decode(bytes),
         };
         if blocks.is_empty() {
             let reason = if bytes.is_empty() {
@@ -78,20 +106,22 @@ impl Contents {
             return Err(Error::file(path, reason));
         }
         for block in blocks {
-            contents.add(block)?;
+            match block {
+                Ok(block) => contents.add(block)?,
+                Err(fault) => contents.faults.push(fault),
+            }
         }
         Ok(contents)
     }
 
     fn add(&mut self, block: pem::Block) -> Result<(), Error> {
         let form = match block.label.as_str() {
-            pem::CERTIFICATE | "X509 CERTIFICATE" => {
-                let certificate = Certificate::from_der(&block.der[..]);
-                let number = self.certificates.len() + 1;
-                let fault =
-                    |error| Error::file(&self.path, format!("at certificate {number}, {error}"));
-                certificate.parse().map_err(fault)?;
-                self.certificates.push(certificate);
+            pem::CERTIFICATE | "X509 CERTIFICATE" | "TRUSTED CERTIFICATE" => {
+                let number = self.certificates.len() + self.faults.len() + 1;
+                if let Err(fault) = self.add_certificate(&block.der) {
+                    self.faults
+                        .push(format!("at certificate {number}, {fault}"));
+                }
                 return Ok(());
             }
             PKCS12 => {
@@ -104,6 +134,7 @@ impl Contents {
             pem::PRIVATE_KEY => KeyForm::Pkcs8,
             RSA_KEY => KeyForm::Pkcs1,
             EC_KEY => KeyForm::Sec1,
+            "DSA PRIVATE KEY" => KeyForm::Dsa,
             _ => {
                 self.others.push(block);
                 return Ok(());
@@ -111,6 +142,28 @@ impl Contents {
         };
         self.keys.push((form, block.der));
         Ok(())
+    }
+
+    /// `der` is a certificate, which its trust settings may follow.
+    fn add_certificate(&mut self, der: &[u8]) -> Result<(), String> {
+        let first = SliceReader::new(der).and_then(|mut reader| reader.tlv_bytes());
+        let (own, settings) = der.split_at(first.map_or(der.len(), <[u8]>::len));
+        let certificate = Certificate::from_der(own);
+        certificate.parse().map_err(|error| error.to_string())?;
+        self.purposes.push(match settings {
+            [] => Purposes::ALL,
+            _ => Purposes::parse(settings).ok_or("its trust settings are malformed")?,
+        });
+        self.certificates.push(certificate);
+        Ok(())
+    }
+
+    pub(crate) fn roots(&self) -> impl Iterator<Item = (&Certificate, Purposes)> {
+        self.certificates.iter().zip(self.purposes.iter().copied())
+    }
+
+    pub(crate) fn faults(&self) -> &[String] {
+        &self.faults
     }
 
     /// The certificates, in the file's order.
@@ -142,21 +195,11 @@ impl Contents {
                 return Err(Error::file(&self.path, reason));
             }
         };
-        let bare = |name: &str| PrivateKey::from_parts(name.parse()?, der);
         match form {
             KeyForm::Pkcs8 => PrivateKey::from_pkcs8(der, curve_kind),
-            KeyForm::Pkcs1 => bare("rsa2048"),
-            KeyForm::Sec1 => {
-                let prefix = if curve_kind == KeyKind::Kem {
-                    ""
-                } else {
-                    "ecdsa-"
-                };
-                let on = |curve| bare(&format!("{prefix}{curve}"));
-                let unknown = "it is malformed, or not on P-256, P-384 or P-521";
-                (on("p256").or_else(|_| on("p384")).or_else(|_| on("p521")))
-                    .map_err(|_| kemlab_crypto::Error::InvalidPrivateKey(unknown))
-            }
+            KeyForm::Pkcs1 => ("rsa2048".parse()).and_then(|rsa| PrivateKey::from_parts(rsa, der)),
+            KeyForm::Sec1 => PrivateKey::from_sec1(der, curve_kind),
+            KeyForm::Dsa => Err(kemlab_crypto::Error::UnsupportedAlgorithm("DSA".into())),
             KeyForm::Encrypted => {
                 let reason =
                     "the key is encrypted; decrypt it with `openssl pkey -in FILE -out key.pem`";
@@ -167,7 +210,7 @@ impl Contents {
         .map_err(|error| Error::file(&self.path, error))
     }
 
-    fn lacks(&self, wanted: &str) -> Error {
+    pub(crate) fn lacks(&self, wanted: &str) -> Error {
         let held = match self.others.first() {
             _ if !self.certificates.is_empty() => "a certificate".into(),
             _ if self.has_key() => "a private key".into(),
@@ -216,9 +259,17 @@ const PKCS12: &str = "PKCS12";
 
 /// The objects of a DER file, labelled by their first two fields; `None` if it is not DER.
 fn der_blocks(file: &[u8]) -> Option<Vec<pem::Block>> {
-    let (mut reader, mut blocks) = (SliceReader::new(file).ok()?, Vec::new());
+    let (mut reader, mut blocks) = (SliceReader::new(file).ok()?, Vec::<pem::Block>::new());
     while !reader.is_finished() {
         let der = reader.tlv_bytes().ok()?;
+        if let Some(last) = blocks
+            .last_mut()
+            .filter(|last| last.label == pem::CERTIFICATE)
+            && Purposes::parse(der).is_some()
+        {
+            last.der.extend_from_slice(der);
+            continue;
+        }
         let mut fields = fields(der).ok()?;
         let mut field = || fields.decode::<AnyRef<'_>>().ok();
         let (first, second) = (field()?, field()?);

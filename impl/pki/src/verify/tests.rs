@@ -23,7 +23,7 @@ fn key() -> PrivateKey {
 /// Issues without asking whether the issuer may.
 fn force(template: &Template, issuer: &Identity) -> Identity {
     let key = key();
-    let name = issuer.certificate().parse().unwrap().subject;
+    let name = issuer.certificate().parse().unwrap().subject.der();
     let mut chain = vec![template.sign(&key, name, None, issuer.key()).unwrap()];
     chain.extend_from_slice(issuer.chain());
     Identity::new(chain, key).unwrap()
@@ -134,10 +134,6 @@ fn an_unknown_extension_is_refused_only_if_critical() {
             "extension 1.2.3.4",
         );
     }
-    assert_refused(
-        with_extension(1, "2.5.29.30", false, &[0x30, 0]),
-        "extension 2.5.29.30",
-    );
 }
 
 #[test]

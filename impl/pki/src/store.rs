@@ -1,0 +1,199 @@
+//! The roots that are trusted, and where they come from.
+
+use std::{
+    collections::HashSet,
+    env, fs,
+    path::Path,
+    sync::{Arc, OnceLock},
+};
+
+use der::asn1::ObjectIdentifier;
+use kemlab_crypto::PublicKey;
+
+use crate::{
+    Certificate, Contents, Error, Invalid,
+    files::Purposes,
+    parse::{Parsed, ParsedCertificate},
+};
+
+/// The certificates that are trusted as roots. It is cheap to clone.
+#[derive(Clone, Debug)]
+pub struct TrustStore {
+    pub(crate) anchors: Arc<[Anchor]>,
+    warnings: Arc<[String]>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Anchor {
+    root: ParsedCertificate,
+    purposes: Purposes,
+    /// Expanded on first use, and then kept.
+    key: OnceLock<Result<PublicKey, Invalid>>,
+}
+
+impl Anchor {
+    fn new(certificate: Certificate, purposes: Purposes) -> Result<Self, Invalid> {
+        Ok(Self {
+            root: ParsedCertificate::parse(certificate)?,
+            purposes,
+            key: OnceLock::new(),
+        })
+    }
+
+    pub(crate) fn certificate(&self) -> &Certificate {
+        self.root.borrow_owner()
+    }
+
+    pub(crate) fn parsed(&self) -> &Parsed<'_> {
+        self.root.borrow_dependent()
+    }
+
+    pub(crate) fn key(&self) -> Result<&PublicKey, Invalid> {
+        let key = self.key.get_or_init(|| self.parsed().public_key());
+        key.as_ref().map_err(Clone::clone)
+    }
+
+    /// Whether this entry forbids `certificate` for `purpose`. Distrust is of a name and a key, so
+    /// neither a second copy nor a cross-signature gets around it.
+    pub(crate) fn bars(&self, certificate: &Parsed<'_>, purpose: ObjectIdentifier) -> bool {
+        let own = self.parsed();
+        !self.purposes.include(purpose)
+            && own.spki == certificate.spki
+            && own.subject == certificate.subject
+    }
+}
+
+impl TrustStore {
+    /// Trusts `roots`. An intermediate or a leaf can be trusted as a root too.
+    pub fn new(roots: impl IntoIterator<Item = Certificate>) -> Result<Self, Invalid> {
+        let anchor = |certificate| Anchor::new(certificate, Purposes::ALL);
+        Ok(Self {
+            anchors: roots.into_iter().map(anchor).collect::<Result<_, _>>()?,
+            warnings: Arc::default(),
+        })
+    }
+
+    /// Trusts the certificates in a PEM or DER file; a `TRUSTED CERTIFICATE` for the purposes that
+    /// it allows. One that cannot be read is skipped, and noted in [`Self::warnings`]. It is an
+    /// error if no root is left.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let (path, mut found) = (path.as_ref(), Found::default());
+        found.add_file(path)?;
+        found.finish().map_err(|why| Error::file(path, why))
+    }
+
+    /// Trusts the system's roots: those in the file `SSL_CERT_FILE` and the folders `SSL_CERT_DIR`
+    /// if either is set, and else those of the platform's store. It skips as [`Self::load`] does.
+    pub fn system() -> Result<Self, Error> {
+        let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
+        let (file, folders) = (variable("SSL_CERT_FILE"), variable("SSL_CERT_DIR"));
+        let mut found = Found::default();
+        // The library would read these too, but pass over each `TRUSTED CERTIFICATE`.
+        if let Some(Err(error)) = file.as_ref().map(|file| found.add_file(file.as_ref())) {
+            found.warnings.push(error.to_string());
+        }
+        for folder in folders.iter().flat_map(env::split_paths) {
+            found.add_folder(&folder);
+        }
+        if file.is_none() && folders.is_none() {
+            found.add_platform();
+        }
+        let fail = |why| Error::Input(format!("the system's trust store: {why}"));
+        found.finish().map_err(fail)
+    }
+
+    /// A sentence about each thing that was skipped in loading, for the caller to show.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// The root under whose name `certificate` was issued. No signature is checked.
+    pub fn issuer_of(&self, certificate: &Certificate) -> Option<&Certificate> {
+        let parsed = certificate.parse().ok()?;
+        let anchors = self.anchors.iter();
+        anchors
+            .filter(|anchor| anchor.parsed().subject == parsed.issuer)
+            .min_by_key(|anchor| parsed.names_another_key_than(anchor.parsed()))
+            .map(Anchor::certificate)
+    }
+}
+
+/// A store that is being loaded.
+#[derive(Default)]
+struct Found {
+    anchors: Vec<Anchor>,
+    /// A repeat would count against [`TrustStore::MAX_SIGNATURE_CHECKS`].
+    seen: HashSet<(Certificate, Purposes)>,
+    warnings: Vec<String>,
+}
+
+impl Found {
+    fn add(&mut self, certificate: Certificate, purposes: Purposes) {
+        if self.seen.insert((certificate.clone(), purposes)) {
+            match Anchor::new(certificate, purposes) {
+                Ok(anchor) => self.anchors.push(anchor),
+                Err(error) => self.warnings.push(format!("a root is skipped: {error}")),
+            }
+        }
+    }
+
+    fn add_contents(&mut self, path: &Path, contents: &Contents) {
+        for (certificate, purposes) in contents.roots() {
+            self.add(certificate.clone(), purposes);
+        }
+        let skipped = contents.faults().iter();
+        let warning = |fault| format!("{}: {fault}; it is skipped", path.display());
+        self.warnings.extend(skipped.map(warning));
+    }
+
+    fn add_file(&mut self, path: &Path) -> Result<(), Error> {
+        let contents = Contents::read_what_is_sound(path)?;
+        if contents.certificates().is_empty() {
+            return Err(match contents.faults().first() {
+                Some(fault) => Error::file(path, format!("it has no usable root: {fault}")),
+                None => contents.lacks("certificate"),
+            });
+        }
+        self.add_contents(path, &contents);
+        Ok(())
+    }
+
+    /// Such a folder holds other things too, which are no fault.
+    fn add_folder(&mut self, folder: &Path) {
+        let mut paths: Vec<_> = match fs::read_dir(folder) {
+            Ok(entries) => entries.flatten().map(|entry| entry.path()).collect(),
+            Err(error) => return self.warnings.push(Error::file(folder, error).to_string()),
+        };
+        paths.sort();
+        for path in paths.iter().filter(|path| path.is_file()) {
+            if let Ok(contents) = Contents::read_what_is_sound(path) {
+                self.add_contents(path, &contents);
+            }
+        }
+    }
+
+    fn add_platform(&mut self) {
+        let native = rustls_native_certs::load_native_certs();
+        for der in native.certs {
+            self.add(Certificate::from_der(der.as_ref()), Purposes::ALL);
+        }
+        let errors = native.errors.iter();
+        self.warnings.extend(errors.map(ToString::to_string));
+    }
+
+    fn finish(self) -> Result<TrustStore, String> {
+        if self.anchors.iter().any(|anchor| anchor.purposes.any()) {
+            return Ok(TrustStore {
+                anchors: self.anchors.into(),
+                warnings: self.warnings.into(),
+            });
+        }
+        Err(match self.warnings.first() {
+            _ if !self.anchors.is_empty() => {
+                "it has no usable root: each is marked as not trusted for TLS".into()
+            }
+            Some(warning) => format!("it has no usable root: {warning}"),
+            None => "it has no root".into(),
+        })
+    }
+}

@@ -1,0 +1,184 @@
+//! The search for a path from a leaf to a root.
+
+use der::asn1::ObjectIdentifier;
+use kemlab_crypto::PublicKey;
+use x509_cert::ext::pkix::KeyUsages;
+
+use super::{Check, Work, forbidden, names, policies};
+use crate::{
+    Certificate, Invalid, TrustStore, extensions::SERVER_AUTH, parse::Parsed, store::Anchor,
+};
+
+const NOT_A_CA: &str = "is not a CA certificate, so it cannot issue others";
+
+/// A depth-first search for a path to an anchor.
+pub(super) struct Search<'a, 'b> {
+    anchors: &'a [Anchor],
+    chain: &'a [Certificate],
+    parsed: &'b [Parsed<'a>],
+    check: &'b Check<'b>,
+    purpose: ObjectIdentifier,
+    /// The candidate issuers that may still be tried.
+    budget: usize,
+    work: Work,
+    /// The path so far, from the leaf up, as places in the chain.
+    trail: Vec<usize>,
+}
+
+impl<'a, 'b> Search<'a, 'b> {
+    pub(super) fn new(
+        anchors: &'a [Anchor],
+        chain: &'a [Certificate],
+        parsed: &'b [Parsed<'a>],
+        check: &'b Check<'b>,
+        purpose: ObjectIdentifier,
+    ) -> Self {
+        Self {
+            anchors,
+            chain,
+            parsed,
+            check,
+            purpose,
+            budget: TrustStore::MAX_SIGNATURE_CHECKS,
+            work: Work::new(),
+            trail: Vec::new(),
+        }
+    }
+
+    /// The path from a root to the issuer of the certificate at the place `at` in the chain.
+    pub(super) fn issuers_of(&mut self, at: usize) -> Result<Vec<&'a Certificate>, Invalid> {
+        self.trail.push(at);
+        let path = self.try_issuers(&self.parsed[at]);
+        self.trail.pop();
+        path
+    }
+
+    /// Where every candidate fails, the first of the most telling errors is given.
+    fn try_issuers(&mut self, subject: &Parsed<'_>) -> Result<Vec<&'a Certificate>, Invalid> {
+        let mut errors = Vec::new();
+        for anchor in self.anchors {
+            if anchor.parsed().subject != subject.issuer {
+                continue;
+            }
+            self.spend()?;
+            match self.try_anchor(anchor, subject) {
+                Ok(()) => return Ok(vec![anchor.certificate()]),
+                Err(Invalid::TooComplex) => return Err(Invalid::TooComplex),
+                Err(error) => errors.push(error),
+            }
+        }
+        for (index, issuer) in self.parsed.iter().enumerate() {
+            if self.trail.contains(&index) || issuer.subject != subject.issuer {
+                continue;
+            }
+            self.spend()?;
+            // From the root down, so that no untrusted key is ever used.
+            let path = self.issuers_of(index).and_then(|mut path| {
+                if !issuer.extensions.is_ca() {
+                    return Err(forbidden(issuer, NOT_A_CA));
+                }
+                self.check_issuer(issuer, &issuer.public_key()?, subject)?;
+                path.push(&self.chain[index]);
+                Ok(path)
+            });
+            match path {
+                Ok(_) | Err(Invalid::TooComplex) => return path,
+                Err(error) => errors.push(error),
+            }
+        }
+        // After a rollover a CA's other key is a candidate too, and its failure says nothing.
+        let error = errors.into_iter().min_by_key(|error| match error {
+            Invalid::UnknownIssuer { .. } => 2,
+            Invalid::BadSignature { .. } => 1,
+            _ => 0,
+        });
+        Err(error.unwrap_or_else(|| Invalid::UnknownIssuer {
+            subject: subject.subject.to_string(),
+            issuer: subject.issuer.to_string(),
+        }))
+    }
+
+    fn spend(&mut self) -> Result<(), Invalid> {
+        self.budget = self.budget.checked_sub(1).ok_or(Invalid::TooComplex)?;
+        Ok(())
+    }
+
+    fn try_anchor(&mut self, anchor: &Anchor, subject: &Parsed<'_>) -> Result<(), Invalid> {
+        let root = anchor.parsed();
+        // Old self-signed roots have no basic constraints.
+        let is_old_root = root.extensions.basic_constraints.is_none() && root.is_self_issued();
+        if !root.extensions.is_ca() && !is_old_root {
+            return Err(forbidden(root, NOT_A_CA));
+        }
+        self.check_issuer(root, anchor.key()?, subject)?;
+        // Only here is the whole path known, and a failure still leaves other paths to be tried.
+        let below = self.trail.iter().rev().map(|&at| &self.parsed[at]);
+        let path: Vec<&Parsed<'_>> = [root].into_iter().chain(below).collect();
+        names::check(&path, &mut self.work)?;
+        policies::check(&path[1..], &mut self.work)
+    }
+
+    fn check_issuer(
+        &self,
+        issuer: &Parsed<'_>,
+        key: &PublicKey,
+        subject: &Parsed<'_>,
+    ) -> Result<(), Invalid> {
+        let algorithm = key.algorithm();
+        if self
+            .check
+            .issuers
+            .is_some_and(|list| !list.iter().any(|&alg| algorithm == alg.into()))
+        {
+            let (subject, algorithm) = (issuer.subject.to_string(), algorithm.title());
+            return Err(Invalid::IssuerAlgorithm { subject, algorithm });
+        }
+        // The signature comes first, so that the faults below are those of the true issuer.
+        subject.check_signature(key)?;
+        self.check_any(issuer)?;
+        if !issuer.extensions.allows(KeyUsages::KeyCertSign) {
+            return Err(forbidden(
+                issuer,
+                "has a key usage that does not allow signing certificates",
+            ));
+        }
+        let intermediates = self.trail[1..].iter().map(|&at| &self.parsed[at]);
+        let constraints = issuer.extensions.basic_constraints.as_ref();
+        if constraints
+            .and_then(|c| c.path_len_constraint)
+            .is_some_and(|max| intermediates.filter(|c| !c.is_self_issued()).count() > max.into())
+        {
+            return Err(forbidden(
+                issuer,
+                "has more intermediates below it than its path length allows",
+            ));
+        }
+        Ok(())
+    }
+
+    /// What holds for every certificate on a path.
+    pub(super) fn check_any(&self, certificate: &Parsed<'_>) -> Result<(), Invalid> {
+        certificate.check_validity(self.check.now)?;
+        if let Some(oid) = certificate.extensions.unsupported {
+            let oid = oid.decode_as::<ObjectIdentifier>();
+            let oid = oid.map_or("of an unknown OID".into(), |oid| oid.to_string());
+            return Err(Invalid::UnsupportedExtension {
+                subject: certificate.subject.to_string(),
+                oid,
+            });
+        }
+        let is_server = self.purpose == SERVER_AUTH;
+        if (self.anchors.iter()).any(|anchor| anchor.bars(certificate, self.purpose)) {
+            return Err(Invalid::Distrusted {
+                subject: certificate.subject.to_string(),
+                purpose: if is_server { "servers" } else { "clients" },
+            });
+        }
+        let reason = match is_server {
+            _ if certificate.extensions.serves(self.purpose) => return Ok(()),
+            true => "is not for servers, by its extended key usage",
+            false => "is not for clients, by its extended key usage",
+        };
+        Err(forbidden(certificate, reason))
+    }
+}
