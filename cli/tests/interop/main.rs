@@ -3,6 +3,7 @@
 //! A test whose program is missing says so and passes, unless `KEMLAB_REQUIRE_ALL=1`.
 
 mod browsers;
+mod chains;
 mod commands;
 mod go;
 mod openssl;
