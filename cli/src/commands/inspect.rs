@@ -30,6 +30,9 @@ impl Args {
                     "{name}: certificate {number}, {len} bytes\n  {}\n",
                     fields.replace('\n', "\n  ")
                 ))?;
+                if let Err(unusable) = certificate.public_key() {
+                    terminal::note(&unusable.to_string());
+                }
             }
             let show = |kind: &str, algorithm, key: &[u8]| {
                 let (title, len) = (title(algorithm), key.len());

@@ -133,11 +133,13 @@ fn openssl_agrees_on_generated_policies() {
                 }
             };
             ["1", "2"].iter().for_each(|word| maybe(word, 6));
-            maybe("any", 3);
-            if depth > 0 {
-                let words = ["1>2", "2>1", "2>3", "any=N", "mapping=N", "self"];
-                words.iter().for_each(|word| maybe(word, 2));
-            }
+            // No certificate has both `anyPolicy` and a mapping, for the reason above.
+            let words: &[_] = match depth {
+                0 => &["any"],
+                2 => &["any", "any=N", "mapping=N", "self"],
+                _ => &["1>2", "2>1", "2>3", "any=N", "mapping=N", "self"],
+            };
+            words.iter().for_each(|word| maybe(word, 3));
             text += if depth > 0 { "/ " } else { "" };
         }
         let path = described(&text);
