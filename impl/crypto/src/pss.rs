@@ -10,12 +10,11 @@ use crate::{
 
 pub(crate) const RSASSA_PSS: ObjectIdentifier = oid("1.2.840.113549.1.1.10");
 const MGF1: ObjectIdentifier = oid("1.2.840.113549.1.1.8");
-const HASHES: [(MaskHash, ObjectIdentifier); 5] = [
-    (MaskHash::Sha1, oid("1.3.14.3.2.26")),
-    (MaskHash::Sha224, oid("2.16.840.1.101.3.4.2.4")),
-    (MaskHash::Sha2(Sha::Sha256), oid("2.16.840.1.101.3.4.2.1")),
-    (MaskHash::Sha2(Sha::Sha384), oid("2.16.840.1.101.3.4.2.2")),
-    (MaskHash::Sha2(Sha::Sha512), oid("2.16.840.1.101.3.4.2.3")),
+/// In the order of [`Sha`].
+static HASHES: [(Sha, ObjectIdentifier); 3] = [
+    (Sha::Sha256, oid("2.16.840.1.101.3.4.2.1")),
+    (Sha::Sha384, oid("2.16.840.1.101.3.4.2.2")),
+    (Sha::Sha512, oid("2.16.840.1.101.3.4.2.3")),
 ];
 const DEFAULT_SALT_LEN: u16 = 20;
 
@@ -23,18 +22,10 @@ const fn oid(dotted: &str) -> ObjectIdentifier {
     ObjectIdentifier::new_unwrap(dotted)
 }
 
-/// The hash in MGF1. A mask needs no collision resistance, so SHA-1, the default, is good here.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum MaskHash {
-    Sha1,
-    Sha224,
-    Sha2(Sha),
-}
-
+/// The mask is MGF1 with the same hash: `aws-lc-rs` has no other, and nor has TLS.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Pss {
     pub(crate) hash: Sha,
-    pub(crate) mask: MaskHash,
     pub(crate) salt_len: u16,
 }
 
@@ -55,33 +46,18 @@ fn unsupported(what: &str) -> Error {
     Error::UnsupportedAlgorithm(format!("RSA-PSS with {what}"))
 }
 
-impl MaskHash {
-    fn parse(id: Option<AlgorithmIdentifier<'_>>) -> Result<Self, Error> {
-        let Some(id) = id else {
-            return Ok(Self::Sha1);
-        };
-        let known = HASHES.iter().find(|hash| id.is_plain(hash.1));
-        known
-            .map(|hash| hash.0)
-            .ok_or_else(|| unsupported(&format!("the hash {}", id.name())))
-    }
-
-    fn identifier(self) -> AlgorithmIdentifier<'static> {
-        static OIDS: [(MaskHash, ObjectIdentifier); 5] = HASHES;
-        let hash = OIDS.iter().find(|hash| hash.0 == self);
-        AlgorithmIdentifier {
-            oid: (&hash.expect("every hash is listed").1).into(),
-            parameters: Some(AnyRef::NULL),
-        }
-    }
+/// The hash that `id` names, or else its name. The default is SHA-1.
+fn parse_hash(id: Option<AlgorithmIdentifier<'_>>) -> Result<Sha, String> {
+    let id = id.ok_or("SHA-1")?;
+    let known = HASHES.iter().find(|hash| id.is_plain(hash.1));
+    known.map(|hash| hash.0).ok_or_else(|| id.name())
 }
 
 impl Pss {
-    /// One hash for message and mask, and a salt of its length: the only form that TLS has.
+    /// A salt of the hash's length: the only form that TLS has.
     pub(crate) const fn usual(hash: Sha) -> Self {
         Self {
             hash,
-            mask: MaskHash::Sha2(hash),
             salt_len: hash.bits() / 8,
         }
     }
@@ -93,20 +69,20 @@ impl Pss {
             .and_then(|parameters| parameters.decode_as().ok())
             .filter(|fields: &Parameters<'_>| fields.trailer.is_none_or(|trailer| trailer == 1))
             .ok_or_else(malformed)?;
-        let hash = match MaskHash::parse(fields.hash)? {
-            MaskHash::Sha1 => return Err(unsupported("SHA-1")),
-            MaskHash::Sha224 => return Err(unsupported("SHA-224")),
-            MaskHash::Sha2(hash) => hash,
-        };
+        let hash = parse_hash(fields.hash).map_err(|name| unsupported(&name))?;
         let mask = fields.mask.map(|mask| match mask.parameters {
             _ if !mask.is(MGF1) => Err(unsupported(&format!("the mask {}", mask.name()))),
             hash => hash
                 .and_then(|hash| hash.decode_as().ok())
                 .ok_or_else(malformed),
         });
+        if parse_hash(mask.transpose()?) != Ok(hash) {
+            return Err(unsupported(
+                "one hash for the message and another for the mask",
+            ));
+        }
         Ok(Self {
             hash,
-            mask: MaskHash::parse(mask.transpose()?)?,
             salt_len: fields.salt_len.unwrap_or(DEFAULT_SALT_LEN),
         })
     }
@@ -114,15 +90,19 @@ impl Pss {
     /// The DER `AlgorithmIdentifier` with these parameters.
     pub(crate) fn identifier(self) -> Vec<u8> {
         let encode = || {
-            let mask_hash = self.mask.identifier().to_der()?;
+            let hash = AlgorithmIdentifier {
+                oid: (&HASHES[self.hash as usize].1).into(),
+                parameters: Some(AnyRef::NULL),
+            };
+            let mask_hash = hash.to_der()?;
             let mask = AlgorithmIdentifier {
                 oid: (&MGF1).into(),
                 parameters: Some(AnyRef::from_der(&mask_hash)?),
             };
             // DER leaves out what has its default value.
             let parameters = Parameters {
-                hash: Some(MaskHash::Sha2(self.hash).identifier()),
-                mask: (self.mask != MaskHash::Sha1).then_some(mask),
+                hash: Some(hash),
+                mask: Some(mask),
                 salt_len: (self.salt_len != DEFAULT_SALT_LEN).then_some(self.salt_len),
                 trailer: None,
             };
@@ -139,7 +119,7 @@ impl Pss {
 /// What a key that is labelled `id-RSASSA-PSS` may do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct PssOnly {
-    /// The only hashes and the shortest salt, if the key names any.
+    /// The only hash and the shortest salt, if the key names any.
     bound: Option<Pss>,
 }
 
@@ -175,9 +155,8 @@ impl PssOnly {
         let Variant::RsaPss(pss) = variant else {
             return false;
         };
-        self.bound.is_none_or(|bound| {
-            (pss.hash, pss.mask) == (bound.hash, bound.mask) && pss.salt_len >= bound.salt_len
-        })
+        self.bound
+            .is_none_or(|bound| pss.hash == bound.hash && pss.salt_len >= bound.salt_len)
     }
 
     /// How the key signs certificates.

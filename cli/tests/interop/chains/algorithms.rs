@@ -46,7 +46,7 @@ fn certify(folder: &Folder, name: &str, issuer: &str, flags: &str) -> Certificat
 }
 
 #[test]
-fn rsa_pss_certificates_have_any_salt_and_any_mask() {
+fn rsa_pss_certificates_have_any_salt() {
     if !has_openssl((3, 0)) {
         return;
     }
@@ -60,18 +60,9 @@ fn rsa_pss_certificates_have_any_salt_and_any_mask() {
             &format!("RSA -pkeyopt rsa_keygen_bits:{bits}"),
         );
         let root = certify(&folder, "root", "root", "");
-        for (hash, mask, salt) in [
-            ("sha256", "sha256", "max"),
-            ("sha384", "sha384", "0"),
-            ("sha512", "sha512", "20"),
-            ("sha256", "sha1", "20"),
-            ("sha384", "sha224", "0"),
-            ("sha256", "sha512", "max"),
-        ] {
-            let flags = format!(
-                "-{hash} -sigopt rsa_padding_mode:pss -sigopt rsa_mgf1_md:{mask} \
-                 -sigopt rsa_pss_saltlen:{salt}"
-            );
+        for (hash, salt) in [("sha256", "max"), ("sha384", "0"), ("sha512", "20")] {
+            let flags =
+                format!("-{hash} -sigopt rsa_padding_mode:pss -sigopt rsa_pss_saltlen:{salt}");
             let leaf = certify(&folder, "leaf", "root", &flags);
             verifiers.assert_both(&flags, &[root.clone(), leaf.clone()], Ok(()));
             // A bit of the signature, and one of the serial number.
@@ -83,17 +74,20 @@ fn rsa_pss_certificates_have_any_salt_and_any_mask() {
             }
         }
     }
-    let sha1 = certify(
-        &folder,
-        "leaf",
-        "root",
-        "-sigopt rsa_padding_mode:pss -sha224",
-    );
     let root = Certificate::load(folder.path("root.pem"))
         .unwrap()
         .remove(0);
-    let named = Err("unsupported algorithm RSA-PSS with SHA-224");
-    Verifiers::assert_ours("SHA-224", &[root, sha1], named);
+    for (flags, named) in [
+        ("-sha224", "unsupported algorithm RSA-PSS with SHA-224"),
+        (
+            "-sha256 -sigopt rsa_mgf1_md:sha512",
+            "unsupported algorithm RSA-PSS with one hash for",
+        ),
+    ] {
+        let flags = format!("-sigopt rsa_padding_mode:pss {flags}");
+        let leaf = certify(&folder, "leaf", "root", &flags);
+        Verifiers::assert_ours(&flags, &[root.clone(), leaf], Err(named));
+    }
 }
 
 #[test]
@@ -102,16 +96,15 @@ fn a_key_for_pss_only_issues_and_authenticates_within_its_restrictions() {
         return;
     }
     let (verifiers, folder) = (Verifiers::new(), Folder::new());
-    let bound = |hash: &str, mask: &str, salt: u8| {
+    let bound = |hash: &str, salt: u8| {
         let option = "-pkeyopt rsa_pss_keygen";
-        format!("RSA-PSS {option}_md:{hash} {option}_mgf1_md:{mask} {option}_saltlen:{salt}")
+        format!("RSA-PSS {option}_md:{hash} {option}_mgf1_md:{hash} {option}_saltlen:{salt}")
     };
-    for (algorithm, schemes, can_issue) in [
-        ("RSA".into(), &[0x0804, 0x0805, 0x0806][..], true),
-        ("RSA-PSS".into(), &[0x0809, 0x080A, 0x080B], true),
-        (bound("sha384", "sha384", 20), &[0x080A], true),
-        (bound("sha256", "sha256", 64), &[], true),
-        (bound("sha256", "sha1", 20), &[], false),
+    for (algorithm, schemes) in [
+        ("RSA".into(), &[0x0804, 0x0805, 0x0806][..]),
+        ("RSA-PSS".into(), &[0x0809, 0x080A, 0x080B]),
+        (bound("sha384", 20), &[0x080A]),
+        (bound("sha256", 64), &[]),
     ] {
         generate(&folder, "root", &algorithm);
         fs::copy(folder.path("root.key"), folder.path("leaf.key")).unwrap();
@@ -139,7 +132,10 @@ fn a_key_for_pss_only_issues_and_authenticates_within_its_restrictions() {
                 assert!(public.verify(twin, b"this", &signature).is_err());
             }
         }
-        if !schemes.is_empty() {
+        if schemes.is_empty() {
+            let refused = folder.run(KEMLAB, "server --cert leaf.pem --key leaf.key");
+            refused.says(&["a longer salt than TLS allows"]);
+        } else {
             let flags = "--cert leaf.pem --key leaf.key --trust root.pem";
             assert_ends(&connect(&folder, flags, flags), Ok(()));
             let (_server, address) = folder.serve("--cert leaf.pem --key leaf.key");
@@ -149,16 +145,8 @@ fn a_key_for_pss_only_issues_and_authenticates_within_its_restrictions() {
         }
 
         let issuer = "--issuer-cert root.pem --issuer-key root.key";
-        let issued = folder.run(KEMLAB, &format!("pki --leaf ed25519 --force {issuer}"));
-        assert_ends(
-            &issued,
-            can_issue
-                .then_some(())
-                .ok_or("unsupported algorithm RSA-PSS"),
-        );
-        if can_issue {
-            folder.ok("openssl", "verify -trusted root.pem pki/chain.pem");
-        }
+        folder.ok(KEMLAB, &format!("pki --leaf ed25519 --force {issuer}"));
+        folder.ok("openssl", "verify -trusted root.pem pki/chain.pem");
     }
 }
 

@@ -11,7 +11,6 @@ pub(crate) mod ed25519;
 pub(crate) mod falcon;
 pub(crate) mod hqc;
 pub(crate) mod key_encoding;
-mod mixed_pss;
 pub(crate) mod ml_dsa;
 pub(crate) mod ml_kem;
 #[cfg(feature = "research")]

@@ -1,7 +1,6 @@
 //! RSA with PSS and PKCS#1 v1.5 padding, from `aws-lc-rs`.
 
 use aws_lc_rs::{
-    digest,
     encoding::AsDer,
     rand::SystemRandom,
     rsa::KeySize,
@@ -14,12 +13,12 @@ use super::{
     EXPORT, KEY_GENERATION, MALFORMED_PUBLIC_KEY, PrivateBytes, SIGNING, Signature, Signer,
     Verifier,
     aws_lc::{self, LazyVerifier},
-    mixed_pss, verdict,
+    verdict,
 };
 use crate::{
     Error,
     private_key::PrivateKeyInfo,
-    pss::{MaskHash, Pss},
+    pss::Pss,
     scheme::{Sha, Variant},
 };
 
@@ -31,9 +30,9 @@ pub(crate) static RSA_4096: Rsa = Rsa(KeySize::Rsa4096);
 
 /// `RSAPublicKey` (RFC 8017).
 #[derive(Sequence)]
-pub(super) struct PublicNumbers<'a> {
-    pub(super) modulus: UintRef<'a>,
-    pub(super) exponent: UintRef<'a>,
+struct PublicNumbers<'a> {
+    modulus: UintRef<'a>,
+    exponent: UintRef<'a>,
 }
 
 impl<'a> PublicNumbers<'a> {
@@ -53,7 +52,7 @@ impl<'a> PublicNumbers<'a> {
         Err(Error::UnsupportedAlgorithm(format!("RSA of {size} bits")))
     }
 
-    pub(super) fn bits(&self) -> usize {
+    fn bits(&self) -> usize {
         let bytes = self.modulus.as_bytes();
         8 * bytes.len() - bytes.first().map_or(0, |top| top.leading_zeros() as usize)
     }
@@ -64,16 +63,12 @@ pub(crate) fn check_size(public_key: &[u8]) -> Result<(), Error> {
     PublicNumbers::parse(public_key).map(drop)
 }
 
-pub(super) fn digest_of(hash: Sha) -> &'static digest::Algorithm {
-    [&digest::SHA256, &digest::SHA384, &digest::SHA512][hash as usize]
-}
-
 type Padding = (
     &'static lc::RsaSignatureEncoding,
     &'static lc::RsaParameters,
 );
 
-/// The library's padding for `variant`. For PSS it has the usual salt and mask.
+/// The library's padding for `variant`. For PSS it has the usual salt.
 fn padding(variant: Variant) -> Option<Padding> {
     use {Sha::*, Variant::*};
     Some(match variant {
@@ -99,10 +94,6 @@ struct RsaVerifier {
 impl Verifier for RsaVerifier {
     fn verify(&self, variant: Variant, message: &[u8], signature: &[u8]) -> Result<(), Error> {
         match (variant, padding(variant)) {
-            (Variant::RsaPss(pss), _) if pss.mask != MaskHash::Sha2(pss.hash) => {
-                let key = PublicNumbers::parse(&self.key)?;
-                verdict(mixed_pss::verifies(&key, pss, message, signature))
-            }
             (Variant::RsaPss(pss), Some((_, usual))) if pss != Pss::usual(pss.hash) => {
                 let salted =
                     usual.copy_with_pss_salt_length(RsaPssSaltLength::Custom(pss.salt_len));
@@ -171,10 +162,6 @@ impl Signer for RsaKeyPair {
     fn sign(&self, variant: Variant, message: &[u8]) -> Result<Vec<u8>, Error> {
         let (encoding, _) = padding(variant).ok_or(SIGNING)?;
         let salt_len = match variant {
-            Variant::RsaPss(pss) if pss.mask != MaskHash::Sha2(pss.hash) => {
-                let what = "RSA-PSS with two different hashes, for signing";
-                return Err(Error::UnsupportedAlgorithm(what.into()));
-            }
             Variant::RsaPss(pss) => RsaPssSaltLength::Custom(pss.salt_len),
             _ => RsaPssSaltLength::Digest,
         };

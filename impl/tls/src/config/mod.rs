@@ -294,6 +294,10 @@ impl OwnIdentity {
                     !alg.is_stateful(),
                     &format!("{} is stateful, so it serves issuers only", alg.title()),
                 )?;
+                require(
+                    !identity.key().schemes().is_empty(),
+                    "the RSA-PSS key demands a longer salt than TLS allows",
+                )?;
                 require_fit("signature", alg.title(), alg.signature_len())?;
             }
         }
