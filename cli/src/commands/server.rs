@@ -19,7 +19,7 @@ pub(crate) struct Args {
     /// Where to listen; port 0 takes any free one
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:4433", value_parser = address)]
     listen: SocketAddr,
-    /// The leaf and its issuers. Give one with a KEM key and one with a signature key to speak both protocols
+    /// The leaf and its issuers. Given several, each client gets a KEM leaf if it takes one, and else the chain that it prefers
     #[arg(long, value_name = "FILE", required = true)]
     cert: Vec<PathBuf>,
     /// The private key, once for each --cert [default: in the same file]
