@@ -18,7 +18,7 @@ print(word.decode(), time.time() - start > 0.3)\"";
 
 #[test]
 fn a_client_reaches_its_server_after_the_delay_and_its_status_is_passed_on() {
-    if !has_link() || !has_program("python3") {
+    if !has_link() || !has_program("python3", "Python", (3, 8)) {
         return;
     }
     let output = kemlab("link --rtt 150")
@@ -48,7 +48,7 @@ fn a_server_that_fails_is_reported_and_the_client_never_starts() {
 
 #[test]
 fn a_crash_leaves_no_process_behind() {
-    if !has_link() || !has_program("python3") {
+    if !has_link() || !has_program("python3", "Python", (3, 8)) {
         return;
     }
     let mut command = kemlab("link");
@@ -81,10 +81,18 @@ fn the_link_needs_no_root() {
     if !has_link() {
         return;
     }
+    // A strict umask leaves the build's own file closed to other users.
+    let copy = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let copy = copy.path().join("kemlab");
+    stdout(
+        host::command("install")
+            .args(["-m", "755", KEMLAB])
+            .arg(&copy),
+    );
     // By its descriptor, since another user may have no way into the folder of the build.
-    let mut command = Command::new("/proc/self/fd/0");
+    let mut command = host::command("/proc/self/fd/0");
     command
-        .stdin(std::fs::File::open(env!("CARGO_BIN_EXE_kemlab")).unwrap())
+        .stdin(std::fs::File::open(copy).unwrap())
         .args("bench --engine link --kex x25519 --samples 2".split(' '));
     if std::fs::metadata("/proc/self").unwrap().uid() == 0 {
         command.uid(NOBODY).gid(NOBODY);
@@ -100,16 +108,16 @@ fn the_link_needs_no_root() {
 
 #[test]
 fn without_a_tun_device_auto_says_why_and_uses_the_model() {
-    if !has_link() || !has_program("unshare") {
+    if !has_link() || !has_program("unshare", "util-linux", (2, 27)) {
         return;
     }
     let without_tun = |engine: &str| {
         let script = format!(
             "mount -t tmpfs none /dev/net && exec \"$0\" bench --kex x25519 --samples 2 --engine {engine}"
         );
-        let mut command = Command::new("unshare");
+        let mut command = host::command("unshare");
         command.args(["--map-root-user", "--mount", "sh", "-c", &script]);
-        command.arg(env!("CARGO_BIN_EXE_kemlab")).output().unwrap()
+        command.arg(KEMLAB).output().unwrap()
     };
     let (auto, link) = (without_tun("auto"), without_tun("link"));
     for (output, status) in [(&auto, 0), (&link, 1)] {

@@ -49,8 +49,7 @@ fn a_server_in_another_namespace_is_measured_as_another_host() {
     stdout(kemlab("pki --leaf mlkem512 --ca mldsa44 --name far.test --out .").current_dir(&dir));
     let from_afar = |args: &str| {
         let mut link = kemlab("link --rtt 40");
-        link.env("KEMLAB", env!("CARGO_BIN_EXE_kemlab"))
-            .current_dir(&dir);
+        link.env("KEMLAB", KEMLAB).current_dir(&dir);
         link.args([
             "--server",
             r#""$KEMLAB" server --listen $KEMLAB_SERVER:4433 --cert chain.pem --key key.pem"#,

@@ -1,5 +1,7 @@
 //! The `kemlab` command, run as a user runs it.
 
+#[path = "../host/mod.rs"]
+mod host;
 mod link;
 mod load;
 #[cfg(unix)]
@@ -8,15 +10,16 @@ mod measuring;
 mod report;
 mod vectors;
 
-use std::io::Write;
 use std::process::{Command, Output};
 
-/// The command with these space-separated arguments, and a cache of the tests' own.
+use host::{require, skip, version_in};
+
+const KEMLAB: &str = env!("CARGO_BIN_EXE_kemlab");
+
+/// The command with these space-separated arguments.
 fn kemlab(args: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_kemlab"));
-    command
-        .args(args.split_whitespace())
-        .env("KEMLAB_CACHE", env!("CARGO_TARGET_TMPDIR"));
+    let mut command = host::command(KEMLAB);
+    command.args(args.split_whitespace());
     command
 }
 
@@ -35,24 +38,12 @@ fn json(command: &mut Command) -> serde_json::Value {
     serde_json::from_str(&stdout(command.args(["--format", "json"]))).unwrap()
 }
 
-/// Says loudly that the test is skipped, or fails it if none may be.
-fn skip(why: impl std::fmt::Display) {
-    assert!(
-        std::env::var_os("KEMLAB_REQUIRE_ALL").is_none_or(|all| all != "1"),
-        "{why}"
-    );
-    let test = std::thread::current().name().unwrap_or_default().to_owned();
-    let _ = writeln!(std::io::stderr(), "SKIPPED: {test}: {why}");
-}
-
 fn has_link() -> bool {
     kemlab_link::Link::open(4).map_err(skip).is_ok()
 }
 
-fn has_program(name: &str) -> bool {
-    Command::new(name)
-        .arg("--version")
-        .output()
-        .map_err(|error| skip(format!("{name}: {error}")))
-        .is_ok()
+/// Whether `program` is there, names itself with `title`, and is no older than `oldest`.
+fn has_program(program: &str, title: &str, oldest: (u32, u32)) -> bool {
+    let is_fit = |version: &str| version.contains(title) && version_in(version) >= oldest;
+    require(program, "--version", is_fit).is_some()
 }

@@ -6,9 +6,8 @@
 use std::fs;
 use std::net::TcpListener;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use super::stdout;
+use super::{KEMLAB, has_program, host, stdout};
 
 /// Each page's path and text.
 fn pages() -> Vec<(PathBuf, String)> {
@@ -39,16 +38,18 @@ fn run(script: &str, folder: &Path) {
         .replace(" &\n", " &\nlistening\n")
         .replace("4433", &free.unwrap().port().to_string());
     stdout(
-        Command::new("bash")
+        host::command("bash")
             .args(["-e", "-c", &script])
             .current_dir(folder)
-            .env("KEMLAB", env!("CARGO_BIN_EXE_kemlab"))
-            .env("KEMLAB_CACHE", env!("CARGO_TARGET_TMPDIR")),
+            .env("KEMLAB", KEMLAB),
     );
 }
 
 #[test]
 fn the_quick_commands_run() {
+    if !has_program("bash", "GNU bash", (3, 0)) {
+        return;
+    }
     let mut count = 0;
     for (_, page) in pages() {
         let folder = tempfile::tempdir().unwrap();
@@ -69,6 +70,9 @@ fn the_quick_commands_run() {
 
 #[test]
 fn the_other_commands_have_flags_that_exist() {
+    if !has_program("bash", "GNU bash", (3, 0)) {
+        return;
+    }
     let (folder, mut script) = (tempfile::tempdir().unwrap(), String::new());
     for (_, page) in pages() {
         for (_, text) in blocks(&page).filter(|&(mark, _)| mark != "text") {

@@ -99,6 +99,7 @@ fn a_label_stays_text_in_csv_and_on_a_terminal() {
 
 #[test]
 fn a_wrong_call_gets_one_sentence_and_status_2() {
+    let empty = tempfile::tempdir().unwrap();
     for (args, cause) in [
         ("bench --kex mlkem786", "mlkem768"),
         ("bench --rtt -5ms", "--rtt"),
@@ -120,9 +121,9 @@ fn a_wrong_call_gets_one_sentence_and_status_2() {
         ("reproduce kemtls --print --rtt 5", "--rtt"),
         ("bench --pcap one.keylog", "extension"),
         ("advise --rtt 1,2", "one network"),
-        ("report /", "no results"),
+        ("report .", "no results"),
     ] {
-        let output = kemlab(args).output().unwrap();
+        let output = kemlab(args).current_dir(&empty).output().unwrap();
         let message = stderr(&output);
         assert_eq!(
             (
@@ -269,7 +270,7 @@ fn a_killed_run_goes_on_from_its_folder() {
 
 #[test]
 fn wireshark_decrypts_a_capture_with_its_key_log() {
-    if !has_link() || !has_program("tshark") {
+    if !has_link() || !has_program("tshark", "TShark", (3, 0)) {
         return;
     }
     let dir = tempfile::tempdir().unwrap();
@@ -277,9 +278,9 @@ fn wireshark_decrypts_a_capture_with_its_key_log() {
         kemlab("bench --kex x25519 --leaf ecdsa-p256 --samples 2 --pcap one.pcap")
             .current_dir(&dir),
     );
-    let mut tshark = Command::new("tshark");
+    let mut tshark = host::command("tshark");
     tshark.args(
-        "-r one.pcap -o tls.keylog_file:one.keylog -T fields -e tls.handshake.type".split(' '),
+        "-n -r one.pcap -o tls.keylog_file:one.keylog -T fields -e tls.handshake.type".split(' '),
     );
     let types = stdout(tshark.current_dir(&dir));
     // Certificate, CertificateVerify and Finished are encrypted.

@@ -67,26 +67,13 @@ fn the_page_has_every_plot_and_a_label_stays_text() {
 
 #[test]
 fn in_a_browser_tables_sort_and_filter_and_plots_save() {
-    if !has_program("chromium") {
-        return;
-    }
     let dir = tempfile::tempdir().unwrap();
+    let Some(mut chromium) = host::chromium::find(100, dir.path()) else {
+        return;
+    };
     let page = dir.path().join("read.html");
     fs::write(&page, report_of_a_grid(dir.path()) + READER).unwrap();
-    let mut chromium = Command::new("chromium");
-    chromium.args("--headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update --disable-sync --dump-dom".split(' '));
-    #[cfg(unix)]
-    if std::os::unix::fs::MetadataExt::uid(&page.metadata().unwrap()) == 0 {
-        chromium.arg("--no-sandbox");
-    }
-    let dom = stdout(
-        chromium
-            .arg(format!(
-                "--user-data-dir={}",
-                dir.path().join("profile").display()
-            ))
-            .arg(page),
-    );
+    let dom = stdout(chromium.arg(page));
     assert_eq!(
         dom.split("title>").nth(1),
         Some("kemlab report|true|1|2|svg</")
@@ -95,13 +82,13 @@ fn in_a_browser_tables_sort_and_filter_and_plots_save() {
 
 #[test]
 fn shards_run_by_gnu_parallel_merge_into_one_page() {
-    if !has_program("parallel") {
+    if !has_program("parallel", "GNU parallel", (0, 0)) {
         return;
     }
     let dir = tempfile::tempdir().unwrap();
-    let mut parallel = Command::new("parallel");
+    let mut parallel = host::command("parallel");
     parallel
-        .args(["--quote", env!("CARGO_BIN_EXE_kemlab")])
+        .args(["--plain", "--quote", KEMLAB])
         .current_dir(&dir);
     stdout(
         parallel.args(

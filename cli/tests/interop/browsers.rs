@@ -1,6 +1,7 @@
 //! curl and Chromium, which are clients only.
 
-use crate::support::{Folder, KEMLAB, Process, identity, require, version_in};
+use crate::host::{builds, chromium, skip};
+use crate::support::{Folder, KEMLAB, Process, identity, version_in};
 
 /// A server that would rather speak KEMTLS, which these clients do not offer.
 fn serve(folder: &Folder) -> (Process, String) {
@@ -11,43 +12,40 @@ fn serve(folder: &Folder) -> (Process, String) {
 
 #[test]
 fn curl_fetches_a_page() {
-    let Some(version) = require("curl", "--version", |version| version.contains("SSL")) else {
-        return;
-    };
-    let is_post_quantum = version
-        .split_once("OpenSSL/")
-        .is_some_and(|(_, library)| version_in(library) >= (3, 5));
+    /// curl's exit status for a feature that it was built without.
+    const NOT_BUILT_IN: i32 = 4;
     let folder = Folder::new();
     let (_server, address) = serve(&folder);
-    let page = folder.ok("curl", &format!("--disable --silent --show-error --fail --noproxy * --cacert pki/root.pem https://{address}/"));
-    page.says(&[if is_post_quantum {
-        "\nTLS 1.3, X25519MLKEM768,"
-    } else {
-        "\nTLS 1.3, X25519"
-    }]);
+    for (curl, version) in builds("curl", "--version", |version| version.contains(" SSL")) {
+        let flags = "--disable --silent --show-error --fail --tlsv1.3 --cacert pki/root.pem";
+        let page = folder.run(&curl, &format!("{flags} https://{address}/"));
+        if page.status == Some(NOT_BUILT_IN) {
+            skip(format!("{curl} lacks TLS 1.3"));
+            continue;
+        }
+        assert_eq!(page.status, Some(0), "{curl}: {page:#?}");
+        page.says(&["Hello from kemlab.\nTLS 1.3, "]);
+        // Which group another library puts first is its own affair.
+        let openssl = version.split_once(" OpenSSL/");
+        if openssl.is_some_and(|(_, library)| version_in(library) >= (3, 5)) {
+            page.says(&["TLS 1.3, X25519MLKEM768,"]);
+        }
+    }
 }
 
 #[test]
 fn chromium_loads_a_page_over_x25519mlkem768() {
-    if require("chromium", "--version", |version| {
-        version_in(version).0 >= 131
-    })
-    .is_none()
-    {
-        return;
-    }
     let folder = Folder::new();
+    let Some(mut chromium) = chromium::find(131, &folder.path("")) else {
+        return;
+    };
     let (_server, address) = serve(&folder);
-    let flags = "--headless --disable-gpu --disable-quic --no-first-run --no-proxy-server --disable-background-networking \
-        --disable-component-update --disable-sync --user-data-dir=profile --ignore-certificate-errors --dump-dom";
-    let mut command = folder.command("chromium", &format!("{flags} https://{address}/"));
-    command.arg("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1");
-    // Chromium's sandbox refuses to start as root.
-    if folder.run("id", "-u").stdout.trim() == "0" {
-        command.arg("--no-sandbox");
-    }
+    chromium.args([
+        "--ignore-certificate-errors",
+        &format!("https://{address}/"),
+    ]);
     folder
-        .start(&mut command)
+        .start(&mut chromium)
         .finish("")
         .says(&["Hello from kemlab.", "X25519MLKEM768"]);
 }

@@ -7,7 +7,14 @@ fn build_peer() -> Option<(Folder, String, String)> {
     let version = require("go", "version", |version| version_in(version) >= (1, 16))?;
     let folder = Folder::new();
     std::fs::write(folder.path("main.go"), include_str!("go/main.go")).unwrap();
-    folder.ok("go", "build -o peer main.go");
+    let mut build = folder.command("go", "build -o peer main.go");
+    build.envs([
+        ("GOTOOLCHAIN", "local"),
+        ("GOWORK", "off"),
+        ("CGO_ENABLED", "0"),
+    ]);
+    let built = folder.start(&mut build).finish("");
+    assert_eq!(built.status, Some(0), "{built:#?}");
     let peer = folder.path("peer").display().to_string();
     Some((folder, peer, version))
 }

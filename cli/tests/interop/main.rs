@@ -5,10 +5,16 @@
 mod browsers;
 mod chains;
 mod commands;
+mod gnutls;
 mod go;
+#[path = "../host/mod.rs"]
+mod host;
 mod openssl;
+mod peer;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod portable;
 #[cfg(target_os = "linux")]
 mod strain;
 mod support;
+#[cfg(unix)]
+mod wolfssl;

@@ -1,12 +1,13 @@
 //! The code that runs where the CPU has no vector instructions, on an emulated CPU.
 
+use crate::host::skip;
 use crate::support::{Folder, KEMLAB, identity, require};
 
 const QEMU: &str = "qemu-x86_64";
 
 /// A Core 2 has no AVX, AES-NI, PCLMUL, ADX or SHA instructions.
 fn on_old_cpu(words: &str) -> String {
-    format!("-cpu core2duo {KEMLAB} {words}")
+    format!("-cpu core2duo ./kemlab {words}")
 }
 
 #[test]
@@ -14,7 +15,12 @@ fn the_portable_code_agrees_with_the_vector_code_in_both_roles() {
     if require(QEMU, "--version", |_| true).is_none() {
         return;
     }
+    if cfg!(target_feature = "sse4.1") {
+        return skip("RUSTFLAGS asks for a newer CPU than the emulated one");
+    }
     let folder = Folder::new();
+    // The real path may have spaces in it.
+    std::os::unix::fs::symlink(KEMLAB, folder.path("kemlab")).unwrap();
     let table = folder
         .ok(QEMU, &on_old_cpu("algorithms --format csv"))
         .stdout;

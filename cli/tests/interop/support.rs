@@ -13,36 +13,11 @@ use std::{
 
 use tempfile::TempDir;
 
+use crate::host;
+pub(crate) use crate::host::{require, version_in};
+
 pub(crate) const KEMLAB: &str = env!("CARGO_BIN_EXE_kemlab");
 const PATIENCE: Duration = Duration::from_secs(180);
-
-/// What `program` prints about its version, or `None` and a loud word if it is missing or unfit.
-pub(crate) fn require(program: &str, flag: &str, is_fit: impl Fn(&str) -> bool) -> Option<String> {
-    let version = Command::new(program).arg(flag).output().ok();
-    let version = version.map(|output| String::from_utf8_lossy(&output.stdout).into_owned());
-    if !version.as_deref().is_some_and(is_fit) {
-        let why = format!("{program} is missing or too old");
-        assert!(
-            std::env::var_os("KEMLAB_REQUIRE_ALL").is_none_or(|all| all != "1"),
-            "{why}"
-        );
-        _ = writeln!(
-            std::io::stderr(),
-            "SKIPPED: {}: {why}",
-            thread::current().name().unwrap_or_default()
-        );
-        return None;
-    }
-    version
-}
-
-/// The first two numbers in a text such as `OpenSSL 3.5.1`.
-pub(crate) fn version_in(text: &str) -> (u32, u32) {
-    let mut numbers = text
-        .split(|c: char| !c.is_ascii_digit())
-        .filter_map(|number| number.parse().ok());
-    (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0))
-}
 
 pub(crate) struct Folder {
     folder: TempDir,
@@ -81,11 +56,10 @@ impl Folder {
 
     /// `words` are the arguments, with spaces between them.
     pub(crate) fn command(&self, program: impl AsRef<OsStr>, words: &str) -> Command {
-        let mut command = Command::new(program);
+        let mut command = host::command(program);
         command
             .args(words.split_whitespace())
-            .current_dir(self.folder.path())
-            .env_remove("SSLKEYLOGFILE");
+            .current_dir(self.folder.path());
         command
     }
 
@@ -159,6 +133,11 @@ impl Process {
                 .map(|line| line.0.trim().to_owned())
         });
         (self, address.unwrap())
+    }
+
+    /// What the program has written to stderr so far.
+    pub(crate) fn log(&self) -> String {
+        text(&self.stderr)
     }
 
     /// Waits until the program has logged `expected`.

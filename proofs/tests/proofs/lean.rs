@@ -1,21 +1,16 @@
+use crate::host::{require, version_in};
 use kemlab_proofs::process::{self, Limits};
 use kemlab_spec::hash::{Hash, hkdf_expand, hkdf_label};
 use std::fs;
-use std::io::Write;
 use std::path::PathBuf;
 use tempfile::TempDir;
 
+/// Lean's library changes from one version to the next, so only that of `ci/install` counts.
 fn lean() -> Option<PathBuf> {
-    let lean = process::find("lean");
-    if lean.is_none() {
-        assert!(
-            std::env::var("KEMLAB_REQUIRE_ALL").as_deref() != Ok("1"),
-            "lean is not on PATH"
-        );
-        // Straight to the handle, since the harness hides `eprintln!`.
-        let _ = writeln!(std::io::stderr(), "SKIPPED: lean is not on PATH");
-    }
-    lean
+    require("lean", "--version", |version| {
+        version_in(version) == (4, 33)
+    })?;
+    process::find("lean")
 }
 
 #[test]

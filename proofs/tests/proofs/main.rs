@@ -2,6 +2,9 @@
 
 mod generated;
 #[cfg(unix)]
+#[path = "../../../cli/tests/host/mod.rs"]
+mod host;
+#[cfg(unix)]
 mod lean;
 #[cfg(unix)]
 mod runner;

@@ -1,7 +1,6 @@
 use serde_json::Value;
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 use tempfile::TempDir;
 
 const FAKE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/proofs/fake");
@@ -21,16 +20,16 @@ pub(crate) struct Report {
     pub(crate) passed: bool,
     pub(crate) verdicts: Vec<String>,
     pub(crate) stderr: String,
+    json: Value,
 }
 
 /// Runs `cargo prove` on the claims file in `folder`.
 pub(crate) fn prove(folder: &Path, path: &str, arguments: &[&str]) -> Report {
-    let output = Command::new(env!("CARGO_BIN_EXE_kemlab-proofs"))
+    let output = crate::host::command(env!("CARGO_BIN_EXE_kemlab-proofs"))
         .args(["--claims", "claims.toml", "--format", "json"])
         .args(arguments)
         .current_dir(folder)
         .env("PATH", path)
-        .env_remove("KEMLAB_REQUIRE_ALL")
         .output()
         .unwrap();
     let json: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
@@ -41,6 +40,7 @@ pub(crate) fn prove(folder: &Path, path: &str, arguments: &[&str]) -> Report {
             .map(|claim| claim["verdict"].as_str().unwrap().into())
             .collect(),
         stderr: String::from_utf8(output.stderr).unwrap(),
+        json,
     }
 }
 
@@ -58,6 +58,18 @@ fn every_real_claim_has_a_lemma_and_a_current_record() {
     assert!(
         report.verdicts.len() > 100 && report.verdicts.iter().all(|verdict| verdict == "skipped")
     );
+}
+
+#[test]
+fn a_claim_in_json_has_the_released_fields() {
+    let report = prove(project(CLAIMS, MODEL).path(), FAKE, &[]);
+    let claim = &report.json["claims"][1];
+    for field in [
+        "id", "prover", "expected", "verdict", "says", "source", "detail",
+    ] {
+        assert!(claim[field].is_string(), "{field}: {claim}");
+    }
+    assert!(claim["seconds"].is_f64(), "{claim}");
 }
 
 #[test]

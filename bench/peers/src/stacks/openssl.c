@@ -80,6 +80,8 @@ static void handshake(const char *host, int resume) {
 
 int main(int argc, char **argv) {
     require(argc == 8, "wrong arguments");
+    /* The host's openssl.cnf could load other providers, or forbid a case. */
+    require(OPENSSL_init_ssl(OPENSSL_INIT_NO_LOAD_CONFIG, NULL), "it does not start");
     int resume = strcmp(argv[7], "resume") == 0;
     for (int side = CLIENT; side <= SERVER; side++) {
         SSL_CTX *context = contexts[side] = SSL_CTX_new(TLS_method());
