@@ -13,6 +13,7 @@ mod openssl;
 mod peer;
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 mod portable;
+mod released;
 #[cfg(target_os = "linux")]
 mod strain;
 mod support;
