@@ -46,10 +46,10 @@ pub(crate) fn skip(why: impl Display) {
     _ = writeln!(std::io::stderr(), "SKIPPED: {test}: {why}");
 }
 
+/// The exit status is ignored, as some programs have only a help that they count as an error.
 fn version_of(program: &str, flag: &str) -> Option<String> {
     let output = command(program).arg(flag).output().ok()?;
-    let version = String::from_utf8_lossy(&output.stdout).into();
-    output.status.success().then_some(version)
+    Some(String::from_utf8_lossy(&output.stdout).into())
 }
 
 /// What `program` prints about its version, or `None` and a loud word if it is missing or unfit.

@@ -98,11 +98,8 @@ fn rsa_ecdsa_and_ed25519_chains_work_in_both_directions_and_mutually() {
 fn keys_and_chains_from_certtool_work_in_both_directions_and_mutually() {
     let Some(gnutls) = GnuTls::find() else { return };
     // macOS has another program of this name.
-    if require("certtool", "--version", |version| {
-        version.contains("GnuTLS") || version.contains("gnutls")
-    })
-    .is_none()
-    {
+    let is_gnutls = |version: &str| version.contains("gnutls.org");
+    if require("certtool", "--version", is_gnutls).is_none() {
         return;
     }
     for key_type in ["rsa --bits 2048", "ecdsa", "ed25519"] {
