@@ -10,7 +10,8 @@ use super::{
     draft::{Draft, oid, sequence, tlv},
     has_openssl, write,
 };
-use crate::support::{Folder, KEMLAB, require};
+use crate::host::builds;
+use crate::support::{Folder, KEMLAB, require, version_in};
 
 const P256: &str = "EC -pkeyopt ec_paramgen_curve:P-256";
 
@@ -220,9 +221,10 @@ fn inspect_gives_the_sizes_of_a_composite_certificate() {
 
 #[test]
 fn ml_dsa_and_ml_kem_keys_are_read_in_every_form_that_openssl_writes() {
-    if !has_openssl((3, 5)) {
+    let is_fit = |text: &str| text.starts_with("OpenSSL") && version_in(text) >= (3, 5);
+    let Some((openssl, _)) = builds("openssl", "version", is_fit).pop() else {
         return;
-    }
+    };
     let folder = Folder::new();
     for algorithm in [
         "ML-DSA-44",
@@ -232,9 +234,12 @@ fn ml_dsa_and_ml_kem_keys_are_read_in_every_form_that_openssl_writes() {
         "ML-KEM-768",
         "ML-KEM-1024",
     ] {
-        generate(&folder, "own", algorithm);
         folder.ok(
-            "openssl",
+            &openssl,
+            &format!("genpkey -algorithm {algorithm} -out own.key"),
+        );
+        folder.ok(
+            &openssl,
             "pkey -in own.key -pubout -outform DER -out public",
         );
         for form in [
@@ -247,7 +252,7 @@ fn ml_dsa_and_ml_kem_keys_are_read_in_every_form_that_openssl_writes() {
         ] {
             let parameter = format!("{}.output_formats={form}", algorithm[..6].to_lowercase());
             folder.ok(
-                "openssl",
+                &openssl,
                 &format!("pkey -in own.key -provparam {parameter} -out key"),
             );
             let key = Contents::read(folder.path("key"))
