@@ -76,9 +76,13 @@ fn a_crash_leaves_no_process_behind() {
 #[cfg(target_os = "linux")]
 #[test]
 fn the_link_needs_no_root() {
-    use std::os::unix::{fs::MetadataExt, process::CommandExt};
-    const NOBODY: u32 = 65534;
-    if !has_link() {
+    use std::os::unix::fs::MetadataExt;
+    // A host without udev keeps the device for root. So root gives the other user one of the usual
+    // mode, in a mount namespace that ends with the test.
+    const AS_NOBODY: &str = "mount -t tmpfs none /dev/net && mknod -m 666 /dev/net/tun c 10 200 \
+        && exec setpriv --reuid 65534 --regid 65534 --clear-groups \"$@\"";
+    let is_root = std::fs::metadata("/proc/self").unwrap().uid() == 0;
+    if !has_link() || (is_root && !has_program("setpriv", "util-linux", (2, 27))) {
         return;
     }
     // A strict umask leaves the build's own file closed to other users.
@@ -90,16 +94,18 @@ fn the_link_needs_no_root() {
             .arg(&copy),
     );
     // By its descriptor, since another user may have no way into the folder of the build.
-    let mut command = host::command("/proc/self/fd/0");
+    let program = "/proc/self/fd/0";
+    let mut command = host::command(if is_root { "unshare" } else { program });
+    if is_root {
+        command.args(["--mount", "sh", "-c", AS_NOBODY, "sh", program]);
+    }
     command
         .stdin(std::fs::File::open(copy).unwrap())
         .args("bench --engine link --kex x25519 --samples 2".split(' '));
-    if std::fs::metadata("/proc/self").unwrap().uid() == 0 {
-        command.uid(NOBODY).gid(NOBODY);
-    }
     let output = command.output().unwrap();
     let refusal = stderr(&output);
-    if refusal.contains("cannot make a network namespace") || refusal.contains("/dev/net/tun") {
+    let lacks = ["cannot make a network namespace", "/dev/net", "unshare:"];
+    if lacks.iter().any(|lack| refusal.contains(lack)) {
         return skip(refusal);
     }
     assert!(output.status.success(), "{refusal}");
