@@ -58,7 +58,13 @@ impl KeyWork {
         let key = self.identity.key();
         let output = match self.scheme {
             Some(scheme) => key.sign(scheme, &self.input).map(Output::Signature),
-            None => key.decapsulate(&self.input).map(Output::Secret),
+            None => {
+                let secret = key.decapsulate(&self.input);
+                // A library leaves copies of the secret there, which would reach the heap in the
+                // unused bytes of the values that carry the result.
+                zeroize::zeroize_stack::<{ 16 << 10 }>();
+                secret.map(Output::Secret)
+            }
         };
         let input = self.input;
         KeyWorkDone { input, output }
