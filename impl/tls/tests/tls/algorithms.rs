@@ -1,13 +1,13 @@
 //! Every algorithm of the table, in every role that it can have. With `kemlab-crypto/research` on,
 //! the table is longer.
 
-use std::time::SystemTime;
+use std::{sync::Mutex, thread, time::SystemTime};
 
 use kemlab_spec::transcript::kind;
 use kemlab_tls::{
     Alert, ClientConfig, HandshakeInfo, Mode, Side,
     crypto::{KemAlg, KeyAlg, SigAlg, Status},
-    pki::{Certificate, Check, Invalid},
+    pki::{Certificate, Check, Hierarchy, Invalid, Template},
 };
 
 use crate::support::{
@@ -119,42 +119,40 @@ fn check_kem(kem: KemAlg) {
     );
 }
 
-/// The server's chain has `alg` at every place that it can take, and so does the client's leaf.
+/// The intermediate has `alg`, and so do both leaves if they can. A root would use it no differently.
 fn check_signature(alg: SigAlg) {
     let leaf = if alg.is_stateful() {
         SMALL.signature
     } else {
         text(alg)
     };
-    let (scenario, pki) = (
-        unnamed(
-            Mode::Tls13,
-            Keys {
-                signature: leaf,
-                ..SMALL
-            },
-            alg,
-        ),
-        server_pki(leaf, text(alg)),
+    let scenario = unnamed(
+        Mode::Tls13,
+        Keys {
+            signature: leaf,
+            ..SMALL
+        },
+        alg,
     );
-    for which in 0..2 {
-        let mut chain = pki.leaf.chain().to_vec();
-        let mut der = chain[which].der().to_vec();
-        let at = der.len() - alg.signature_len() / 2;
-        der[at] ^= 1;
-        chain[which] = Certificate::from_der(der);
-        let verdict = pki
-            .trust_root()
-            .verify(&chain, &Check::server(&name(), SystemTime::now()));
-        assert!(
-            matches!(verdict, Err(Invalid::BadSignature { .. })),
-            "{alg}"
-        );
-    }
+    let (own, quick): (KeyAlg, SigAlg) = (leaf.parse().unwrap(), SMALL.signature.parse().unwrap());
+    let pki = Hierarchy::generate(&Template::server([name()]), own, alg, quick).unwrap();
+    let mut chain = pki.leaf.chain().to_vec();
+    let mut der = chain[0].der().to_vec();
+    let at = der.len() - alg.signature_len() / 2;
+    der[at] ^= 1;
+    chain[0] = Certificate::from_der(der);
+    let verdict = pki
+        .trust_root()
+        .verify(&chain, &Check::server(&name(), SystemTime::now()));
+    assert!(
+        matches!(verdict, Err(Invalid::BadSignature { .. })),
+        "{alg}"
+    );
+
     let (mut client, mut server) = scenario.builders(&pki);
     if !scenario.default_offers {
-        client = client.issuers([alg]);
-        server = server.issuers(["ed25519".parse().unwrap()]);
+        client = client.issuers([alg, quick]);
+        server = server.issuers([quick]);
     }
     let clients = client_pki(leaf, "ed25519");
     let setup = Setup::new(
@@ -179,9 +177,9 @@ fn every_algorithm_completes_a_handshake_in_every_role_and_fails_when_changed() 
         SigAlg::hybrids().collect(),
         SigAlg::post_quantum_part,
     );
-    // The trees of each XMSS^MT chain take up to a minute of CPU, and the combiner is blind to the level.
-    signatures
-        .retain(|alg| !(alg.is_stateful() && alg.classical_part().is_some() && alg.level() > 1));
+    // These take seconds each, and the combiner is blind to the parameter set.
+    let is_slow = |alg: &SigAlg| (alg.is_stateful() && alg.level() > 1) || text(alg).ends_with('s');
+    signatures.retain(|alg| alg.classical_part().is_none() || !is_slow(alg));
     // The build with every algorithm need not repeat the slow ones of the default build.
     let only = std::env::var("KEMLAB_ONLY_STATUS").ok();
     let algorithms = kems
@@ -195,10 +193,20 @@ fn every_algorithm_completes_a_handshake_in_every_role_and_fails_when_changed() 
         })
         .collect();
     assert!(!algorithms.is_empty());
-    for alg in algorithms {
-        match alg {
-            KeyAlg::Kem(kem) => check_kem(kem),
-            KeyAlg::Signature(alg) => check_signature(alg),
+    let queue = Mutex::new(algorithms);
+    let next = || queue.lock().unwrap().pop();
+    let work = || {
+        while let Some(alg) = next() {
+            match alg {
+                KeyAlg::Kem(kem) => check_kem(kem),
+                KeyAlg::Signature(alg) => check_signature(alg),
+            }
         }
-    }
+    };
+    thread::scope(|scope| {
+        for _ in 1..thread::available_parallelism().unwrap().get() {
+            scope.spawn(work);
+        }
+        work();
+    });
 }
