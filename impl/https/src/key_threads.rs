@@ -8,7 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use kemlab_tls::{KeyWork, KeyWorkDone, crypto::KeyAlg};
+use kemlab_tls::crypto::KeyAlg;
 use tokio::sync::Semaphore;
 
 /// Work this short is done in place: the trip to another thread would be a large part of it.
@@ -30,9 +30,13 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl KeyThreads {
-    /// Dropping the future drops `work`, unless that has begun.
-    pub(crate) async fn run(&self, work: KeyWork) -> io::Result<KeyWorkDone> {
-        let queue = lock(&self.0).entry(work.algorithm()).or_default().clone();
+    /// Does `work` with a key of `algorithm`. Dropping the future drops it, unless it has begun.
+    pub(crate) async fn run<T: Send + 'static>(
+        &self,
+        algorithm: KeyAlg,
+        work: impl FnOnce() -> T + Send + 'static,
+    ) -> io::Result<T> {
+        let queue = lock(&self.0).entry(algorithm).or_default().clone();
         if lock(&queue.usual_time).is_some_and(|usual| usual < QUICK) {
             return Ok(queue.timed(work));
         }
@@ -57,11 +61,61 @@ impl Default for Queue {
 }
 
 impl Queue {
-    fn timed(&self, work: KeyWork) -> KeyWorkDone {
+    fn timed<T>(&self, work: impl FnOnce() -> T) -> T {
         let start = Instant::now();
-        let done = work.run();
+        let done = work();
         let (time, mut usual) = (start.elapsed(), lock(&self.usual_time));
         *usual = Some(usual.map_or(time, |usual| (usual * 15 + time) / 16));
         done
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{
+        pin::Pin,
+        sync::{
+            Barrier,
+            atomic::{AtomicUsize, Ordering},
+        },
+        task::{Context, Waker},
+    };
+
+    use kemlab_tls::crypto::{KemAlg, SigAlg};
+
+    use super::*;
+
+    #[tokio::test]
+    async fn work_waits_for_its_own_algorithm_only_and_never_runs_once_it_is_dropped() {
+        let (threads, runs) = (KeyThreads::default(), Arc::<AtomicUsize>::default());
+        let (busy, other) = (SigAlg::MLDSA44.into(), KemAlg::MLKEM768.into());
+        let cores = Queue::default().turns.available_permits();
+        let release = Arc::new(Barrier::new(cores + 1));
+        let mut started: Vec<Pin<Box<_>>> = (0..cores + 40)
+            .map(|number| {
+                let (release, runs) = (release.clone(), runs.clone());
+                Box::pin(threads.run(busy, move || {
+                    if number < cores {
+                        release.wait();
+                    }
+                    runs.fetch_add(1, Ordering::Relaxed);
+                }))
+            })
+            .collect();
+        let mut context = Context::from_waker(Waker::noop());
+        let waits = started
+            .iter_mut()
+            .map(|work| work.as_mut().poll(&mut context).is_pending());
+        let waiting = waits.filter(|&waits| waits).count();
+        let served = threads.run(other, || 7).await.unwrap();
+
+        started.truncate(cores);
+        release.wait();
+        for work in started {
+            work.await.unwrap();
+        }
+        threads.run(busy, || ()).await.unwrap();
+        assert_eq!((waiting, served), (cores + 40, 7));
+        assert_eq!(runs.load(Ordering::Relaxed), cores);
     }
 }

@@ -219,7 +219,7 @@ impl Shared {
         let mut stream = AsyncStream::server(&self.config, socket);
         let gave_up = |why: String| Err(io::Error::new(ErrorKind::TimedOut, why));
         let shaken = tokio::select! {
-            shaken = stream.handshake_with(|work| self.key_threads.run(work)) => shaken,
+            shaken = stream.handshake_with(|work| self.key_threads.run(work.algorithm(), || work.run())) => shaken,
             () = sleep(self.handshake_timeout) => gave_up(format!("the handshake took over {:?}", self.handshake_timeout)),
             () = place.evicted() => gave_up("the handshake stalled, and the server is full".into()),
             _ = stopping.changed() => return,

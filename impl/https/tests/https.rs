@@ -222,7 +222,11 @@ fn a_slow_key_holds_up_no_other_client_and_is_not_used_for_those_that_leave() {
     let crowd = slow.crowd();
     assert_eq!(slow.server.get("/").0, 200);
     let count = crowd.len();
-    drop(crowd);
+    // Most send more than a stream would hold before they leave.
+    let records = [&[23, 3, 3, 0x20, 0][..], &[7; 0x2000]].concat().repeat(5);
+    for (number, mut socket) in crowd.into_iter().enumerate() {
+        _ = socket.write_all(&records[..records.len() * usize::from(number % 4 > 0)]);
+    }
     slow.assert_refuses_unsigned(count, "");
     slow.server.client = slow.slow_client;
     assert_eq!(slow.server.get("/").0, 200);

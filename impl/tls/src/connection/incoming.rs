@@ -34,7 +34,7 @@ fn count(counter: &mut u8, limit: u8, what: &str) -> Result<(), Error> {
 impl Connection {
     pub(super) fn read_records(&mut self, mut input: &[u8]) -> Result<(), Error> {
         while !input.is_empty() && !self.peer_closed {
-            if let Some(paused) = self.paused_mut() {
+            if let Some(paused) = self.paused_mut().filter(|paused| paused.holds_input) {
                 paused.input.extend_from_slice(input);
                 break;
             }
@@ -143,6 +143,10 @@ impl Connection {
     pub(super) fn read_messages(&mut self, mut fragment: &[u8]) -> Result<(), Error> {
         while !fragment.is_empty() {
             if let Some(paused) = self.paused_mut() {
+                UNEXPECTED.unless(
+                    paused.holds_input,
+                    "the peer sent a handshake message before our Finished",
+                )?;
                 paused.fragment = fragment.into();
                 break;
             }

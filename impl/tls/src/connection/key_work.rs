@@ -2,7 +2,7 @@
 
 use super::{Connection, State};
 use crate::{
-    Error,
+    Error, Side,
     handshake::{Input, KeyWork, KeyWorkDone},
 };
 
@@ -13,6 +13,11 @@ pub(super) struct Paused {
     pub(super) fragment: Vec<u8>,
     /// The bytes after that record.
     pub(super) input: Vec<u8>,
+    /// Whether the input has ended after those.
+    has_ended: bool,
+    /// Not so for a server that signs. Its keys for reading are set and no message is due, so it
+    /// reads on, and sees a client leave whatever that has sent before.
+    pub(super) holds_input: bool,
 }
 
 impl Connection {
@@ -24,13 +29,14 @@ impl Connection {
         self.defers_key_work = true;
     }
 
-    /// The work that the handshake waits for. Until it is finished, [`Self::receive`] only keeps
-    /// its bytes, and [`Self::receive_eof`] only fails a handshake that cannot complete any more.
+    /// The work that the handshake waits for. Until it is finished, [`Self::receive`] keeps what it
+    /// cannot read yet, and [`Self::receive_eof`] only fails a handshake that cannot complete any more.
     pub fn key_work(&self) -> Option<KeyWork> {
         self.paused().map(|paused| paused.work.clone())
     }
 
-    /// Goes on with the handshake, and with the bytes that were received meanwhile.
+    /// Goes on with the handshake, and with what was received meanwhile. If that includes the end of
+    /// the input, the result is that of [`Self::receive_eof`].
     pub fn finish_key_work(&mut self, done: KeyWorkDone) -> Result<(), Error> {
         let is_awaited = |paused: &mut Box<Paused>| paused.work.is_answered_by(&done);
         let paused = match &mut self.state {
@@ -44,7 +50,12 @@ impl Connection {
             this.resume_handshake(Some(Input::KeyWork(done)))?;
             this.read_messages(&paused.fragment)?;
             this.read_records(&paused.input)
-        })
+        })?;
+        if paused.has_ended {
+            self.receive_eof()
+        } else {
+            Ok(())
+        }
     }
 
     pub(super) fn paused(&self) -> Option<&Paused> {
@@ -61,24 +72,34 @@ impl Connection {
         }
     }
 
-    /// How many bytes wait for the key's work, if there is any.
+    /// While there is work for the key, how many bytes wait for it; all that can, once they have ended.
     #[cfg(feature = "tokio")]
     pub(crate) fn held_len(&self) -> Option<usize> {
-        self.paused().map(|paused| paused.input.len())
+        self.paused().map(|paused| {
+            if paused.has_ended {
+                usize::MAX
+            } else {
+                paused.input.len()
+            }
+        })
     }
 }
 
 impl Paused {
-    pub(super) fn new(work: KeyWork) -> Self {
+    pub(super) fn new(work: KeyWork, side: Side) -> Self {
         Self {
+            holds_input: !(side == Side::Server && work.signs()),
+            has_ended: false,
             work,
             fragment: Vec::new(),
             input: Vec::new(),
         }
     }
 
-    /// Whether the handshake could complete with no more input.
-    pub(super) fn may_have_all_input(&self) -> bool {
-        !(self.work.peer_waits || self.fragment.is_empty() && self.input.is_empty())
+    /// Keeps the end of the input for later, unless the handshake cannot complete without more.
+    pub(super) fn holds_end(&mut self) -> bool {
+        let has_input = !(self.fragment.is_empty() && self.input.is_empty());
+        self.has_ended = has_input && !self.work.peer_waits;
+        self.has_ended
     }
 }

@@ -104,15 +104,12 @@ impl Connection {
     ///
     /// After [`Error::Truncated`] the connection can still send.
     pub fn receive_eof(&mut self) -> Result<(), Error> {
+        if self.paused_mut().is_some_and(key_work::Paused::holds_end) {
+            return Ok(());
+        }
         match self.state {
             State::Traffic(_) if self.peer_closed => Ok(()),
             State::Traffic(_) => Err(Error::Truncated),
-            _ if self
-                .paused()
-                .is_some_and(key_work::Paused::may_have_all_input) =>
-            {
-                Ok(())
-            }
             _ => self.guarded(|_| Err(Error::ClosedInHandshake)),
         }
     }
@@ -346,7 +343,7 @@ impl Connection {
             }
             Action::UseKey(work) => match &mut self.state {
                 State::Handshake { paused, .. } if self.defers_key_work => {
-                    *paused = Some(Box::new(key_work::Paused::new(work)));
+                    *paused = Some(Box::new(key_work::Paused::new(work, self.side)));
                 }
                 _ => self.resume_handshake(Some(Input::KeyWork(work.run())))?,
             },

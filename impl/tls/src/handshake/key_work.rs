@@ -70,6 +70,10 @@ impl KeyWork {
         KeyWorkDone { input, output }
     }
 
+    pub(crate) fn signs(&self) -> bool {
+        self.scheme.is_some()
+    }
+
     pub(crate) fn is_answered_by(&self, done: &KeyWorkDone) -> bool {
         Arc::ptr_eq(&self.input, &done.input)
     }

@@ -48,11 +48,9 @@ impl Pump {
     /// if not, also when no more can be held or will come.
     #[cfg(feature = "tokio")]
     pub(super) fn watch(&mut self, transport: &mut (impl Read + Write)) -> io::Error {
-        while let Some(held @ ..READ_LEN) = self.connection.held_len() {
-            match self.receive_once(transport) {
-                Err(error) => return error,
-                Ok(()) if self.connection.held_len() == Some(held) => break,
-                Ok(()) => {}
+        while let Some(..READ_LEN) = self.connection.held_len() {
+            if let Err(error) = self.receive_once(transport) {
+                return error;
             }
         }
         ErrorKind::WouldBlock.into()
@@ -63,7 +61,11 @@ impl Pump {
         transport: &mut impl Write,
         done: KeyWorkDone,
     ) -> io::Result<()> {
-        let finished = self.connection.finish_key_work(done);
+        let finished = match self.connection.finish_key_work(done) {
+            // The data before the end is delivered first, and the transport then ends again.
+            Err(Error::Truncated) => Ok(()),
+            finished => finished,
+        };
         self.after_input(transport, true, finished)
     }
 

@@ -1,10 +1,11 @@
 //! Handshakes whose signing and decapsulating are left to the caller.
 
-use kemlab_tls::{Connection, Error, Mode};
+use kemlab_tls::{Alert, Connection, Error, Mode};
 
 use crate::support::{
     Pair,
     setup::{SMALL, Scenario},
+    wire,
 };
 
 /// Does all the work that is due, and says how much that was.
@@ -101,6 +102,31 @@ fn a_kemtls_client_that_has_sent_its_request_and_closed_is_still_served() {
         (server.received(), server.peer_has_closed()),
         (&b"request"[..], true)
     );
+}
+
+#[test]
+fn input_that_ends_early_is_reported_once_the_work_is_finished() {
+    for (cut, wanted) in [(0, Error::Truncated), (1, Error::ClosedInHandshake)] {
+        let mut pair = Scenario::new(Mode::Kemtls, SMALL).build().pair();
+        pair.server.defer_key_work();
+        pair.server.receive(&pair.client.take_outgoing()).unwrap();
+        pair.client.receive(&pair.server.take_outgoing()).unwrap();
+        let flight = pair.client.take_outgoing();
+        pair.server.receive(&flight[..flight.len() - cut]).unwrap();
+        pair.server.receive_eof().unwrap();
+        let done = pair.server.key_work().unwrap().run();
+        assert_eq!(pair.server.finish_key_work(done), Err(wanted));
+    }
+}
+
+#[test]
+fn a_server_that_waits_for_its_signature_refuses_what_the_client_cannot_have_sent() {
+    let mut server = paused(Scenario::new(Mode::Tls13, SMALL)).server;
+    let error = server
+        .receive(&wire::plain(wire::DATA, &[7; 100]))
+        .unwrap_err();
+    assert_eq!(error.alert(), Some(Alert::BAD_RECORD_MAC));
+    assert!(server.key_work().is_none());
 }
 
 #[test]
