@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use kemlab_crypto::{KeyAlg, KeyKind};
 use kemlab_pki::Contents;
 
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 use crate::terminal;
 
 /// Prints what certificate and key files hold, without any secret
@@ -18,7 +18,7 @@ impl Args {
     pub(crate) fn run(self) -> Outcome {
         for path in &self.files {
             let (contents, name) = (
-                Contents::read(path)?,
+                Contents::read_what_is_sound(path)?,
                 terminal::inert(&path.display().to_string()),
             );
             for (number, certificate) in (1..).zip(contents.certificates()) {
@@ -33,6 +33,10 @@ impl Args {
                 if let Err(unusable) = certificate.public_key() {
                     terminal::note(&unusable.to_string());
                 }
+            }
+            if !contents.faults().is_empty() {
+                let faults = contents.faults().join("; ");
+                return Err(Failure::failed(format!("{name}: {faults}")));
             }
             let show = |kind: &str, algorithm, key: &[u8]| {
                 let (title, len) = (title(algorithm), key.len());

@@ -1,4 +1,4 @@
-//! Putting a file's certificates in the order in which a peer sends them.
+//! Putting a file's certificates in the order in which a peer sends them, and the paths through them.
 
 use std::collections::HashSet;
 
@@ -12,7 +12,7 @@ struct Entry<'a> {
 
 /// The leaf, its issuers in order, then any others, which may be cross-signatures. There is no
 /// repeat, and no root unless the leaf is one.
-pub(crate) fn as_chain(certificates: Vec<Certificate>) -> Vec<Certificate> {
+pub(crate) fn as_chain(certificates: &[Certificate]) -> Vec<Certificate> {
     let mut seen = HashSet::new();
     let mut rest: Vec<_> = certificates
         .iter()
@@ -75,4 +75,46 @@ fn issuer_among(entries: &[Entry<'_>], subject: &Parsed<'_>) -> Option<usize> {
                 !issuer.is_self_issued(),
             )
         })
+}
+
+/// The ways from the leaf of `chain` up, each as the certificates whose signatures it needs. A way
+/// ends at a root that is `known` or in the chain, or where the chain has no issuer.
+pub(crate) fn paths<'a>(
+    chain: &'a [Certificate],
+    known: &[Certificate],
+) -> Vec<Vec<&'a Certificate>> {
+    // Cross-signatures multiply the ways, and no verifier would try them all.
+    const MAX_STEPS: usize = 256;
+    let all = chain.iter().chain(known).filter_map(|certificate| {
+        let parsed = certificate.parse().ok()?;
+        parsed.is_self_signed().then_some(parsed)
+    });
+    let roots: Vec<_> = all.collect();
+    let parsed: Vec<_> = chain
+        .iter()
+        .map(|certificate| certificate.parse().ok())
+        .collect();
+    let (mut open, mut paths) = (vec![vec![0]], Vec::new());
+    for _ in 0..MAX_STEPS {
+        let Some(way) = open.pop() else { break };
+        let Some(subject) = way.last().and_then(|&last| parsed.get(last)?.as_ref()) else {
+            continue;
+        };
+        if subject.is_self_signed() {
+            // Nobody checks a root's own signature.
+            paths.push(way[..way.len() - 1].iter().map(|&at| &chain[at]).collect());
+            continue;
+        }
+        let issued = |issuer: &Parsed<'_>| {
+            issuer.subject == subject.issuer && !subject.names_another_key_than(issuer)
+        };
+        let is_next = |at: &usize| !way.contains(at) && parsed[*at].as_ref().is_some_and(issued);
+        let next: Vec<_> = (0..chain.len()).filter(is_next).collect();
+        if next.is_empty() || roots.iter().any(issued) {
+            paths.push(way.iter().map(|&at| &chain[at]).collect());
+        } else {
+            open.extend(next.into_iter().map(|at| [&way[..], &[at]].concat()));
+        }
+    }
+    paths
 }

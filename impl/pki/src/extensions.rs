@@ -5,7 +5,7 @@ use der::{
     asn1::{BitStringRef, ObjectIdentifier, OctetStringRef},
     flagset::FlagSet,
 };
-use x509_cert::ext::pkix::{BasicConstraints, KeyUsages};
+use x509_cert::ext::pkix::KeyUsages;
 
 use crate::{Invalid, name::AltName, parse::fields};
 
@@ -50,6 +50,14 @@ pub(crate) struct Extension<'a> {
 pub(crate) struct Raw<'a> {
     pub(crate) critical: bool,
     pub(crate) value: &'a [u8],
+}
+
+/// `x509-cert`'s holds a path length of 255 at most, and RFC 5280 has no such bound.
+#[derive(Sequence)]
+pub(crate) struct BasicConstraints {
+    #[asn1(default = "Default::default")]
+    ca: bool,
+    pub(crate) path_len_constraint: Option<u64>,
 }
 
 #[derive(Default)]

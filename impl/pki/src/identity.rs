@@ -4,13 +4,18 @@ use std::{path::Path, sync::Arc};
 
 use kemlab_crypto::{KeyAlg, PrivateKey};
 
-use crate::{Certificate, Contents, Error, TrustStore};
+use crate::{
+    Certificate, Contents, Error, TrustStore,
+    chain::{as_chain, paths},
+};
 
 /// What a server, a client or a CA needs to prove who it is. It is cheap to clone.
 #[derive(Clone, Debug)]
 pub struct Identity {
     chain: Arc<[Certificate]>,
     key: Arc<PrivateKey>,
+    /// The roots that its file has too.
+    roots: Arc<[Certificate]>,
 }
 
 impl Identity {
@@ -20,6 +25,7 @@ impl Identity {
         let key = certified(leaf, key, "the private key").map_err(Error::Input)?;
         Ok(Self {
             chain: chain.into(),
+            roots: Arc::default(),
             key: key.into(),
         })
     }
@@ -30,7 +36,9 @@ impl Identity {
     /// not a rollover certificate, in which a CA certifies its own next key.
     pub fn load(chain_path: impl AsRef<Path>, key_path: impl AsRef<Path>) -> Result<Self, Error> {
         let (chain_path, key_path) = (chain_path.as_ref(), key_path.as_ref());
-        let certificates = Certificate::load_chain(chain_path)?;
+        let mut all = Certificate::load(chain_path)?;
+        let certificates = as_chain(&all);
+        all.retain(|certificate| !certificates.contains(certificate));
         let key_file = Contents::read(key_path)?;
         let in_chain = |error| Error::file(chain_path, error);
 
@@ -49,6 +57,7 @@ impl Identity {
         .map_err(|reason| Error::file(chain_path, reason))?;
         Ok(Self {
             chain: certificates.into(),
+            roots: all.into(),
             key: key.into(),
         })
     }
@@ -56,6 +65,12 @@ impl Identity {
     /// The own certificate, then its issuers.
     pub fn chain(&self) -> &[Certificate] {
         &self.chain
+    }
+
+    /// The ways through the chain towards a root, each as the certificates whose signatures a peer
+    /// must verify. A cross-signature of a root that was in the chain's file is on none.
+    pub fn paths(&self) -> Vec<Vec<&Certificate>> {
+        paths(&self.chain, &self.roots)
     }
 
     /// The own certificate.
@@ -78,7 +93,7 @@ impl Identity {
     pub fn without_issuers(&self) -> Self {
         Self {
             chain: self.chain[..1].into(),
-            key: self.key.clone(),
+            ..self.clone()
         }
     }
 

@@ -104,17 +104,28 @@ impl TrustStore {
         if chain.len() > Self::MAX_CHAIN_LEN {
             return Err(Invalid::TooComplex);
         }
-        let parsed = chain
-            .iter()
-            .map(Certificate::parse)
-            .collect::<Result<Vec<_>, _>>()?;
-        let leaf = parsed.first().ok_or(Invalid::Empty)?;
-        let mut search = Search::new(&self.anchors, chain, &parsed, check, purpose);
-        let is_pinned = (self.anchors.iter()).any(|anchor| *anchor.certificate() == chain[0]);
+        let (first, others) = chain.split_first().ok_or(Invalid::Empty)?;
+        let (mut sound, mut parsed, mut fault) = (vec![first], vec![first.parse()?], None);
+        // A chain may have certificates that no path needs (RFC 8446, section 4.4.2).
+        for certificate in others {
+            match certificate.parse() {
+                Ok(fields) => {
+                    sound.push(certificate);
+                    parsed.push(fields);
+                }
+                Err(malformed) => fault = fault.or(Some(malformed)),
+            }
+        }
+        let leaf = &parsed[0];
+        let mut search = Search::new(&self.anchors, &sound, &parsed, check, purpose);
+        let is_pinned = search.is_anchor(0);
         let mut path = if is_pinned {
             Vec::new()
         } else {
-            search.issuers_of(0)?
+            search.issuers_of(0).map_err(|error| match error {
+                Invalid::UnknownIssuer { .. } => fault.unwrap_or(error),
+                _ => error,
+            })?
         };
         path.push(&chain[0]);
 

@@ -1,8 +1,8 @@
 //! The lists in `signature_algorithms` and `signature_algorithms_cert` (RFC 8446, section 4.2.3):
 //! how ours are ordered and kept short, and how a peer's rank our certificates.
 
-use kemlab_crypto::{KeyAlg, SigAlg, Status};
-use kemlab_pki::Identity;
+use kemlab_crypto::{KeyAlg, KeyKind, SigAlg, Status};
+use kemlab_pki::{Certificate, Identity};
 
 use crate::{codec::CodePoints, config::distinct};
 
@@ -109,8 +109,8 @@ impl Choices {
 /// What a peer must list to accept an identity of ours.
 pub(crate) struct Needs {
     key: Choices,
-    /// For each signature in the chain but a root's own, which nobody checks.
-    signatures: Vec<Choices>,
+    /// The signatures on each way from the leaf to a root.
+    paths: Vec<Vec<Choices>>,
     has_private_signature: bool,
 }
 
@@ -119,7 +119,7 @@ pub(crate) struct Needs {
 pub(crate) struct Fit {
     /// The scheme that the key is used under.
     pub(crate) scheme: u16,
-    /// Whether the peer lists every signature of the chain. If no chain is such, another is sent
+    /// Whether the peer lists every signature on some way to a root. If no chain is such, another is sent
     /// all the same (RFC 8446, section 4.4.2.2).
     pub(crate) is_verifiable: bool,
     /// Whether the key or an issuer signs under a number that the peer may mean otherwise.
@@ -130,20 +130,23 @@ pub(crate) struct Fit {
 
 impl Needs {
     pub(crate) fn of(identity: &Identity) -> Self {
-        let signatures: Vec<_> = identity
-            .chain()
-            .iter()
-            .filter(|certificate| !certificate.is_self_signed())
-            .map(|certificate| Choices::new(certificate.signature_schemes()))
-            .collect();
+        let signatures = |path: Vec<&Certificate>| {
+            let schemes = path.into_iter().map(Certificate::signature_schemes);
+            // We have no number for an algorithm that we lack, so we cannot tell whether it is listed.
+            schemes
+                .filter(|own| !own.is_empty())
+                .map(Choices::new)
+                .collect::<Vec<_>>()
+        };
+        let paths: Vec<_> = identity.paths().into_iter().map(signatures).collect();
         let key = Choices::new(identity.key().schemes());
-        let signs = matches!(identity.algorithm(), KeyAlg::Signature(_));
-        let mut all_signatures = signatures.iter().chain(signs.then_some(&key));
+        let has_private = |choices: &Choices| choices.own.iter().copied().any(is_private);
         Self {
-            has_private_signature: all_signatures
-                .any(|choices| choices.own.iter().copied().any(is_private)),
+            // A peer that offers our KEMs means what we mean by the other numbers too.
+            has_private_signature: identity.algorithm().kind() == KeyKind::Signature
+                && (has_private(&key) || paths.iter().all(|path| path.iter().any(has_private))),
             key,
-            signatures,
+            paths,
         }
     }
 
@@ -158,7 +161,7 @@ impl Needs {
         let is_listed = |choices: &Choices| choices.first_in(offered.issuers).is_some();
         Some(Fit {
             scheme,
-            is_verifiable: self.signatures.iter().all(is_listed),
+            is_verifiable: self.paths.iter().any(|path| path.iter().all(is_listed)),
             has_private_signature: self.has_private_signature,
             place,
         })

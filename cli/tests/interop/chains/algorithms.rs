@@ -8,10 +8,9 @@ use kemlab_pki::{Certificate, Contents, Identity, Output};
 use super::{
     HOST, Verdict, Verifiers, assert_ends, connect,
     draft::{Draft, oid, sequence, tlv},
-    has_openssl, write,
+    openssls, write,
 };
-use crate::host::builds;
-use crate::support::{Folder, KEMLAB, require, version_in};
+use crate::support::{Folder, KEMLAB, require};
 
 const P256: &str = "EC -pkeyopt ec_paramgen_curve:P-256";
 
@@ -48,7 +47,7 @@ fn certify(folder: &Folder, name: &str, issuer: &str, flags: &str) -> Certificat
 
 #[test]
 fn rsa_pss_certificates_have_any_salt() {
-    if !has_openssl((3, 0)) {
+    if openssls((3, 0)).is_empty() {
         return;
     }
     let (verifiers, folder) = (Verifiers::new(), Folder::new());
@@ -93,7 +92,7 @@ fn rsa_pss_certificates_have_any_salt() {
 
 #[test]
 fn a_key_for_pss_only_issues_and_authenticates_within_its_restrictions() {
-    if !has_openssl((3, 0)) {
+    if openssls((3, 0)).is_empty() {
         return;
     }
     let (verifiers, folder) = (Verifiers::new(), Folder::new());
@@ -142,18 +141,22 @@ fn a_key_for_pss_only_issues_and_authenticates_within_its_restrictions() {
             let (_server, address) = folder.serve("--cert leaf.pem --key leaf.key");
             let client =
                 format!("s_client -connect {address} -CAfile root.pem -verify_return_error");
-            folder.ok("openssl", &client);
+            for openssl in &verifiers.openssls {
+                folder.ok(openssl, &client);
+            }
         }
 
         let issuer = "--issuer-cert root.pem --issuer-key root.key";
         folder.ok(KEMLAB, &format!("pki --leaf ed25519 --force {issuer}"));
-        folder.ok("openssl", "verify -trusted root.pem pki/chain.pem");
+        for openssl in &verifiers.openssls {
+            folder.ok(openssl, "verify -trusted root.pem pki/chain.pem");
+        }
     }
 }
 
 #[test]
 fn an_unsupported_key_is_named_in_validation_in_loading_and_by_inspect() {
-    if !has_openssl((3, 0)) {
+    if openssls((3, 0)).is_empty() {
         return;
     }
     let folder = Folder::new();
@@ -166,6 +169,10 @@ fn an_unsupported_key_is_named_in_validation_in_loading_and_by_inspect() {
         (
             "RSA -pkeyopt rsa_keygen_bits:2040",
             "unsupported algorithm RSA of under 2048 bits",
+        ),
+        (
+            "RSA -pkeyopt rsa_keygen_pubexp:18446744073709551629",
+            "unsupported algorithm RSA with an exponent of over 33 bits",
         ),
     ] {
         let verdict: Verdict = Err(named);
@@ -206,6 +213,30 @@ fn an_unsupported_key_is_named_in_validation_in_loading_and_by_inspect() {
 }
 
 #[test]
+fn a_key_in_an_unsupported_form_is_not_called_another_or_a_malformed_one() {
+    if openssls((3, 0)).is_empty() {
+        return;
+    }
+    let folder = Folder::new();
+    generate(&folder, "leaf", "RSA -pkeyopt rsa_keygen_primes:3");
+    let refused = folder.run(KEMLAB, "inspect leaf.key");
+    assert_ends(
+        &refused,
+        Err("unsupported algorithm RSA with more than two primes"),
+    );
+
+    let mut leaf = Draft::leaf("CN=a");
+    let point = leaf.spki.len() - 65;
+    leaf.spki[point] = 6 + leaf.spki[point + 64] % 2;
+    let chain = vec![leaf.signed_by(&Draft::ca("CN=CA"))];
+    let error = Identity::new(chain, leaf.key).unwrap_err().to_string();
+    assert!(
+        error.contains("unsupported algorithm EC with a point in hybrid form"),
+        "{error}"
+    );
+}
+
+#[test]
 fn inspect_gives_the_sizes_of_a_composite_certificate() {
     let (folder, id) = (Folder::new(), sequence(&[&oid("1.3.6.1.5.5.7.6.40")]));
     let mut leaf = Draft::leaf("CN=a");
@@ -221,8 +252,7 @@ fn inspect_gives_the_sizes_of_a_composite_certificate() {
 
 #[test]
 fn ml_dsa_and_ml_kem_keys_are_read_in_every_form_that_openssl_writes() {
-    let is_fit = |text: &str| text.starts_with("OpenSSL") && version_in(text) >= (3, 5);
-    let Some((openssl, _)) = builds("openssl", "version", is_fit).pop() else {
+    let Some(openssl) = openssls((3, 5)).pop() else {
         return;
     };
     let folder = Folder::new();

@@ -7,6 +7,7 @@ mod algorithms;
 mod draft;
 mod encodings;
 mod names;
+mod paths;
 mod policies;
 mod stores;
 
@@ -14,17 +15,19 @@ use std::{fs, time::SystemTime};
 
 use kemlab_pki::{Certificate, Check, TrustStore};
 
-use crate::support::{Ended, Folder, KEMLAB, require, version_in};
+use crate::host::builds;
+use crate::support::{Ended, Folder, KEMLAB, version_in};
 
 const HOST: &str = "www.lab.test";
 
 /// `Ok` for a valid chain, and else a part of the error.
 type Verdict = Result<(), &'static str>;
 
-/// Whether there is an OpenSSL of the version `least` or later.
-fn has_openssl(least: (u32, u32)) -> bool {
+/// Each build of OpenSSL from the version `least` on.
+fn openssls(least: (u32, u32)) -> Vec<String> {
     let is_fit = |text: &str| text.starts_with("OpenSSL") && version_in(text) >= least;
-    require("openssl", "version", is_fit).is_some()
+    let found = builds("openssl", "version", is_fit).into_iter();
+    found.map(|(program, _)| program).collect()
 }
 
 fn write(folder: &Folder, name: &str, certificates: &[Certificate]) {
@@ -47,14 +50,14 @@ fn assert_ends(ended: &Ended, expected: Verdict) {
 /// kemlab and, if it is there, OpenSSL.
 struct Verifiers {
     folder: Folder,
-    has_openssl: bool,
+    openssls: Vec<String>,
 }
 
 impl Verifiers {
     fn new() -> Self {
         Self {
             folder: Folder::new(),
-            has_openssl: has_openssl((3, 0)),
+            openssls: openssls((3, 0)),
         }
     }
 
@@ -69,18 +72,20 @@ impl Verifiers {
         })
     }
 
-    /// OpenSSL's verdict, if it has one.
-    fn openssl(&self, path: &[Certificate]) -> Option<Ended> {
+    /// The verdict of each OpenSSL that has one.
+    fn openssl(&self, path: &[Certificate]) -> Vec<Ended> {
         write(&self.folder, "root.pem", &path[..1]);
         write(&self.folder, "chain.pem", &path[1..]);
         write(&self.folder, "leaf.pem", &path[path.len() - 1..]);
         let verify = "verify -trusted root.pem -untrusted chain.pem -policy 2.5.29.32.0 leaf.pem";
-        let ended = (self.has_openssl).then(|| self.folder.run("openssl", verify));
+        let ended = (self.openssls.iter()).map(|openssl| self.folder.run(openssl, verify));
         // OpenSSL 4.0 takes a rollover certificate for a self-signed one, and looks no further.
         let has_rollover = path[1..].iter().any(|certificate| {
             (certificate.info()).is_ok_and(|info| info.is_ca && info.subject == info.issuer)
         });
-        ended.filter(|ended| !(has_rollover && ended.stderr.contains("error 19 at")))
+        ended
+            .filter(|ended| !(has_rollover && ended.stderr.contains("error 19 at")))
+            .collect()
     }
 
     /// For a case that RFC 5280 leaves open, or in which OpenSSL departs from it.
@@ -98,7 +103,7 @@ impl Verifiers {
     #[track_caller]
     fn assert_both(&self, case: &str, path: &[Certificate], expected: Verdict) {
         Self::assert_ours(case, path, expected);
-        if let Some(ended) = self.openssl(path) {
+        for ended in self.openssl(path) {
             let is_valid = ended.status == Some(0);
             assert_eq!(is_valid, expected.is_ok(), "{case}: OpenSSL: {ended:#?}");
         }

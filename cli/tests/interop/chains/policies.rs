@@ -146,7 +146,7 @@ fn openssl_agrees_on_generated_policies() {
         let [server, client] = Verifiers::ours(&path);
         assert_eq!(server, client);
         counts[usize::from(server.is_ok())] += 1;
-        if let Some(ended) = verifiers.openssl(&path) {
+        for ended in verifiers.openssl(&path) {
             assert_eq!(
                 server.is_ok(),
                 ended.status == Some(0),

@@ -7,7 +7,7 @@ use kemlab_pki::{Certificate, Output};
 use super::{
     HOST, Verdict, assert_ends, connect,
     draft::{Draft, UTF8, oid, path, sequence, tlv},
-    has_openssl, write,
+    openssls, write,
 };
 use crate::support::{Ended, Folder, KEMLAB};
 
@@ -58,7 +58,7 @@ fn trusted_pem(der: Vec<u8>) -> String {
 
 #[test]
 fn a_trusted_certificate_vouches_only_for_the_purposes_that_it_allows() {
-    let ((folder, path), has_openssl) = (folder(), has_openssl((3, 0)));
+    let ((folder, path), openssls) = (folder(), openssls((3, 0)));
     let (_server, address) = folder.serve(OWN);
     // The place on the path, the settings, and whether servers and clients are accepted.
     for (at, trusted, rejected, accepted) in [
@@ -89,8 +89,8 @@ fn a_trusted_certificate_vouches_only_for_the_purposes_that_it_allows() {
         for (purpose, accepted) in ["sslserver", "sslclient"].into_iter().zip(accepted) {
             let verify =
                 format!("verify -trusted store.pem -untrusted chain.pem -purpose {purpose}");
-            if has_openssl {
-                let ended = folder.run("openssl", &format!("{verify} chain.pem"));
+            for openssl in &openssls {
+                let ended = folder.run(openssl, &format!("{verify} chain.pem"));
                 assert_eq!(ended.status == Some(0), accepted, "{trusted:?} {ended:#?}");
             }
         }

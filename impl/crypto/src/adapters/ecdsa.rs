@@ -67,6 +67,12 @@ pub(crate) fn decompress(point: &[u8], point_len: usize) -> Option<Result<Vec<u8
     let curve = [&P256, &P384, &P521]
         .into_iter()
         .find(|curve| curve.point_len == point_len)?;
+    // RFC 5480 forbids it, in section 2.2.
+    if matches!(point, [6 | 7, ..] if point.len() == point_len) {
+        return Some(Err(Error::UnsupportedAlgorithm(
+            "EC with a point in hybrid form".into(),
+        )));
+    }
     if !matches!(point, [2 | 3, x @ ..] if x.len() == point_len / 2) {
         return None;
     }

@@ -6,7 +6,7 @@ use aws_lc_rs::{
     rsa::KeySize,
     signature::{self as lc, KeyPair, RsaKeyPair, RsaPssSaltLength, VerificationAlgorithm},
 };
-use der::{Decode, Sequence, asn1::UintRef};
+use der::{AnyRef, Decode, Sequence, asn1::UintRef};
 use zeroize::Zeroizing;
 
 use super::{
@@ -42,20 +42,21 @@ impl<'a> PublicNumbers<'a> {
             .supported()
     }
 
-    /// Refuses the sizes with which the library would call every signature wrong.
+    /// Refuses the keys with which the library would call every signature wrong.
     fn supported(self) -> Result<Self, Error> {
-        let size = match self.bits() {
-            ..2048 => "under 2048",
-            8193.. => "over 8192",
+        let what = match bits(self.modulus) {
+            ..2048 => "of under 2048 bits",
+            8193.. => "of over 8192 bits",
+            _ if bits(self.exponent) > 33 => "with an exponent of over 33 bits",
             _ => return Ok(self),
         };
-        Err(Error::UnsupportedAlgorithm(format!("RSA of {size} bits")))
+        Err(Error::UnsupportedAlgorithm(format!("RSA {what}")))
     }
+}
 
-    fn bits(&self) -> usize {
-        let bytes = self.modulus.as_bytes();
-        8 * bytes.len() - bytes.first().map_or(0, |top| top.leading_zeros() as usize)
-    }
+fn bits(number: UintRef<'_>) -> usize {
+    let bytes = number.as_bytes();
+    8 * bytes.len() - bytes.first().map_or(0, |top| top.leading_zeros() as usize)
 }
 
 /// Checks that `public_key` is an `RSAPublicKey` of a supported size.
@@ -125,10 +126,16 @@ impl Signature for Rsa {
     }
 
     fn load_private(&self, der: &[u8]) -> Result<Box<dyn Signer>, Error> {
-        if let Ok([_version, modulus, exponent, ..]) = Vec::<UintRef<'_>>::from_der(der).as_deref()
-        {
-            let (modulus, exponent) = (*modulus, *exponent);
+        let fields = Vec::<AnyRef<'_>>::from_der(der).unwrap_or_default();
+        let number = |at: usize| fields.get(at)?.decode_as::<UintRef<'_>>().ok();
+        if let Some((modulus, exponent)) = number(1).zip(number(2)) {
             PublicNumbers { modulus, exponent }.supported()?;
+        }
+        // RFC 8017, appendix A.1.2.
+        if number(0).is_some_and(|version| version.as_bytes() == [1]) {
+            return Err(Error::UnsupportedAlgorithm(
+                "RSA with more than two primes".into(),
+            ));
         }
         let refused = Error::InvalidPrivateKey("it is malformed, or not of 2048 to 8192 bits");
         Ok(Box::new(RsaKeyPair::from_der(der).map_err(|_| refused)?))

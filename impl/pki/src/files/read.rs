@@ -45,7 +45,7 @@ impl Contents {
     }
 
     /// Reads a file, and notes its damaged blocks as [`Self::faults`].
-    pub(crate) fn read_what_is_sound(path: &Path) -> Result<Self, Error> {
+    pub fn read_what_is_sound(path: &Path) -> Result<Self, Error> {
         let bytes = Self::bytes_of(path)?;
         let mut contents = Self::parse_what_is_sound(path, &bytes)?;
         if pem::has_headless_block(&bytes) {
@@ -162,7 +162,8 @@ impl Contents {
         self.certificates.iter().zip(self.purposes.iter().copied())
     }
 
-    pub(crate) fn faults(&self) -> &[String] {
+    /// What is wrong with each block that [`Self::read_what_is_sound`] has passed over.
+    pub fn faults(&self) -> &[String] {
         &self.faults
     }
 
@@ -247,7 +248,7 @@ impl Certificate {
 
     /// The chain in a file, as a peer sends it: the leaf, then its issuers in order, and no root.
     pub fn load_chain(path: impl AsRef<Path>) -> Result<Vec<Self>, Error> {
-        Self::load(path).map(as_chain)
+        Self::load(path).map(|all| as_chain(&all))
     }
 }
 

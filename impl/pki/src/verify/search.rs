@@ -11,10 +11,16 @@ use crate::{
 
 const NOT_A_CA: &str = "is not a CA certificate, so it cannot issue others";
 
+enum Candidate<'a> {
+    Anchor(&'a Anchor),
+    /// By its place in the chain.
+    Sent(usize),
+}
+
 /// A depth-first search for a path to an anchor.
 pub(super) struct Search<'a, 'b> {
     anchors: &'a [Anchor],
-    chain: &'a [Certificate],
+    chain: &'b [&'a Certificate],
     parsed: &'b [Parsed<'a>],
     check: &'b Check<'b>,
     purpose: ObjectIdentifier,
@@ -28,7 +34,7 @@ pub(super) struct Search<'a, 'b> {
 impl<'a, 'b> Search<'a, 'b> {
     pub(super) fn new(
         anchors: &'a [Anchor],
-        chain: &'a [Certificate],
+        chain: &'b [&'a Certificate],
         parsed: &'b [Parsed<'a>],
         check: &'b Check<'b>,
         purpose: ObjectIdentifier,
@@ -56,34 +62,31 @@ impl<'a, 'b> Search<'a, 'b> {
     /// Where every candidate fails, the first of the most telling errors is given.
     fn try_issuers(&mut self, subject: &Parsed<'_>) -> Result<Vec<&'a Certificate>, Invalid> {
         let mut errors = Vec::new();
-        for anchor in self.anchors {
-            if anchor.parsed().subject != subject.issuer {
-                continue;
-            }
-            self.spend()?;
-            match self.try_anchor(anchor, subject) {
-                Ok(()) => return Ok(vec![anchor.certificate()]),
-                Err(Invalid::TooComplex) => return Err(Invalid::TooComplex),
-                Err(error) => errors.push(error),
-            }
-        }
-        for (index, issuer) in self.parsed.iter().enumerate() {
-            if self.trail.contains(&index) || issuer.subject != subject.issuer {
-                continue;
-            }
-            self.spend()?;
-            // From the root down, so that no untrusted key is ever used.
-            let path = self.issuers_of(index).and_then(|mut path| {
-                if !issuer.extensions.is_ca() {
-                    return Err(forbidden(issuer, NOT_A_CA));
+        // Key identifiers are only a hint, but they keep a CA with many keys within the budget.
+        for is_other_key in [false, true] {
+            let is_candidate = |issuer: &Parsed<'_>| {
+                issuer.subject == subject.issuer
+                    && subject.names_another_key_than(issuer) == is_other_key
+            };
+            let anchors = self.anchors.iter();
+            let anchors = anchors.filter(|anchor| is_candidate(anchor.parsed()));
+            let parsed = self.parsed;
+            let others = (0..parsed.len()).filter(|&at| is_candidate(&parsed[at]));
+            for candidate in anchors
+                .map(Candidate::Anchor)
+                .chain(others.map(Candidate::Sent))
+            {
+                let path = match candidate {
+                    Candidate::Anchor(anchor) => self.try_anchor(anchor, subject),
+                    Candidate::Sent(at) if self.trail.contains(&at) || self.is_anchor(at) => {
+                        continue;
+                    }
+                    Candidate::Sent(at) => self.try_intermediate(at, subject),
+                };
+                match path {
+                    Ok(_) | Err(Invalid::TooComplex) => return path,
+                    Err(error) => errors.push(error),
                 }
-                self.check_issuer(issuer, &issuer.public_key()?, subject)?;
-                path.push(&self.chain[index]);
-                Ok(path)
-            });
-            match path {
-                Ok(_) | Err(Invalid::TooComplex) => return path,
-                Err(error) => errors.push(error),
             }
         }
         // After a rollover a CA's other key is a candidate too, and its failure says nothing.
@@ -103,7 +106,32 @@ impl<'a, 'b> Search<'a, 'b> {
         Ok(())
     }
 
-    fn try_anchor(&mut self, anchor: &Anchor, subject: &Parsed<'_>) -> Result<(), Invalid> {
+    pub(super) fn is_anchor(&self, at: usize) -> bool {
+        (self.anchors.iter()).any(|anchor| anchor.certificate() == self.chain[at])
+    }
+
+    fn try_intermediate(
+        &mut self,
+        at: usize,
+        subject: &Parsed<'_>,
+    ) -> Result<Vec<&'a Certificate>, Invalid> {
+        self.spend()?;
+        // From the root down, so that no untrusted key is ever used.
+        let (mut path, issuer) = (self.issuers_of(at)?, &self.parsed[at]);
+        if !issuer.extensions.is_ca() {
+            return Err(forbidden(issuer, NOT_A_CA));
+        }
+        self.check_issuer(issuer, &issuer.public_key()?, subject)?;
+        path.push(self.chain[at]);
+        Ok(path)
+    }
+
+    fn try_anchor(
+        &mut self,
+        anchor: &'a Anchor,
+        subject: &Parsed<'_>,
+    ) -> Result<Vec<&'a Certificate>, Invalid> {
+        self.spend()?;
         let root = anchor.parsed();
         // Old self-signed roots have no basic constraints.
         let is_old_root = root.extensions.basic_constraints.is_none() && root.is_self_issued();
@@ -115,7 +143,8 @@ impl<'a, 'b> Search<'a, 'b> {
         let below = self.trail.iter().rev().map(|&at| &self.parsed[at]);
         let path: Vec<&Parsed<'_>> = [root].into_iter().chain(below).collect();
         names::check(&path, &mut self.work)?;
-        policies::check(&path[1..], &mut self.work)
+        policies::check(&path[1..], &mut self.work)?;
+        Ok(vec![anchor.certificate()])
     }
 
     fn check_issuer(
@@ -146,7 +175,7 @@ impl<'a, 'b> Search<'a, 'b> {
         let constraints = issuer.extensions.basic_constraints.as_ref();
         if constraints
             .and_then(|c| c.path_len_constraint)
-            .is_some_and(|max| intermediates.filter(|c| !c.is_self_issued()).count() > max.into())
+            .is_some_and(|max| intermediates.filter(|c| !c.is_self_issued()).count() as u64 > max)
         {
             return Err(forbidden(
                 issuer,

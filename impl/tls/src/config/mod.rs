@@ -110,8 +110,8 @@ impl<O> ConfigBuilder<O> {
     /// The key exchanges, best first. By default a client has the standard ones, led by
     /// X25519MLKEM768, and a server has every one that is not superseded.
     ///
-    /// A server takes a post-quantum group whenever the client has one, even at the price of a
-    /// HelloRetryRequest. Beyond that it prefers a group for which the client sent a key share.
+    /// Among the standard groups, a server takes a post-quantum one whenever the client has one, even
+    /// at the price of a HelloRetryRequest. Beyond that it prefers one with a key share.
     ///
     /// Other programs have other meanings for the private numbers of groups that are no standard.
     /// So a server takes such a group only for want of a standard one, or in place of a curve if it

@@ -253,6 +253,12 @@ fn a_kem_leaf_goes_to_every_client_that_offers_kemtls_and_can_verify_its_chain()
 }
 
 #[test]
+fn among_kem_leaves_the_clients_order_decides_whoever_signs() {
+    let chains = [("x25519", "ecdsa-p256"), ("mlkem768", "falcon512")];
+    assert_eq!(served(&chains, |client| client), 1);
+}
+
+#[test]
 fn a_chain_with_assigned_numbers_wins_over_one_with_a_private_number() {
     let private_leaf = [("rsa2048_mldsa44", "ed25519"), ("ed25519", "ed25519")];
     let order = "rsa2048_mldsa44 ed25519";
