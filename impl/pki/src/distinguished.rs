@@ -16,6 +16,7 @@ pub(crate) struct Name<'a> {
     der: &'a [u8],
     /// Made on first use, since most names that match do so byte for byte.
     canonical: OnceLock<Option<Vec<u8>>>,
+    checksum: OnceLock<Option<u64>>,
 }
 
 /// An `AttributeTypeAndValue`. Its tag stays a byte, as `der` does not know UniversalString.
@@ -33,6 +34,7 @@ impl<'a> Name<'a> {
         Self {
             der,
             canonical: OnceLock::new(),
+            checksum: OnceLock::new(),
         }
     }
 
@@ -72,16 +74,49 @@ impl<'a> Name<'a> {
             .collect()
     }
 
-    fn rdns(&self) -> der::Result<Vec<Vec<Attribute<'a>>>> {
-        let (mut name, mut rdns) = (fields(self.der)?, Vec::new());
+    /// Calls `visit` with the place of each attribute's RDN, and the attribute. Gives the number of RDNs.
+    fn each_attribute(&self, mut visit: impl FnMut(usize, Attribute<'a>)) -> der::Result<usize> {
+        let (mut name, mut count) = (fields(self.der)?, 0);
         while !name.is_finished() {
-            let (mut set, mut rdn) = (contents(name.decode()?, Tag::Set)?, Vec::new());
+            let mut set = contents(name.decode()?, Tag::Set)?;
             while !set.is_finished() {
-                rdn.push(Attribute::parse(contents(set.decode()?, Tag::Sequence)?)?);
+                visit(
+                    count,
+                    Attribute::parse(contents(set.decode()?, Tag::Sequence)?)?,
+                );
             }
-            rdns.push(rdn);
+            count += 1;
         }
+        Ok(count)
+    }
+
+    fn rdns(&self) -> der::Result<Vec<Vec<Attribute<'a>>>> {
+        let mut rdns = Vec::<Vec<_>>::new();
+        let count = self.each_attribute(|place, attribute| {
+            rdns.resize_with(place + 1, Vec::new);
+            rdns[place].push(attribute);
+        })?;
+        rdns.resize_with(count, Vec::new);
         Ok(rdns)
+    }
+
+    /// A sum over the letters and digits of a name that is all ASCII, which equal names share. It
+    /// tells most names apart without the cost of [`Self::canonical`], which every chain would pay.
+    fn checksum(&self) -> Option<u64> {
+        const BYTE_STRINGS: [u8; 3] = [0x0c, 0x13, 0x16];
+        *self.checksum.get_or_init(|| {
+            let mut sum = Some(0u64);
+            let add = |_, Attribute { tag, value, .. }: Attribute<'_>| {
+                let letters = value.iter().filter(|byte| byte.is_ascii_alphanumeric());
+                let hash = letters.fold(0u64, |hash, byte| {
+                    hash.wrapping_mul(131)
+                        .wrapping_add(byte.to_ascii_lowercase().into())
+                });
+                let is_plain = BYTE_STRINGS.contains(&tag) && value.is_ascii();
+                sum = sum.filter(|_| is_plain).map(|sum| sum.wrapping_add(hash));
+            };
+            self.each_attribute(add).ok().and(sum)
+        })
     }
 
     /// The name with all its text in UTF8Strings, the one type that `x509-cert` prints in full.
@@ -109,10 +144,16 @@ impl<'a> Name<'a> {
 
 impl PartialEq for Name<'_> {
     fn eq(&self, other: &Self) -> bool {
+        let may_be_equal = || {
+            self.checksum()
+                .zip(other.checksum())
+                .is_none_or(|(a, b)| a == b)
+        };
         self.der == other.der
-            || self
-                .canonical()
-                .is_some_and(|own| Some(own) == other.canonical())
+            || (may_be_equal()
+                && self
+                    .canonical()
+                    .is_some_and(|own| Some(own) == other.canonical()))
     }
 }
 
