@@ -116,6 +116,11 @@ impl Variant {
         pss_only: Option<PssOnly>,
         scheme: u16,
     ) -> Result<Self, Error> {
+        if pss_only.is_some() && RSA_PSS_RSAE.contains(&scheme) {
+            return Err(Error::WrongKey(
+                "a key for PSS only cannot sign under rsa_pss_rsae",
+            ));
+        }
         let variant = match alg.is_rsa() {
             true => rsa_schemes(pss_only).find_map(|own| (own.0 == scheme).then_some(own.1)),
             false => (alg.code_point() == scheme).then_some(Self::Native),
