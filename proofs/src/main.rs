@@ -102,10 +102,7 @@ fn remarks(outcomes: &[Outcome]) {
 fn run(cli: &Cli) -> Result<bool> {
     if cli.generate {
         let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../models/generated");
-        std::fs::create_dir_all(&folder)?;
-        for (name, text) in kemlab_proofs::generate::files() {
-            std::fs::write(folder.join(name), text)?;
-        }
+        kemlab_proofs::generate::write(&folder)?;
         return Ok(true);
     }
     let outcomes = check(&cli.options)?;
