@@ -1,14 +1,16 @@
-//! Gives each claim its verdict.
+//! Decides which models need a run, runs them, and keeps the record.
 
-use crate::claims::{self, Claim, Model, Prover, Verdict};
-use crate::process::{self, Limits};
-use crate::provers::{self, Findings, Run};
-use crate::record::{self, Record, Records};
-use anyhow::{Result, anyhow, ensure};
-use serde::Serialize;
-use std::io::IsTerminal;
+use crate::claims;
+use crate::model::{Claim, Model, Prover, Verdict};
+use crate::outcome::{Evidence, Outcome};
+use crate::process::Limits;
+use crate::provers::{PORT, Program, of_record};
+use crate::record::{Record, Records};
+use anyhow::{Context, Result, anyhow, ensure};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Mutex, mpsc};
 use std::time::Instant;
 
 /// What to check, and how.
@@ -19,6 +21,12 @@ pub struct Options {
     /// The claims file; verdicts.json is kept beside it
     #[arg(long, value_name = "FILE", default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/claims.toml"), hide_default_value = true)]
     pub claims: PathBuf,
+    /// Also prove the models that have not changed since the record
+    #[arg(long)]
+    pub all: bool,
+    /// Run tamarin-rs in place of tamarin-prover, and record its verdicts beside Tamarin's
+    #[arg(long)]
+    pub second_opinion: bool,
     /// Write the attack on each refuted claim into this folder
     #[arg(long, value_name = "DIR")]
     pub traces: Option<PathBuf>,
@@ -30,171 +38,161 @@ pub struct Options {
     pub limits: Limits,
 }
 
-/// One claim with its verdict.
-#[derive(Debug, Serialize)]
-pub struct Outcome {
-    /// `prover/model/lemma`.
-    pub id: String,
-    /// The kind of prover.
-    pub prover: Prover,
-    /// The verdict that it must get.
-    pub expected: Verdict,
-    /// The verdict that it got.
-    pub verdict: Verdict,
-    /// The time of the run that checked it, with all of its model's claims.
-    pub seconds: f64,
-    /// The claim in a sentence.
-    pub says: String,
-    /// Where the papers make it.
-    pub source: String,
-    /// The program that gave the verdict, or why there is none.
-    pub detail: String,
-}
-
-/// What came of one model: `None` if its prover is missing.
-type Attempt = (Option<Result<Findings>>, f64);
-
-fn attempt(model: &Model, limits: Limits, traces: Option<&Path>) -> Attempt {
-    let Some(program) = provers::programs(model.prover)
-        .0
-        .iter()
-        .find_map(|name| process::find(name))
-    else {
-        return (None, 0.0);
-    };
-    if std::io::stderr().is_terminal() {
-        eprintln!("proving {}", model.id);
+impl Options {
+    fn chosen<'a>(&self, model: &'a Model) -> Vec<&'a Claim> {
+        let is_chosen = |claim: &&Claim| {
+            let id = claim.id.to_lowercase();
+            let mut parts = self.filter.iter();
+            self.filter.is_empty() || parts.any(|part| id.contains(&part.to_lowercase()))
+        };
+        model.claims.iter().filter(is_chosen).collect()
     }
-    let start = Instant::now();
-    let findings = Run {
-        program,
-        model,
-        limits,
-        traces,
+
+    fn program(&self, prover: Prover) -> Result<Option<Program>> {
+        Ok(match prover {
+            Prover::Tamarin if self.second_opinion => Some(
+                Program::port()
+                    .with_context(|| format!("--second-opinion needs {PORT} on PATH"))?,
+            ),
+            Prover::Tamarin => Program::of_record(prover).or_else(Program::port),
+            Prover::Proverif | Prover::Lean => Program::of_record(prover),
+        })
     }
-    .prove()
-    .and_then(|findings| {
-        for lemma in &model.source.assumed {
-            let proved = findings.verdicts.get(lemma) == Some(&Verdict::Proved);
-            ensure!(proved, "other lemmas reuse {lemma}, which was not proved");
+
+    /// The record that makes `job` needless, if there is one.
+    fn reusable<'a>(&self, job: &Job, records: &'a Records) -> Option<&'a Record> {
+        let has_attack = |claim: &&Claim| claim.expected == Verdict::Refuted;
+        if self.all || (self.traces.is_some() && self.chosen(job.model).iter().any(has_attack)) {
+            return None;
         }
-        Ok(findings)
-    });
-    (Some(findings), start.elapsed().as_millis() as f64 / 1000.0)
-}
-
-fn judge(
-    model: &Model,
-    claim: &Claim,
-    found: &Option<Result<Findings>>,
-    records: &Records,
-) -> Result<(Verdict, String)> {
-    match found {
-        Some(Ok(findings)) => match findings.verdicts.get(&claim.lemma) {
-            Some(verdict) => Ok((*verdict, findings.prover.clone())),
-            None => Err(anyhow!(
-                "{} found neither a proof nor an attack",
-                findings.prover
-            )),
-        },
-        Some(Err(error)) => Err(anyhow!("{error:#}")),
-        None => {
-            let (programs, page) = provers::programs(model.prover);
-            let missing = format!("{} is not on PATH ({page})", programs[0]);
-            let record = records
-                .current(model)
-                .map_err(|error| anyhow!("{error}, and {missing}"))?;
-            let agrees = record.verdicts.get(&claim.lemma) == Some(&claim.expected);
-            ensure!(
-                agrees,
-                "the record lacks the expected verdict, and {missing}"
-            );
-            Ok((
-                Verdict::Skipped,
-                format!("{missing}; on record from {}", record.prover),
-            ))
-        }
+        // Nothing passes from the record on the port's word alone.
+        records.complete(job.model, of_record(job.model.prover))?;
+        let record = records.complete(job.model, job.program.name())?;
+        (record.prover == job.version).then_some(record)
     }
 }
 
-/// Runs each model that has a chosen claim, and records what the provers found.
+struct Job<'a> {
+    model: &'a Model,
+    program: &'a Program,
+    version: &'a str,
+}
+
+impl Job<'_> {
+    fn run(&self, limits: Limits, traces: Option<&Path>) -> (Result<Record>, f64) {
+        let start = Instant::now();
+        let findings = self.program.prove_model(self.model, limits, traces);
+        let record = findings.map(|found| Record::new(self.model, self.version.into(), found));
+        (record, start.elapsed().as_millis() as f64 / 1000.0)
+    }
+
+    /// A guess, since times in the record would change the file with every run.
+    fn cost(&self) -> usize {
+        self.model.claims.len() * self.model.source.text.len()
+    }
+}
+
+/// Runs each model that has a chosen claim and no current record, and records what was found.
 pub fn check(options: &Options) -> Result<Vec<Outcome>> {
     let models = claims::load(&options.claims)?;
-    let chosen = |claim: &Claim| {
-        let id = claim.id.to_lowercase();
-        options.filter.is_empty()
-            || options
-                .filter
-                .iter()
-                .any(|part| id.contains(&part.to_lowercase()))
-    };
-    let wanted = models
+    let wanted: Vec<_> = models
         .iter()
-        .filter(|model| model.claims.iter().any(chosen));
-    let mut work: Vec<(&Model, Attempt)> = wanted.map(|model| (model, (None, 0.0))).collect();
+        .filter(|model| !options.chosen(model).is_empty())
+        .collect();
     ensure!(
-        !work.is_empty(),
+        !wanted.is_empty(),
         "no claim's id holds {:?}",
         options.filter.join(" ")
     );
     let record_file = options.claims.with_file_name("verdicts.json");
-    let before = Records::load(&record_file)?;
-    let traces = options
-        .traces
-        .as_deref()
-        .map(std::path::absolute)
-        .transpose()?;
-    if let Some(folder) = &traces {
-        std::fs::create_dir_all(folder)
-            .map_err(|error| anyhow!("cannot make {}: {error}", folder.display()))?;
+    let records = Records::load(&record_file)?;
+
+    let mut programs = BTreeMap::new();
+    for prover in BTreeSet::from_iter(wanted.iter().map(|model| model.prover)) {
+        if let Some(program) = options.program(prover)? {
+            programs.insert(prover, (program.version(), program));
+        }
     }
 
-    let queue = Mutex::new(work.iter_mut());
+    let (mut evidence, mut jobs) = (BTreeMap::new(), Vec::new());
+    for &model in &wanted {
+        let known = match programs.get(&model.prover) {
+            None => Evidence::Missing,
+            Some((Err(error), _)) => Evidence::Ran {
+                result: Err(anyhow!("{error:#}")),
+                seconds: 0.0,
+            },
+            Some((Ok(version), program)) => {
+                let job = Job {
+                    model,
+                    program,
+                    version,
+                };
+                let Some(record) = options.reusable(&job, &records) else {
+                    jobs.push(job);
+                    continue;
+                };
+                Evidence::Recorded(record.clone())
+            }
+        };
+        evidence.insert(model.id.as_str(), known);
+    }
+    evidence.extend(run(jobs, options, &record_file)?);
+    Records::update(&record_file, |records| records.keep_only(&models))?;
+
+    let records = Records::load(&record_file)?;
+    let mut outcomes = Vec::new();
+    for model in wanted {
+        let evidence = &evidence[model.id.as_str()];
+        let program = programs.get(&model.prover);
+        let by_port = program.is_some_and(|(_, program)| program.name() == PORT);
+        for claim in options.chosen(model) {
+            outcomes.push(Outcome::new(model, claim, evidence, by_port, &records));
+        }
+    }
+    Ok(outcomes)
+}
+
+/// Starts the longest jobs first, so that no core idles at the end, and records each as it ends.
+fn run<'a>(
+    mut jobs: Vec<Job<'a>>,
+    options: &Options,
+    record_file: &Path,
+) -> Result<Vec<(&'a str, Evidence)>> {
+    let traces = options.traces.as_deref().map(make_folder).transpose()?;
+    jobs.sort_by_key(|job| Reverse(job.cost()));
+    let queue = Mutex::new(jobs.iter());
     let next = || queue.lock().ok()?.next();
     std::thread::scope(|scope| {
-        for _ in 0..options.jobs {
-            scope.spawn(|| {
-                while let Some((model, slot)) = next() {
-                    *slot = attempt(model, options.limits, traces.as_deref());
+        let (sender, finished) = mpsc::channel();
+        for sender in vec![sender; options.jobs.into()] {
+            let traces = traces.as_deref();
+            scope.spawn(move || {
+                while let Some(job) = next() {
+                    if sender.send((job, job.run(options.limits, traces))).is_err() {
+                        break;
+                    }
                 }
             });
         }
-    });
+        let mut evidence = Vec::new();
+        for (job, (result, seconds)) in finished {
+            let (model, place) = (job.model, evidence.len() + 1);
+            if let Ok(record) = &result {
+                Records::update(record_file, |records| {
+                    records.insert(model, job.program.name(), record.clone());
+                })?;
+            }
+            eprintln!("[{place}/{}] {}: {seconds:.1} s", jobs.len(), model.id);
+            evidence.push((model.id.as_str(), Evidence::Ran { result, seconds }));
+        }
+        Ok(evidence)
+    })
+}
 
-    let mut records = before.clone();
-    records
-        .models
-        .retain(|id, _| models.iter().any(|model| model.id == *id));
-    let mut outcomes = Vec::new();
-    for (model, (found, seconds)) in work {
-        for claim in model.claims.iter().filter(|claim| chosen(claim)) {
-            let (verdict, detail) = judge(model, claim, &found, &before)
-                .unwrap_or_else(|error| (Verdict::Error, error.to_string()));
-            let (id, says, source) = (claim.id.clone(), claim.says.clone(), claim.source.clone());
-            outcomes.push(Outcome {
-                id,
-                prover: model.prover,
-                expected: claim.expected,
-                verdict,
-                seconds,
-                says,
-                source,
-                detail,
-            });
-        }
-        if let Some(Ok(Findings { prover, verdicts })) = found {
-            records.models.insert(
-                model.id.clone(),
-                Record {
-                    sha256: record::hash(model),
-                    prover,
-                    verdicts,
-                },
-            );
-        }
-    }
-    if records != before {
-        records.save(&record_file)?;
-    }
-    Ok(outcomes)
+/// Gives the absolute path, since the provers run in another folder.
+fn make_folder(path: &Path) -> Result<PathBuf> {
+    std::fs::create_dir_all(path)
+        .and_then(|()| std::path::absolute(path))
+        .with_context(|| format!("cannot make {}", path.display()))
 }

@@ -1,49 +1,11 @@
 //! Reads `claims.toml`, and matches its claims against the lemmas in the models.
 
-use crate::provers::{self, Source};
+use crate::model::{Claim, Kind, Model, Prover, Setup, Verdict};
+use crate::provers;
 use anyhow::{Context, Result, bail, ensure};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use std::collections::BTreeMap;
-use std::fmt;
-use std::path::{Path, PathBuf};
-
-/// A kind of prover.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Prover {
-    /// Tamarin.
-    Tamarin,
-    /// ProVerif.
-    Proverif,
-    /// Lean 4.
-    Lean,
-}
-
-/// What became of a claim.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Verdict {
-    /// The prover proved the lemma.
-    Proved,
-    /// The prover found a trace against it.
-    Refuted,
-    /// The prover is not installed.
-    Skipped,
-    /// Anything else.
-    Error,
-}
-
-impl fmt::Display for Prover {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.pad(&format!("{self:?}").to_lowercase())
-    }
-}
-
-impl fmt::Display for Verdict {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.pad(&format!("{self:?}").to_lowercase())
-    }
-}
+use std::path::Path;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -51,22 +13,6 @@ struct ClaimsFile {
     version: u32,
     models: BTreeMap<Prover, BTreeMap<String, Setup>>,
     claims: Vec<Entry>,
-}
-
-/// How a model is put together. Paths start from the claims file's folder.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Setup {
-    pub(crate) file: PathBuf,
-    /// Tamarin's preprocessor flags.
-    #[serde(default)]
-    pub(crate) flags: Vec<String>,
-    /// ProVerif's libraries, in order.
-    #[serde(default)]
-    pub(crate) libraries: Vec<PathBuf>,
-    /// A variant made for some lemmas only, which need not claim the rest of its file's.
-    #[serde(default)]
-    variant: bool,
 }
 
 /// One lemma, with the models in which it holds and those in which it must fail.
@@ -83,55 +29,64 @@ struct Entry {
     refuted: Vec<String>,
     /// The lemma that shows this one is not empty, if no model refutes it.
     twin: Option<String>,
+    /// The lemma that implies this one, wherever this one is proved.
+    follows_from: Option<String>,
     /// It is no promise of security, but a run, a counterexample or a step, and so needs no twin.
     #[serde(default)]
     support: bool,
 }
 
-/// One lemma in one model.
-pub struct Claim {
-    /// `prover/model/lemma`.
-    pub id: String,
-    /// The claim in a sentence.
-    pub says: String,
-    /// Where the papers make it.
-    pub source: String,
-    /// The verdict that it must get.
-    pub expected: Verdict,
-    pub(crate) lemma: String,
-}
-
-/// What one run of a prover checks.
-pub struct Model {
-    /// `prover/model`.
-    pub id: String,
-    /// Its prover.
-    pub prover: Prover,
-    /// Its claims, in the order of its lemmas.
-    pub claims: Vec<Claim>,
-    pub(crate) folder: PathBuf,
-    pub(crate) setup: Setup,
-    pub(crate) source: Source,
-}
-
-impl Model {
-    fn claim(&self, lemma: &str) -> Option<&Claim> {
-        self.claims.iter().find(|claim| claim.lemma == lemma)
+impl Entry {
+    fn is_twin_of(&self, promise: &Entry) -> bool {
+        let fails = match self.prover {
+            // Lean refutes nothing: its twins are counterexamples, proved.
+            Prover::Lean => self.support,
+            // Refuted support is an honest run, which says nothing about a promise.
+            Prover::Tamarin | Prover::Proverif => !self.support && !self.refuted.is_empty(),
+        };
+        fails && self.prover == promise.prover && promise.twin.as_ref() == Some(&self.lemma)
     }
 
-    fn add(&mut self, entry: &Entry, expected: Verdict) -> Result<()> {
-        let (lemma, id) = (entry.lemma.clone(), format!("{}/{}", self.id, entry.lemma));
+    fn check(&self, entries: &[Entry]) -> Result<()> {
+        let lemma = &self.lemma;
         ensure!(
-            self.source.lemmas.contains(&lemma),
+            !self.proved.is_empty() || !self.refuted.is_empty(),
+            "the claim {lemma} names no model"
+        );
+        ensure!(
+            self.follows_from.is_none() || !self.proved.is_empty(),
+            "the claim {lemma} follows from another, but is proved in no model"
+        );
+        let has_twin = entries.iter().any(|other| other.is_twin_of(self));
+        ensure!(
+            has_twin || self.support || !self.refuted.is_empty(),
+            "nothing shows that {lemma} can fail: refute it in a model, or name a failing twin"
+        );
+        Ok(())
+    }
+
+    fn add_to(&self, model: &mut Model, place: usize, expected: Verdict) -> Result<()> {
+        let (lemma, id) = (self.lemma.clone(), format!("{}/{}", model.id, self.lemma));
+        ensure!(
+            model.source.lemmas.contains(&lemma),
             "the claim {id} has no lemma"
         );
-        ensure!(self.claim(&lemma).is_none(), "{id} is claimed twice");
-        self.claims.push(Claim {
+        ensure!(model.claim(&lemma).is_none(), "{id} is claimed twice");
+        let holds = expected == Verdict::Proved;
+        model.claims.push(Claim {
             id,
-            says: entry.says.clone(),
-            source: entry.source.clone(),
-            expected,
+            prover: self.prover,
             lemma,
+            kind: match (self.support, holds) {
+                (true, _) => Kind::Support,
+                (false, true) => Kind::Variant,
+                (false, false) => Kind::Attack,
+            },
+            follows_from: self.follows_from.clone().filter(|_| holds),
+            says: self.says.clone(),
+            source: self.source.clone(),
+            expected,
+            entry: place,
         });
         Ok(())
     }
@@ -151,76 +106,91 @@ pub fn load(path: &Path) -> Result<Vec<Model>> {
     let mut models = Vec::new();
     for (prover, setups) in file.models {
         for (name, setup) in setups {
-            let (id, source) = (
-                format!("{prover}/{name}"),
-                provers::source(prover, &folder, &setup)?,
-            );
             models.push(Model {
-                id,
+                id: format!("{prover}/{name}"),
                 prover,
                 claims: Vec::new(),
                 folder: folder.clone(),
+                source: provers::source(prover, &folder, &setup)?,
                 setup,
-                source,
             });
         }
     }
 
-    for entry in &file.claims {
-        let lemma = &entry.lemma;
-        ensure!(
-            !entry.proved.is_empty() || !entry.refuted.is_empty(),
-            "the claim {lemma} names no model"
-        );
-        let has_twin = file.claims.iter().any(|other| {
-            other.prover == entry.prover
-                && other.lemma != *lemma
-                && entry.twin.as_ref() == Some(&other.lemma)
-                // Lean refutes nothing: its twins are counterexamples, proved.
-                && (!other.refuted.is_empty() || (other.prover == Prover::Lean && other.support))
-        });
-        ensure!(
-            has_twin || entry.support || !entry.refuted.is_empty(),
-            "nothing shows that {lemma} can fail: refute it in a model, or name a failing twin"
-        );
+    for (place, entry) in file.claims.iter().enumerate() {
+        entry.check(&file.claims)?;
         for (names, expected) in [
             (&entry.proved, Verdict::Proved),
             (&entry.refuted, Verdict::Refuted),
         ] {
             for id in names.iter().map(|name| format!("{}/{name}", entry.prover)) {
                 match models.iter_mut().find(|model| model.id == id) {
-                    Some(model) => model.add(entry, expected)?,
-                    None => bail!("the claim {lemma} names the unknown model {id}"),
+                    Some(model) => entry.add_to(model, place, expected)?,
+                    None => bail!("the claim {} names the unknown model {id}", entry.lemma),
                 }
             }
         }
     }
 
     for model in &models {
-        ensure!(
-            !model.claims.is_empty(),
-            "the model {} has no claim",
-            model.id
-        );
-        for lemma in &model.source.lemmas {
-            let claimed = |other: &Model| {
-                other.setup.file == model.setup.file && other.claim(lemma).is_some()
-            };
-            ensure!(
-                claimed(model) || (model.setup.variant && models.iter().any(claimed)),
-                "the lemma {}/{lemma} has no claim",
-                model.id
-            );
-        }
-        for lemma in &model.source.assumed {
-            let proved = model
-                .claim(lemma)
-                .is_some_and(|claim| claim.expected == Verdict::Proved);
-            ensure!(proved, "{} reuses {lemma}, and so must prove it", model.id);
-        }
+        check_lemmas_are_claimed(model, &models)?;
+        check_premises(model)?;
     }
     for Model { claims, source, .. } in &mut models {
         claims.sort_by_key(|claim| source.lemmas.iter().position(|lemma| *lemma == claim.lemma));
     }
     Ok(models)
+}
+
+fn check_lemmas_are_claimed(model: &Model, models: &[Model]) -> Result<()> {
+    ensure!(
+        !model.claims.is_empty(),
+        "the model {} has no claim",
+        model.id
+    );
+    for lemma in &model.source.lemmas {
+        let claimed =
+            |other: &Model| other.setup.file == model.setup.file && other.claim(lemma).is_some();
+        ensure!(
+            claimed(model) || (model.setup.variant && models.iter().any(claimed)),
+            "the lemma {}/{lemma} has no claim",
+            model.id
+        );
+    }
+    Ok(())
+}
+
+/// Whatever a lemma reuses or follows from must be proved in the same model.
+fn check_premises(model: &Model) -> Result<()> {
+    let proved = |lemma| {
+        model
+            .claim(lemma)
+            .filter(|claim| claim.expected == Verdict::Proved)
+    };
+    for lemma in &model.source.assumed {
+        ensure!(
+            proved(lemma).is_some(),
+            "{} reuses {lemma}, and so must prove it",
+            model.id
+        );
+    }
+    for mut claim in &model.claims {
+        let mut chain = vec![claim.lemma.as_str()];
+        while let Some(premise) = &claim.follows_from {
+            ensure!(
+                !chain.contains(&premise.as_str()),
+                "{}: follows_from runs in a circle: {}, {premise}",
+                model.id,
+                chain.join(", ")
+            );
+            chain.push(premise);
+            claim = proved(premise).with_context(|| {
+                format!(
+                    "{} follows from {premise}, which is not claimed as proved in that model",
+                    claim.id
+                )
+            })?;
+        }
+    }
+    Ok(())
 }

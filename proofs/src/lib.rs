@@ -1,11 +1,18 @@
 //! The claims about kemlab's models, and what checks them. `docs/proofs.md` is the manual.
+//!
+//! [`check::check`] is `cargo prove`. To ask about one lemma and record nothing, give a model from
+//! [`claims::load`] to [`provers::Program::prove_lemma`].
 
 pub mod check;
 pub mod claims;
+pub mod counts;
 pub mod generate;
+pub mod model;
+pub mod outcome;
 pub mod process;
-mod provers;
+pub mod provers;
 mod record;
+pub mod report;
 
 use anyhow::{Context, Result};
 use std::path::Path;

@@ -1,6 +1,7 @@
 //! Runs a prover within limits of time and memory.
 
 use anyhow::{Context, Result, bail};
+use std::fmt;
 use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -10,12 +11,58 @@ use std::time::{Duration, Instant};
 #[derive(Clone, Copy, Debug, clap::Args)]
 pub struct Limits {
     /// Seconds that one model may take
-    #[arg(long, default_value_t = 600, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, default_value_t = Limits::default().timeout, value_parser = clap::value_parser!(u32).range(1..))]
     pub timeout: u32,
     /// MiB that one prover may allocate
-    #[arg(long, default_value_t = 2048, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, default_value_t = Limits::default().memory, value_parser = clap::value_parser!(u32).range(1..))]
     pub memory: u32,
 }
+
+impl Default for Limits {
+    fn default() -> Self {
+        Limits {
+            timeout: 600,
+            memory: 4096,
+        }
+    }
+}
+
+/// The error of a run that met one of its limits.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Exceeded {
+    Seconds(u32),
+    Mebibytes(u32),
+}
+
+impl fmt::Display for Exceeded {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Exceeded::Seconds(limit) => {
+                write!(f, "timed out after {limit} s; --timeout allows more")
+            }
+            Exceeded::Mebibytes(limit) => {
+                write!(
+                    f,
+                    "ran out of its {limit} MiB of memory; --memory allows more"
+                )
+            }
+        }
+    }
+}
+
+impl std::error::Error for Exceeded {}
+
+/// What the runtimes of Haskell, Rust, OCaml and C++ say when they get no more, in lower case.
+const OUT_OF_MEMORY: [&str; 8] = [
+    "heap exhausted",
+    "heap overflow",
+    "unable to commit",
+    "malloc: failed",
+    "memory allocation of",
+    "out of memory",
+    "out_of_memory",
+    "bad_alloc",
+];
 
 /// Where `name` is on PATH.
 pub fn find(name: &str) -> Option<PathBuf> {
@@ -58,7 +105,7 @@ pub fn run(program: &Path, arguments: &[String], folder: &Path, limits: Limits) 
         if Instant::now() > deadline {
             child.kill()?;
             child.wait()?;
-            bail!("timed out after {} s", limits.timeout);
+            bail!(Exceeded::Seconds(limits.timeout));
         }
         std::thread::sleep(Duration::from_millis(20));
     };
@@ -70,7 +117,12 @@ pub fn run(program: &Path, arguments: &[String], folder: &Path, limits: Limits) 
     };
     let stdout = text(stdout)?;
     if !status.success() {
-        let all = stdout + &text(stderr)?;
+        let stderr = text(stderr)?;
+        let complaint = stderr.to_lowercase();
+        if OUT_OF_MEMORY.iter().any(|words| complaint.contains(words)) {
+            bail!(Exceeded::Mebibytes(limits.memory));
+        }
+        let all = stdout + &stderr;
         let lines: Vec<_> = all.lines().collect();
         let last = lines[lines.len().saturating_sub(12)..].join("\n");
         bail!(

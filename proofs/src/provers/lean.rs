@@ -1,7 +1,7 @@
 //! Lean. Each public `theorem` is a lemma, and counts as proved if it rests on Lean's own axioms.
 
-use super::{Findings, Run, Source, declared, version_after};
-use crate::claims::{Setup, Verdict};
+use super::{Run, answer, declared, version_after};
+use crate::model::{Finding, Findings, Setup, Source};
 use anyhow::{Result, bail, ensure};
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -17,7 +17,7 @@ pub(super) fn source(folder: &Path, setup: &Setup) -> Result<Source> {
     Ok(Source {
         text,
         lemmas,
-        assumed: Vec::new(),
+        ..Source::default()
     })
 }
 
@@ -56,11 +56,12 @@ pub(super) fn prove(run: &Run) -> Result<Findings> {
         } else if !output.contains(&format!("'{lemma}' does not depend on any axioms")) {
             continue;
         }
-        verdicts.insert(lemma.clone(), Verdict::Proved);
+        verdicts.insert(lemma.clone(), Finding::Proved);
     }
-    let version = run.output(&["--version".into()])?;
-    Ok(Findings {
-        prover: format!("Lean {}", version_after(&version, "version ")),
-        verdicts,
-    })
+    Ok(verdicts)
+}
+
+pub(super) fn version(program: &Path) -> Result<String> {
+    let answer = answer(program, "--version")?;
+    Ok(format!("Lean {}", version_after(&answer, "version ")?))
 }

@@ -1,7 +1,7 @@
 //! ProVerif. Its queries have no names, so a comment `(* lemma NAME *)` stands before each.
 
-use super::{Findings, Run, Source, declared, version_after};
-use crate::claims::{Setup, Verdict};
+use super::{Run, answer, declared, version_after};
+use crate::model::{Finding, Findings, Setup, Source};
 use anyhow::{Result, bail, ensure};
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -27,7 +27,7 @@ pub(super) fn source(folder: &Path, setup: &Setup) -> Result<Source> {
     Ok(Source {
         text,
         lemmas,
-        assumed: Vec::new(),
+        ..Source::default()
     })
 }
 
@@ -68,17 +68,18 @@ pub(super) fn prove(run: &Run) -> Result<Findings> {
         let told_apart =
             result.contains("equivalence") && section.contains("A trace has been found.");
         if result.ends_with(" is true.") {
-            verdicts.insert(lemma.clone(), Verdict::Proved);
+            verdicts.insert(lemma.clone(), Finding::Proved);
         } else if result.ends_with(" is false.") || told_apart {
-            verdicts.insert(lemma.clone(), Verdict::Refuted);
+            verdicts.insert(lemma.clone(), Finding::Refuted);
             if let Some(file) = run.trace_file(lemma, "txt") {
                 std::fs::write(file, section)?;
             }
         }
     }
-    let help = run.output(&["-help".into()])?;
-    Ok(Findings {
-        prover: format!("ProVerif {}", version_after(&help, "Proverif ")),
-        verdicts,
-    })
+    Ok(verdicts)
+}
+
+pub(super) fn version(program: &Path) -> Result<String> {
+    let help = answer(program, "-help")?;
+    Ok(format!("ProVerif {}", version_after(&help, "Proverif ")?))
 }

@@ -3,8 +3,8 @@ use std::fs;
 use std::path::Path;
 use tempfile::TempDir;
 
-const FAKE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/proofs/fake");
-const NO_PROVERS: &str = "/nonexistent";
+pub(crate) const FAKE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/proofs/fake");
+pub(crate) const NO_PROVERS: &str = "/nonexistent";
 const CLAIMS: &str = r#"
 version = 1
 models.proverif.toy.file = "model.pv"
@@ -20,7 +20,7 @@ pub(crate) struct Report {
     pub(crate) passed: bool,
     pub(crate) verdicts: Vec<String>,
     pub(crate) stderr: String,
-    json: Value,
+    pub(crate) json: Value,
 }
 
 /// Runs `cargo prove` on the claims file in `folder`.
@@ -121,6 +121,12 @@ fn a_wrong_or_missing_verdict_a_warning_a_crash_and_a_timeout_each_fail() {
             "warns about the model",
         ),
         ("echo the attack", "exit 3", "60", "failed"),
+        (
+            "echo the attack",
+            "echo Fatal error: out of memory >&2; exit 2",
+            "60",
+            "ran out of its 4096 MiB",
+        ),
         ("echo the attack", "exec /bin/sleep 60", "1", "timed out"),
     ] {
         let folder = project(CLAIMS, &MODEL.replace(from, to));
@@ -161,6 +167,26 @@ fn claims_and_lemmas_must_match() {
             "nothing shows that safe can fail",
         ),
         (
+            CLAIMS.replace("refuted =", "support = true, refuted ="),
+            MODEL.into(),
+            "nothing shows that safe can fail",
+        ),
+        (
+            CLAIMS.replace("twin =", r#"follows_from = "strong", twin ="#),
+            MODEL.into(),
+            "toy/safe follows from strong, which is not claimed as proved",
+        ),
+        (
+            CLAIMS.replace("twin =", r#"follows_from = "safe", twin ="#),
+            MODEL.into(),
+            "runs in a circle",
+        ),
+        (
+            CLAIMS.replace("refuted =", r#"follows_from = "safe", refuted ="#),
+            MODEL.into(),
+            "is proved in no model",
+        ),
+        (
             CLAIMS.replace(r#"["toy"]"#, r#"["other"]"#),
             MODEL.into(),
             "unknown model",
@@ -181,6 +207,9 @@ fn a_filter_picks_claims_and_an_attack_can_be_written_out() {
         CLAIMS,
         &MODEL.replace("the attack", "the attack within $(ulimit -d) KiB"),
     );
+    assert!(prove(folder.path(), FAKE, &[]).passed);
+    let report = prove(folder.path(), FAKE, &["safe", "--traces", "out"]);
+    assert_eq!(report.json["claims"][0]["from_record"], true);
     let report = prove(
         folder.path(),
         FAKE,
