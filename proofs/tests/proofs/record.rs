@@ -162,9 +162,12 @@ fn a_contradiction_fails_until_the_model_changes_but_an_open_lemma_is_none() {
 #[test]
 fn a_model_is_on_record_before_the_next_has_ended() {
     let project = Project::new();
-    project.write("big.spthy", &format!("{BIG}{BIG}").replacen("lemma", "", 1));
     let wait = "// ! until [ -f verdicts.json ]; do /bin/sleep 0.01; done";
     project.write("small.spthy", &format!("{wait}\n{SMALL}"));
+    project.write(
+        "big.spthy",
+        &format!("{BIG}// {}", "longer still ".repeat(9)),
+    );
     let report = project.prove(&[HASKELL], &["--timeout=30"]);
     assert!(report.passed, "{}", report.stderr);
 }
