@@ -40,9 +40,13 @@ pub fn digest(hash: Hash, data: &[u8]) -> Bytes {
 }
 
 /// `key`, padded with zeros to one block, XOR `pad` repeated (RFC 2104 §2).
+#[hax_lib::requires(key.len() <= block_length(hash))]
+#[hax_lib::ensures(|block| block.len() == block_length(hash))]
 fn padded_key(hash: Hash, key: &[u8], pad: u8) -> Bytes {
+    hax_lib::assert!(key.len() <= block_length(hash));
     let mut block = vec![pad; block_length(hash)];
     for i in 0..key.len() {
+        hax_lib::loop_invariant!(|_: usize| block.len() == block_length(hash));
         block[i] ^= key[i];
     }
     block
@@ -79,6 +83,9 @@ pub fn hkdf_expand(hash: Hash, prk: &[u8], info: &[u8], size: usize) -> Bytes {
     let mut okm = Bytes::new();
     let mut t = Bytes::new();
     for i in 0..size.div_ceil(length(hash)) {
+        hax_lib::loop_invariant!(
+            |i: usize| okm.len() == i * length(hash) && t.len() <= length(hash)
+        );
         t = hmac(hash, prk, &concat(&concat(&t, info), &[(i + 1) as u8]));
         okm = concat(&okm, &t);
     }

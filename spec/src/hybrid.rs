@@ -8,22 +8,30 @@ use crate::schedule::{Operations, next_stage};
 use crate::{Bytes, concat, vector};
 
 /// A KEM whose keys, ciphertexts and secrets have fixed lengths.
+#[hax_lib::attributes]
 pub trait Kem {
     /// The length of a public key.
+    #[hax_lib::requires(true)]
     fn public_key_length(&self) -> usize;
     /// The length of a ciphertext.
+    #[hax_lib::requires(true)]
     fn ciphertext_length(&self) -> usize;
     /// The ciphertext and the secret, or `None` for an invalid key.
+    #[hax_lib::requires(true)]
     fn encapsulate(&self, public_key: &[u8], coins: &[u8]) -> Option<(Bytes, Bytes)>;
     /// The secret, or `None` for an invalid ciphertext.
+    #[hax_lib::requires(true)]
     fn decapsulate(&self, private_key: &[u8], ciphertext: &[u8]) -> Option<Bytes>;
 }
 
 /// A signature algorithm.
+#[hax_lib::attributes]
 pub trait Signature {
     /// A signature on `message`.
+    #[hax_lib::requires(true)]
     fn sign(&self, private_key: &[u8], message: &[u8], coins: &[u8]) -> Bytes;
     /// Whether `signature` is valid.
+    #[hax_lib::requires(true)]
     fn verify(&self, public_key: &[u8], message: &[u8], signature: &[u8]) -> bool;
 }
 
@@ -35,6 +43,7 @@ pub fn join<O: Operations>(o: &O, first: &O::Value, second: &O::Value) -> O::Val
 /// Bindel et al.'s `K = PRF(dPRF(k1, k2), c1 || c2)`, as the key schedule has it: `Extract` is the
 /// dual PRF and `Derive-Secret` the PRF. In a handshake, the rest of the transcript surrounds the
 /// ciphertexts.
+#[hax_lib::requires(crate::hash::label_fits(0, label, &[]))]
 pub fn combine<O: Operations>(
     o: &O,
     previous_stage: &O::Value,
@@ -59,7 +68,7 @@ pub fn encapsulate<A: Kem, B: Kem>(
     coins: (&[u8], &[u8]),
 ) -> Option<(Bytes, Bytes)> {
     let split = first.public_key_length();
-    if public_key.len() != split + second.public_key_length() {
+    if public_key.len().checked_sub(split)? != second.public_key_length() {
         return None;
     }
     let (ct_1, ss_1) = first.encapsulate(&public_key[..split], coins.0)?;
@@ -75,7 +84,7 @@ pub fn decapsulate<A: Kem, B: Kem>(
     ciphertext: &[u8],
 ) -> Option<Bytes> {
     let split = first.ciphertext_length();
-    if ciphertext.len() != split + second.ciphertext_length() {
+    if ciphertext.len().checked_sub(split)? != second.ciphertext_length() {
         return None;
     }
     let ss_1 = first.decapsulate(private_keys.0, &ciphertext[..split])?;
@@ -108,6 +117,9 @@ pub fn signed_message(oid: &[u8], message: &[u8]) -> Bytes {
 }
 
 /// `pq<1..2^24-1> || classical`, each over [`signed_message`].
+#[hax_lib::requires(
+    crate::fits(3, pq.sign(private_keys.0, &signed_message(oid, message), coins.0).len())
+)]
 pub fn sign<P: Signature, C: Signature>(
     pq: &P,
     classical: &C,

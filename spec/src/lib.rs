@@ -63,7 +63,8 @@ pub fn concat(a: &[u8], b: &[u8]) -> Bytes {
 
 /// Whether a length fits a prefix of `width` bytes (§3.4).
 pub fn fits(width: usize, length: usize) -> bool {
-    matches!(width, 1..=3) && length < 1 << (8 * width)
+    // hax has no range patterns.
+    width > 0 && width <= 3 && length < 1 << (8 * width)
 }
 
 /// `body` after its length in `width` big-endian bytes: a variable-length vector (§3.4).

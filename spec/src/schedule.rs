@@ -34,10 +34,12 @@ pub trait Operations {
     fn hmac(&self, key: &Self::Value, text: &Self::Value) -> Self::Value;
     /// `HKDF-Extract(salt, ikm)`.
     fn extract(&self, salt: &Self::Value, ikm: &Self::Value) -> Self::Value;
-    /// `HKDF-Expand-Label(secret, label, context, Hash.length)`.
+    /// `HKDF-Expand-Label(secret, label, context, Hash.length)`. On bytes, the label and the
+    /// context must satisfy [`hash::label_fits`].
     fn expand(&self, secret: &Self::Value, label: &[u8], context: &Self::Value) -> Self::Value;
 }
 
+#[hax_lib::attributes]
 impl Operations for Hash {
     type Value = Bytes;
     fn zero(&self) -> Bytes {
@@ -49,6 +51,7 @@ impl Operations for Hash {
     fn concat(&self, a: &Bytes, b: &Bytes) -> Bytes {
         crate::concat(a, b)
     }
+    #[hax_lib::ensures(|output| output.len() == hash::length(*self))]
     fn hash(&self, data: &Bytes) -> Bytes {
         hash::digest(*self, data)
     }
@@ -58,6 +61,8 @@ impl Operations for Hash {
     fn extract(&self, salt: &Bytes, ikm: &Bytes) -> Bytes {
         hash::hkdf_extract(*self, salt, ikm)
     }
+    #[hax_lib::requires(hash::label_fits(hash::length(*self), label, context))]
+    #[hax_lib::ensures(|output| output.len() == hash::length(*self))]
     fn expand(&self, secret: &Bytes, label: &[u8], context: &Bytes) -> Bytes {
         hash::hkdf_expand_label(*self, secret, label, context, hash::length(*self))
     }
@@ -79,6 +84,7 @@ pub struct Stages<V> {
 }
 
 /// `Derive-Secret(secret, label, "")` (§7.1).
+#[hax_lib::requires(hash::label_fits(0, label, &[]))]
 fn derive_from_nothing<O: Operations>(o: &O, secret: &O::Value, label: &[u8]) -> O::Value {
     o.expand(secret, label, &o.hash(&o.empty()))
 }

@@ -64,6 +64,7 @@ pub enum Point {
 }
 
 /// The index of the message at `point`, if the handshake has come so far (§2; the KEMTLS paper).
+#[hax_lib::ensures(|index| index.is_none() || index.unwrap() < messages.len())]
 pub fn position(mode: Mode, messages: &[Bytes], point: Point) -> Option<usize> {
     let client_finishes_first = mode == Mode::Kemtls;
     let (wanted, earlier) = match point {
@@ -74,12 +75,13 @@ pub fn position(mode: Mode, messages: &[Bytes], point: Point) -> Option<usize> {
         Point::ServerFinished => (kind::FINISHED, if client_finishes_first { 1 } else { 0 }),
     };
     let mut seen = 0;
-    let mut found = None;
+    let mut found: Option<usize> = None;
     #[allow(
         clippy::needless_range_loop,
         reason = "hax translates loops over ranges"
     )]
     for i in 0..messages.len() {
+        hax_lib::loop_invariant!(|i: usize| seen <= i && (found.is_none() || found.unwrap() < i));
         if !messages[i].is_empty() && messages[i][0] == wanted && !is_retry(&messages[i]) {
             if seen == earlier {
                 found = Some(i);

@@ -1,8 +1,9 @@
 //! The conditions that the spec states for hax. `machine` checks those of the step functions.
 
 use kemlab_spec::hash::{self, Hash};
-use kemlab_spec::schedule::{self, SECRETS};
-use kemlab_spec::{Role, concat, record, transcript, vector};
+use kemlab_spec::schedule::{self, Operations, SECRETS};
+use kemlab_spec::transcript::Point;
+use kemlab_spec::{Mode, Role, concat, hybrid, record, transcript, vector};
 use std::panic::catch_unwind;
 
 const HASHES: [Hash; 2] = [Hash::Sha256, Hash::Sha384];
@@ -48,6 +49,8 @@ fn outputs_have_their_stated_lengths() {
         assert_eq!(hash::hkdf_label(n, &x, &x).len(), 10 + 2 * n);
         assert_eq!(hash::hkdf_expand_label(h, &x, &x, &x, n).len(), n);
         assert_eq!(schedule::export(h, &x, &x, &x, n).len(), n);
+        assert_eq!(h.hash(&x).len(), hash::length(h));
+        assert_eq!(h.expand(&x, &x, &x).len(), hash::length(h));
         assert_eq!(transcript::message(1, &x).len(), 4 + n);
         assert_eq!(transcript::signed_content(Role::Client, &x).len(), 98 + n);
         let keys = record::traffic_keys(h, &x, n);
@@ -75,6 +78,97 @@ fn inputs_outside_a_precondition_are_refused() {
     assert!(record::can_seal(23, &bytes(1 << 14), 0));
     assert!(!record::can_seal(23, &bytes(1 << 14), 1));
     assert!(!record::can_seal(0, b"", 0));
+}
+
+/// A signature, a tag or a key of this many bytes.
+struct OfLength(usize);
+
+impl hybrid::Signature for OfLength {
+    fn sign(&self, _: &[u8], _: &[u8], _: &[u8]) -> Vec<u8> {
+        vec![0; self.0]
+    }
+    fn verify(&self, _: &[u8], _: &[u8], signature: &[u8]) -> bool {
+        signature.len() == self.0
+    }
+}
+
+impl hybrid::Kem for OfLength {
+    fn public_key_length(&self) -> usize {
+        self.0
+    }
+    fn ciphertext_length(&self) -> usize {
+        self.0
+    }
+    fn encapsulate(&self, key: &[u8], _: &[u8]) -> Option<(Vec<u8>, Vec<u8>)> {
+        Some((key.to_vec(), key.to_vec()))
+    }
+    fn decapsulate(&self, _: &[u8], ciphertext: &[u8]) -> Option<Vec<u8>> {
+        Some(ciphertext.to_vec())
+    }
+}
+
+impl record::Aead for OfLength {
+    fn tag_length(&self) -> usize {
+        self.0
+    }
+    fn seal(&self, _: &[u8], _: &[u8], _: &[u8], plaintext: &[u8]) -> Vec<u8> {
+        concat(plaintext, &vec![0; self.0])
+    }
+    fn open(&self, _: &[u8], _: &[u8], _: &[u8], ciphertext: &[u8]) -> Option<Vec<u8>> {
+        Some(ciphertext[..ciphertext.len().checked_sub(self.0)?].to_vec())
+    }
+}
+
+#[test]
+fn each_bound_admits_its_largest_input_and_refuses_the_next() {
+    const H: Hash = Hash::Sha256;
+    const NOTHING: (&[u8], &[u8]) = (b"", b"");
+    fn keys() -> record::TrafficKeys {
+        record::traffic_keys(H, b"", 16)
+    }
+    let check = |name: &str, largest: usize, call: fn(usize)| {
+        call(largest);
+        assert!(catch_unwind(|| call(largest + 1)).is_err(), "{name}");
+    };
+    check("width", 3, |n| _ = vector(n, b""));
+    check("label", 249, |n| _ = H.expand(&vec![], &bytes(n), &vec![]));
+    check("context", 255, |n| _ = H.expand(&vec![], b"a", &bytes(n)));
+    check("ticket nonce", 255, |n| {
+        schedule::resumption_psk(&H, &vec![], &bytes(n));
+    });
+    check("exporter's label", 249, |n| {
+        schedule::export(H, b"", &bytes(n), b"", 1);
+    });
+    check("combiner's label", 249, |n| {
+        let x = &bytes(32);
+        hybrid::combine(&H, x, &bytes(n), (x, x), (x, x));
+    });
+    check("signature", (1 << 24) - 1, |n| {
+        hybrid::sign(&OfLength(n), &OfLength(1), b"", NOTHING, b"", NOTHING);
+    });
+    let longest_tag = 0xffff - record::MAX_INNER_LENGTH;
+    check("sealing tag", longest_tag, |n| {
+        record::seal(&OfLength(n), &keys(), 0, 23, b"", 0);
+    });
+    check("opening tag", longest_tag, |n| {
+        record::open(&OfLength(n), &keys(), 0, b"");
+    });
+    assert!(!kemlab_spec::fits(0, 0));
+}
+
+#[test]
+fn a_hybrid_kem_needs_no_bound_on_its_lengths() {
+    let (huge, small, x) = (OfLength(usize::MAX), OfLength(2), &bytes(1)[..]);
+    assert_eq!(hybrid::encapsulate(&huge, &small, x, (x, x)), None);
+    assert_eq!(hybrid::decapsulate(&huge, &small, (x, x), x), None);
+}
+
+#[test]
+fn a_position_lies_within_the_transcript() {
+    let messages = [1, 2, 20, 20].map(|kind| transcript::message(kind, b""));
+    let positions = [0, 1, 2, 3, 4]
+        .map(|sent| transcript::position(Mode::Tls13, &messages[..sent], Point::ClientFinished));
+    assert_eq!(positions, [None, None, None, None, Some(3)]);
 }
 
 #[test]
