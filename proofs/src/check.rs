@@ -1,10 +1,10 @@
 //! Decides which models need a run, runs them, and keeps the record.
 
 use crate::claims;
-use crate::model::{Claim, Model, Prover, Verdict};
+use crate::model::{Claim, Model, Verdict};
 use crate::outcome::{Evidence, Outcome};
 use crate::process::Limits;
-use crate::provers::{PORT, Program, of_record};
+use crate::provers::{PORT, Program, Provers, of_record};
 use crate::record::{Record, Records};
 use anyhow::{Context, Result, anyhow, ensure};
 use std::cmp::Reverse;
@@ -24,18 +24,12 @@ pub struct Options {
     /// Also prove the models that have not changed since the record
     #[arg(long)]
     pub all: bool,
-    /// Run tamarin-rs in place of tamarin-prover, and record its verdicts beside Tamarin's
-    #[arg(long)]
-    pub second_opinion: bool,
     /// Write the attack on each refuted claim into this folder
     #[arg(long, value_name = "DIR")]
     pub traces: Option<PathBuf>,
-    /// How many provers run at once, each on one core
-    #[arg(long, default_value_t = 2, value_parser = clap::value_parser!(u8).range(1..))]
-    pub jobs: u8,
     #[command(flatten)]
     #[allow(missing_docs, reason = "clap would print it as a heading")]
-    pub limits: Limits,
+    pub provers: Provers,
 }
 
 impl Options {
@@ -46,17 +40,6 @@ impl Options {
             self.filter.is_empty() || parts.any(|part| id.contains(&part.to_lowercase()))
         };
         model.claims.iter().filter(is_chosen).collect()
-    }
-
-    fn program(&self, prover: Prover) -> Result<Option<Program>> {
-        Ok(match prover {
-            Prover::Tamarin if self.second_opinion => Some(
-                Program::port()
-                    .with_context(|| format!("--second-opinion needs {PORT} on PATH"))?,
-            ),
-            Prover::Tamarin => Program::of_record(prover).or_else(Program::port),
-            Prover::Proverif | Prover::Lean => Program::of_record(prover),
-        })
     }
 
     /// The record that makes `job` needless, if there is one.
@@ -109,7 +92,7 @@ pub fn check(options: &Options) -> Result<Vec<Outcome>> {
 
     let mut programs = BTreeMap::new();
     for prover in BTreeSet::from_iter(wanted.iter().map(|model| model.prover)) {
-        if let Some(program) = options.program(prover)? {
+        if let Some(program) = options.provers.program(prover)? {
             programs.insert(prover, (program.version(), program));
         }
     }
@@ -165,11 +148,14 @@ fn run<'a>(
     let next = || queue.lock().ok()?.next();
     std::thread::scope(|scope| {
         let (sender, finished) = mpsc::channel();
-        for sender in vec![sender; options.jobs.into()] {
+        for sender in vec![sender; options.provers.jobs.into()] {
             let traces = traces.as_deref();
             scope.spawn(move || {
                 while let Some(job) = next() {
-                    if sender.send((job, job.run(options.limits, traces))).is_err() {
+                    if sender
+                        .send((job, job.run(options.provers.limits, traces)))
+                        .is_err()
+                    {
                         break;
                     }
                 }

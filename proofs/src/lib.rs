@@ -1,11 +1,11 @@
 //! The claims about kemlab's models, and what checks them. `docs/proofs.md` is the manual.
 //!
-//! [`check::check`] is `cargo prove`. To ask about one lemma and record nothing, give a model from
-//! [`claims::load`] to [`provers::Program::prove_lemma`].
+//! [`check::check`] is `cargo prove`, and [`faults::run`] is `ci/faults`.
 
 pub mod check;
 pub mod claims;
 pub mod counts;
+pub mod faults;
 pub mod generate;
 pub mod model;
 pub mod outcome;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// A kind of prover.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
@@ -97,12 +97,20 @@ pub(crate) struct Setup {
     /// Tamarin's preprocessor flags.
     #[serde(default)]
     pub(crate) flags: Vec<String>,
-    /// ProVerif's libraries, in order.
+    /// The files that ProVerif or Lean reads first, in order.
     #[serde(default)]
     pub(crate) libraries: Vec<PathBuf>,
     /// A variant made for some lemmas only, which need not claim the rest of its file's.
     #[serde(default)]
     pub(crate) variant: bool,
+}
+
+impl Setup {
+    /// The libraries and the file as one text.
+    pub(crate) fn joined(&self, folder: &Path) -> anyhow::Result<String> {
+        let files = self.libraries.iter().chain([&self.file]);
+        files.map(|file| crate::read(&folder.join(file))).collect()
+    }
 }
 
 /// A model as its prover sees it.

@@ -9,7 +9,7 @@ use std::path::Path;
 const STANDARD_AXIOMS: [&str; 3] = ["propext", "Classical.choice", "Quot.sound"];
 
 pub(super) fn source(folder: &Path, setup: &Setup) -> Result<Source> {
-    let text = crate::read(&folder.join(&setup.file))?;
+    let text = setup.joined(folder)?;
     let lemmas = text
         .lines()
         .filter_map(|line| declared(line, "theorem "))

@@ -38,6 +38,34 @@ pub(crate) fn source(prover: Prover, folder: &Path, setup: &Setup) -> Result<Sou
     }
 }
 
+/// Which provers run, and within what limits.
+#[derive(Debug, clap::Args)]
+pub struct Provers {
+    /// Run tamarin-rs in place of tamarin-prover
+    #[arg(long)]
+    pub second_opinion: bool,
+    /// How many provers run at once, each on one core
+    #[arg(long, default_value_t = 2, value_parser = clap::value_parser!(u8).range(1..))]
+    pub jobs: u8,
+    #[command(flatten)]
+    #[allow(missing_docs, reason = "clap would print it as a heading")]
+    pub limits: Limits,
+}
+
+impl Provers {
+    /// `None` if no program on PATH can play `prover`.
+    pub(crate) fn program(&self, prover: Prover) -> Result<Option<Program>> {
+        Ok(match prover {
+            Prover::Tamarin if self.second_opinion => Some(
+                Program::port()
+                    .with_context(|| format!("--second-opinion needs {PORT} on PATH"))?,
+            ),
+            Prover::Tamarin => Program::of_record(prover).or_else(Program::port),
+            Prover::Proverif | Prover::Lean => Program::of_record(prover),
+        })
+    }
+}
+
 /// What came of asking about one lemma.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Answer {

@@ -7,10 +7,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 pub(super) fn source(folder: &Path, setup: &Setup) -> Result<Source> {
-    let files = setup.libraries.iter().chain([&setup.file]);
-    let text = files
-        .map(|file| crate::read(&folder.join(file)))
-        .collect::<Result<String>>()?;
+    let text = setup.joined(folder)?;
     let lemmas: Vec<_> = text
         .lines()
         .filter_map(|line| declared(line, "(* lemma "))

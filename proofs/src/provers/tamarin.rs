@@ -25,8 +25,10 @@ fn arguments(run: &Run) -> Vec<String> {
     let runtime = if run.program.name == PORT {
         "--processors=1".into()
     } else {
-        // Told its limit, GHC's collector compacts the heap in time, and else fails cleanly.
-        format!("+RTS -N1 -M{}m -RTS", run.limits.memory)
+        // Told its limit, GHC's collector compacts the heap in time, and else fails cleanly. With
+        // its default nursery of 4 MiB, it would take more time than the proofs.
+        let nursery = (run.limits.memory / 64).clamp(1, 64);
+        format!("+RTS -N1 -A{nursery}m -M{}m -RTS", run.limits.memory)
     };
     let mut arguments = vec![setup.file.display().to_string()];
     arguments.extend(runtime.split(' ').map(String::from));

@@ -1,7 +1,9 @@
-//! The generated models, the claims file and the runner.
+//! The generated models, the claims file, the runner and the planted faults.
 
 #[cfg(unix)]
 mod counts;
+#[cfg(unix)]
+mod faults;
 mod generated;
 #[cfg(unix)]
 #[path = "../../../cli/tests/host/mod.rs"]

@@ -1,0 +1,126 @@
+//! Plants faults in the spec and in the roles, to show that the proofs can fail.
+
+pub mod list;
+mod plant;
+
+use crate::claims;
+use crate::model::{Finding, Kind, Model, Prover};
+use crate::provers::{Answer, Program, Provers, of_record};
+use anyhow::{Context, Result, bail, ensure};
+use list::{Expected, Fault};
+use plant::{Planted, Planter};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+/// Which faults to plant, and how to prove.
+#[derive(Debug, clap::Args)]
+pub struct Options {
+    /// Plant only faults whose id holds one of these, such as `spec/cut` or `pdk/`
+    pub filter: Vec<String>,
+    /// The repository, which is only read
+    #[arg(long, value_name = "DIR", default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/.."), hide_default_value = true)]
+    pub root: PathBuf,
+    #[command(flatten)]
+    #[allow(missing_docs, reason = "clap would print it as a heading")]
+    pub provers: Provers,
+}
+
+fn program(model: &Model, provers: &Provers) -> Result<Program> {
+    let missing = || format!("{} is not on PATH", of_record(model.prover));
+    provers.program(model.prover)?.with_context(missing)
+}
+
+fn refute(fault: &Fault, claims_file: &Path, id: &str, provers: &Provers) -> Result<String> {
+    let claimed = |model: &Model| model.claims.iter().find(|claim| claim.id == id).cloned();
+    let (claim, mut model) = claims::load(claims_file)?
+        .into_iter()
+        .find_map(|model| Some((claimed(&model)?, model)))
+        .filter(|(claim, _)| claim.kind == Kind::Variant)
+        .with_context(|| format!("{id} is no statement that is claimed to hold"))?;
+    // Tamarin would prove a false statement from a step that the fault has made false too. The other
+    // flags only take traces away, so an attack that is left is one on the model as it is claimed.
+    if model.prover == Prover::Tamarin {
+        let flags = ["WITHOUT_STEPS", "WITHOUT_FALL_BACK"].into_iter();
+        let flags = flags.chain(fault.without_leaks.then_some("ATTACKS"));
+        model.setup.flags.extend(flags.map(String::from));
+    }
+    let program = program(&model, provers)?;
+    match program.prove_lemma(&model, &claim.lemma, provers.limits)? {
+        Answer::Settled(Finding::Refuted) => Ok(format!("{id} ({})", program.name())),
+        Answer::Settled(finding) => bail!("{id}: {} found {finding}", program.name()),
+        Answer::Open => bail!("{id}: {} left it open", program.name()),
+        Answer::Timeout => bail!("{id}: the time ran out"),
+        Answer::OutOfMemory => bail!("{id}: the memory ran out"),
+    }
+}
+
+fn keep_verdicts(claims_file: &Path, id: &str, provers: &Provers) -> Result<()> {
+    let models = claims::load(claims_file)?;
+    let model = models.iter().find(|model| model.id == id);
+    let model = model.with_context(|| format!("there is no model {id}"))?;
+    let findings = program(model, provers)?.prove_model(model, provers.limits, None)?;
+    for claim in &model.claims {
+        let verdict = findings.get(&claim.lemma).map(|finding| finding.verdict());
+        ensure!(verdict == Some(claim.expected), "{} fails", claim.id);
+    }
+    Ok(())
+}
+
+/// What came of `fault` and why, if that is what its list expects.
+fn check(fault: &Fault, planter: &Planter, provers: &Provers) -> Result<(&'static str, String)> {
+    let folder = match (planter.plant(fault)?, &fault.expected) {
+        (Planted::Refused(error), Expected::Refused(words)) if error.contains(words) => {
+            return Ok(("refused", error.lines().last().unwrap_or_default().into()));
+        }
+        (Planted::Refused(error), _) => bail!(error),
+        (Planted::In(folder), _) => folder,
+    };
+    let claims_file = folder.path().join("proofs/claims.toml");
+    match &fault.expected {
+        Expected::Refutes(ids) => {
+            let refuted = ids
+                .iter()
+                .map(|id| refute(fault, &claims_file, id, provers));
+            Ok(("refuted", refuted.collect::<Result<Vec<_>>>()?.join(", ")))
+        }
+        Expected::Harmless { reason, models } => {
+            for id in models {
+                keep_verdicts(&claims_file, id, provers)?;
+            }
+            Ok(("harmless", reason.clone()))
+        }
+        Expected::Refused(_) => bail!("the generator took it"),
+    }
+}
+
+/// Prints a line for each chosen fault, and the totals. `false` if one did not end as listed.
+pub fn run(options: &Options) -> Result<bool> {
+    let root = std::path::absolute(&options.root)?;
+    let mut faults = list::load(&root.join("proofs/faults"))?;
+    let filter = &options.filter;
+    faults.retain(|fault| filter.is_empty() || filter.iter().any(|part| fault.id.contains(part)));
+    ensure!(!faults.is_empty(), "no fault's id holds {filter:?}");
+
+    let (planter, queue) = (Planter::new(&root), Mutex::new(faults.iter()));
+    let work = || -> Vec<_> {
+        let next = std::iter::from_fn(|| queue.lock().ok()?.next());
+        next.map(|fault| {
+            let (end, why) = check(fault, &planter, &options.provers)
+                .unwrap_or_else(|error| ("FAILED", format!("{error:#}")));
+            println!("{end:8}  {}: {why}", fault.id);
+            end
+        })
+        .collect()
+    };
+    let ends: Vec<_> = std::thread::scope(|scope| {
+        let jobs = 0..options.provers.jobs;
+        let threads: Vec<_> = jobs.map(|_| scope.spawn(work)).collect();
+        let ends = threads.into_iter().flat_map(|thread| thread.join());
+        ends.flatten().collect()
+    });
+    let [refuted, harmless, refused] = ["refuted", "harmless", "refused"]
+        .map(|kind| ends.iter().filter(|end| **end == kind).count());
+    let failed = faults.len() - refuted - harmless - refused;
+    println!("\n{refuted} refuted, {harmless} harmless, {refused} refused, {failed} failed");
+    Ok(failed == 0)
+}
