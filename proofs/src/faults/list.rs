@@ -22,6 +22,8 @@ struct Entry {
     refutes: Option<Vec<String>>,
     #[serde(default)]
     without_leaks: bool,
+    #[serde(default)]
+    fall_back: bool,
     harmless: Option<String>,
     #[serde(default)]
     models: Vec<String>,
@@ -51,6 +53,8 @@ pub struct Fault {
     pub expected: Expected,
     /// Tamarin looks only for attacks that need no leak from a session, and no rogue key.
     pub(super) without_leaks: bool,
+    /// The PDK models keep their fall-back, which otherwise could hide that PDK itself is unharmed.
+    pub(super) fall_back: bool,
     files: Vec<PathBuf>,
     edits: Vec<(String, String)>,
 }
@@ -75,6 +79,7 @@ impl Fault {
             id,
             expected,
             without_leaks: entry.without_leaks,
+            fall_back: entry.fall_back,
             files,
             edits: entry.edits,
         })

@@ -12,6 +12,8 @@ use plant::{Planted, Planter};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
+const CLAIMS: &str = "proofs/claims.toml";
+
 /// Which faults to plant, and how to prove.
 #[derive(Debug, clap::Args)]
 pub struct Options {
@@ -40,9 +42,13 @@ fn refute(fault: &Fault, claims_file: &Path, id: &str, provers: &Provers) -> Res
     // Tamarin would prove a false statement from a step that the fault has made false too. The other
     // flags only take traces away, so an attack that is left is one on the model as it is claimed.
     if model.prover == Prover::Tamarin {
-        let flags = ["WITHOUT_STEPS", "WITHOUT_FALL_BACK"].into_iter();
-        let flags = flags.chain(fault.without_leaks.then_some("ATTACKS"));
-        model.setup.flags.extend(flags.map(String::from));
+        let flags = [
+            Some("WITHOUT_STEPS"),
+            (!fault.fall_back).then_some("WITHOUT_FALL_BACK"),
+            fault.without_leaks.then_some("ATTACKS"),
+        ];
+        let flags = flags.into_iter().flatten().map(String::from);
+        model.setup.flags.extend(flags);
     }
     let program = program(&model, provers)?;
     match program.prove_lemma(&model, &claim.lemma, provers.limits)? {
@@ -54,10 +60,15 @@ fn refute(fault: &Fault, claims_file: &Path, id: &str, provers: &Provers) -> Res
     }
 }
 
-fn keep_verdicts(claims_file: &Path, id: &str, provers: &Provers) -> Result<()> {
-    let models = claims::load(claims_file)?;
-    let model = models.iter().find(|model| model.id == id);
-    let model = model.with_context(|| format!("there is no model {id}"))?;
+fn model(root: &Path, id: &str) -> Result<Model> {
+    let mut models = claims::load(&root.join(CLAIMS))?.into_iter();
+    let model = models.find(|model| model.id == id);
+    model.with_context(|| format!("there is no model {id}"))
+}
+
+fn keep_verdicts(model: &Model, sound: &Model, provers: &Provers) -> Result<()> {
+    let reached = model.source.text != sound.source.text;
+    ensure!(reached, "the fault does not reach {}", model.id);
     let findings = program(model, provers)?.prove_model(model, provers.limits, None)?;
     for claim in &model.claims {
         let verdict = findings.get(&claim.lemma).map(|finding| finding.verdict());
@@ -75,7 +86,7 @@ fn check(fault: &Fault, planter: &Planter, provers: &Provers) -> Result<(&'stati
         (Planted::Refused(error), _) => bail!(error),
         (Planted::In(folder), _) => folder,
     };
-    let claims_file = folder.path().join("proofs/claims.toml");
+    let claims_file = folder.path().join(CLAIMS);
     match &fault.expected {
         Expected::Refutes(ids) => {
             let refuted = ids
@@ -85,7 +96,8 @@ fn check(fault: &Fault, planter: &Planter, provers: &Provers) -> Result<(&'stati
         }
         Expected::Harmless { reason, models } => {
             for id in models {
-                keep_verdicts(&claims_file, id, provers)?;
+                let [planted, sound] = [folder.path(), &planter.root].map(|root| model(root, id));
+                keep_verdicts(&planted?, &sound?, provers)?;
             }
             Ok(("harmless", reason.clone()))
         }

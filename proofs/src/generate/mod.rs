@@ -83,10 +83,7 @@ pub fn files() -> Result<Vec<(String, String)>> {
         );
         let macros = macros::all(o)?;
         files.push((format!("{name}.spthy"), tamarin(&macros, &header)));
-        // Only Tamarin has the model with a decapsulation oracle, which this fault is for.
-        if o != Symbolic::WithoutTranscript {
-            files.push((format!("{name}.pvl"), proverif(&macros, &header)));
-        }
+        files.push((format!("{name}.pvl"), proverif(&macros, &header)));
     }
     Ok(files)
 }

@@ -27,17 +27,19 @@ fn arguments(run: &Run) -> Vec<String> {
     } else {
         // Told its limit, GHC's collector compacts the heap in time, and else fails cleanly. With
         // its default nursery of 4 MiB, it would take more time than the proofs.
-        let nursery = (run.limits.memory / 64).clamp(1, 64);
+        let nursery = (run.limits.memory / 32).clamp(1, 128);
         format!("+RTS -N1 -A{nursery}m -M{}m -RTS", run.limits.memory)
     };
     let mut arguments = vec![setup.file.display().to_string()];
     arguments.extend(runtime.split(' ').map(String::from));
     // The one on PATH, which the record names. The port would look in other places first.
     arguments.push("--with-maude=maude".into());
-    // Attacks lie deep, where plain depth-first search finds them soonest. The derivation check's
-    // default of 5 s would make its result depend on the machine's load.
+    // Attacks lie deep, where plain depth-first search finds them soonest.
     arguments.push("--stop-on-trace=SEQDFS".into());
-    arguments.push(format!("--derivcheck-timeout={}", run.limits.timeout));
+    // The derivation check's default of 5 s would make its result depend on the machine's load. It
+    // takes longer than most attacks, so a variant leaves it to the full models of its file.
+    let seconds = if setup.variant { 0 } else { run.limits.timeout };
+    arguments.push(format!("--derivcheck-timeout={seconds}"));
     arguments.extend(setup.flags.iter().map(|flag| format!("--defines={flag}")));
     arguments
 }

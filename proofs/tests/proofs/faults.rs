@@ -45,9 +45,10 @@ const MODEL: &str = "(* lemma safe *)\n(* lemma strong *)\nidle
 
 #[test]
 fn a_fault_passes_only_if_it_ends_as_listed() {
-    let breaks = "edits = [['safe is true', 'safe is false']]";
-    let opens = "edits = [['safe is true', 'safe cannot be proved']]";
-    let idles = "edits = [['idle', 'busy']]";
+    let breaks = "in = ['toy']\nedits = [['safe is true', 'safe is false']]";
+    let opens = "in = ['toy']\nedits = [['safe is true', 'safe cannot be proved']]";
+    let idles = "in = ['toy']\nedits = [['idle', 'busy']]";
+    let elsewhere = "in = ['unused']\nedits = [['idle', 'busy']]";
     let refutes = "refutes = ['proverif/toy/safe']";
     let attack = "refutes = ['proverif/toy/strong']";
     let harmless = "harmless = 'Why.'\nmodels = ['proverif/toy']";
@@ -57,17 +58,24 @@ fn a_fault_passes_only_if_it_ends_as_listed() {
         (idles, refutes, false, "found a proof"),
         (opens, refutes, false, "left it open"),
         (breaks, harmless, false, "proverif/toy/safe fails"),
+        (elsewhere, harmless, false, "does not reach"),
         (idles, attack, false, "is no statement"),
         (idles, "refused = 'No.'", false, "the generator took it"),
         (idles, "harmless = 'Why.'", false, "needs one of"),
-        ("edits = [['gone', '']]", refutes, false, "is stale"),
+        (
+            "in = ['toy']\nedits = [['gone', '']]",
+            refutes,
+            false,
+            "is stale",
+        ),
     ] {
         let root = TempDir::new().unwrap();
         let list = format!(
-            "files.toy = 'models/toy.pv'\n[faults.kind.name]\nin = ['toy']\n{edits}\n{expected}"
+            "files = {{ toy = 'models/toy.pv', unused = 'models/unused.pv' }}\n[faults.kind.name]\n{edits}\n{expected}"
         );
         let files = [
             ("models/toy.pv", MODEL),
+            ("models/unused.pv", MODEL),
             ("proofs/claims.toml", CLAIMS),
             ("proofs/faults/toy.toml", &list),
         ]
