@@ -1,4 +1,4 @@
-use crate::runner::FAKE;
+use crate::runner::{CLAIMS, FAKE};
 use kemlab_proofs::faults::list::{self, Expected};
 use kemlab_proofs::model::{Kind, Verdict};
 use std::fs;
@@ -32,19 +32,12 @@ fn every_real_fault_still_applies_and_names_what_is_claimed() {
     }
 }
 
-const CLAIMS: &str = r#"
-version = 1
-models.proverif.toy.file = "../models/toy.pv"
-claims = [
-  { prover = "proverif", lemma = "safe", says = "s", source = "s", proved = ["toy"], twin = "strong" },
-  { prover = "proverif", lemma = "strong", says = "s", source = "s", refuted = ["toy"] },
-]
-"#;
 const MODEL: &str = "(* lemma safe *)\n(* lemma strong *)\nidle
 ! echo RESULT safe is true.\n! echo RESULT strong is false.\n";
 
 #[test]
 fn a_fault_passes_only_if_it_ends_as_listed() {
+    let claims = CLAIMS.replace("model.pv", "../models/toy.pv");
     let breaks = "in = ['toy']\nedits = [['safe is true', 'safe is false']]";
     let opens = "in = ['toy']\nedits = [['safe is true', 'safe cannot be proved']]";
     let idles = "in = ['toy']\nedits = [['idle', 'busy']]";
@@ -76,7 +69,7 @@ fn a_fault_passes_only_if_it_ends_as_listed() {
         let files = [
             ("models/toy.pv", MODEL),
             ("models/unused.pv", MODEL),
-            ("proofs/claims.toml", CLAIMS),
+            ("proofs/claims.toml", &claims),
             ("proofs/faults/toy.toml", &list),
         ]
         .map(|(file, text)| (root.path().join(file), text));

@@ -5,7 +5,7 @@ use tempfile::TempDir;
 
 pub(crate) const FAKE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/proofs/fake");
 pub(crate) const NO_PROVERS: &str = "/nonexistent";
-const CLAIMS: &str = r#"
+pub(crate) const CLAIMS: &str = r#"
 version = 1
 models.proverif.toy.file = "model.pv"
 claims = [
