@@ -3,6 +3,7 @@
 use crate::claims;
 use crate::model::{Claim, Model, Verdict};
 use crate::outcome::{Evidence, Outcome};
+use crate::pool;
 use crate::process::Limits;
 use crate::provers::{PORT, Program, Provers, of_record};
 use crate::record::{Record, Records};
@@ -10,7 +11,6 @@ use anyhow::{Context, Result, anyhow, ensure};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, mpsc};
 use std::time::Instant;
 
 /// What to check, and how.
@@ -144,36 +144,25 @@ fn run<'a>(
 ) -> Result<Vec<(&'a str, Evidence)>> {
     let traces = options.traces.as_deref().map(make_folder).transpose()?;
     jobs.sort_by_key(|job| Reverse(job.cost()));
-    let queue = Mutex::new(jobs.iter());
-    let next = || queue.lock().ok()?.next();
-    std::thread::scope(|scope| {
-        let (sender, finished) = mpsc::channel();
-        for sender in vec![sender; options.provers.jobs.into()] {
-            let traces = traces.as_deref();
-            scope.spawn(move || {
-                while let Some(job) = next() {
-                    if sender
-                        .send((job, job.run(options.provers.limits, traces)))
-                        .is_err()
-                    {
-                        break;
-                    }
-                }
-            });
+    let Provers {
+        jobs: threads,
+        limits,
+        ..
+    } = options.provers;
+    let mut evidence = Vec::new();
+    let work = |job: &Job| job.run(limits, traces.as_deref());
+    pool::run(&jobs, threads, work, |job, (result, seconds)| {
+        let (model, place) = (job.model, evidence.len() + 1);
+        if let Ok(record) = &result {
+            Records::update(record_file, |records| {
+                records.insert(model, job.program.name(), record.clone());
+            })?;
         }
-        let mut evidence = Vec::new();
-        for (job, (result, seconds)) in finished {
-            let (model, place) = (job.model, evidence.len() + 1);
-            if let Ok(record) = &result {
-                Records::update(record_file, |records| {
-                    records.insert(model, job.program.name(), record.clone());
-                })?;
-            }
-            eprintln!("[{place}/{}] {}: {seconds:.1} s", jobs.len(), model.id);
-            evidence.push((model.id.as_str(), Evidence::Ran { result, seconds }));
-        }
-        Ok(evidence)
-    })
+        eprintln!("[{place}/{}] {}: {seconds:.1} s", jobs.len(), model.id);
+        evidence.push((model.id.as_str(), Evidence::Ran { result, seconds }));
+        Ok(())
+    })?;
+    Ok(evidence)
 }
 
 /// Gives the absolute path, since the provers run in another folder.

@@ -9,6 +9,7 @@ pub mod faults;
 pub mod generate;
 pub mod model;
 pub mod outcome;
+mod pool;
 pub mod process;
 pub mod provers;
 mod record;

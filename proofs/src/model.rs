@@ -90,7 +90,7 @@ impl fmt::Display for Finding {
 pub(crate) type Findings = BTreeMap<String, Finding>;
 
 /// How a model is put together. Paths start from the claims file's folder.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Setup {
     pub(crate) file: PathBuf,
@@ -114,7 +114,7 @@ impl Setup {
 }
 
 /// A model as its prover sees it.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Source {
     /// The text that the prover reads: all its files, less what its flags turn off.
     pub(crate) text: String,
@@ -150,7 +150,15 @@ pub struct Claim {
     pub(crate) entry: usize,
 }
 
+impl Claim {
+    pub(crate) fn is_confirmed_by(&self, findings: &Findings) -> bool {
+        let finding = findings.get(&self.lemma);
+        finding.is_some_and(|finding| finding.verdict() == self.expected)
+    }
+}
+
 /// What one run of a prover checks.
+#[derive(Clone)]
 pub struct Model {
     /// `prover/model`.
     pub id: String,

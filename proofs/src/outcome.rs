@@ -106,7 +106,7 @@ fn skipped(model: &Model, claim: &Claim, records: &Records) -> Result<(Verdict, 
         .current(model, program)
         .map_err(|error| anyhow!("{error}, and {missing}"))?;
     ensure!(
-        record.confirms(claim),
+        claim.is_confirmed_by(&record.verdicts),
         "the record lacks the expected verdict, and {missing}"
     );
     let detail = format!("{missing}; on record from {}", record.prover);

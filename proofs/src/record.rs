@@ -1,6 +1,6 @@
 //! `verdicts.json`: what each program last said of each model, and of exactly which text.
 
-use crate::model::{Claim, Findings, Model, Prover};
+use crate::model::{Findings, Model, Prover};
 use crate::provers::{PORT, of_record};
 use anyhow::{Context, Result, bail, ensure};
 use kemlab_spec::hash::{Hash, digest};
@@ -45,11 +45,6 @@ impl Record {
         let texts = [Some(&model.source.text), model.source.whole_files.as_ref()];
         let mut texts = texts.into_iter().flatten();
         texts.any(|text| self.sha256 == hash(model, text))
-    }
-
-    pub(crate) fn confirms(&self, claim: &Claim) -> bool {
-        let finding = self.verdicts.get(&claim.lemma);
-        finding.is_some_and(|finding| finding.verdict() == claim.expected)
     }
 }
 
@@ -143,7 +138,10 @@ impl Records {
     /// The current record from `program`, if it has every verdict that `model` must get.
     pub(crate) fn complete(&self, model: &Model, program: &str) -> Option<&Record> {
         let record = self.current(model, program).ok()?;
-        let complete = model.claims.iter().all(|claim| record.confirms(claim));
+        let complete = model
+            .claims
+            .iter()
+            .all(|claim| claim.is_confirmed_by(&record.verdicts));
         complete.then_some(record)
     }
 }

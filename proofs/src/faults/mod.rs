@@ -5,12 +5,12 @@ mod plant;
 
 use crate::claims;
 use crate::model::{Finding, Kind, Model, Prover};
+use crate::pool;
 use crate::provers::{Answer, Program, Provers, of_record};
 use anyhow::{Context, Result, bail, ensure};
 use list::{Expected, Fault};
 use plant::{Planted, Planter};
-use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::path::PathBuf;
 
 const CLAIMS: &str = "proofs/claims.toml";
 
@@ -32,13 +32,13 @@ fn program(model: &Model, provers: &Provers) -> Result<Program> {
     provers.program(model.prover)?.with_context(missing)
 }
 
-fn refute(fault: &Fault, claims_file: &Path, id: &str, provers: &Provers) -> Result<String> {
-    let claimed = |model: &Model| model.claims.iter().find(|claim| claim.id == id).cloned();
-    let (claim, mut model) = claims::load(claims_file)?
-        .into_iter()
-        .find_map(|model| Some((claimed(&model)?, model)))
+fn refute(fault: &Fault, models: &[Model], id: &str, provers: &Provers) -> Result<String> {
+    let (claim, model) = models
+        .iter()
+        .find_map(|model| Some((model.claims.iter().find(|claim| claim.id == id)?, model)))
         .filter(|(claim, _)| claim.kind == Kind::Variant)
         .with_context(|| format!("{id} is no statement that is claimed to hold"))?;
+    let mut model = model.clone();
     // Tamarin would prove a false statement from a step that the fault has made false too. The other
     // flags only take traces away, so an attack that is left is one on the model as it is claimed.
     if model.prover == Prover::Tamarin {
@@ -60,9 +60,8 @@ fn refute(fault: &Fault, claims_file: &Path, id: &str, provers: &Provers) -> Res
     }
 }
 
-fn model(root: &Path, id: &str) -> Result<Model> {
-    let mut models = claims::load(&root.join(CLAIMS))?.into_iter();
-    let model = models.find(|model| model.id == id);
+fn model<'a>(models: &'a [Model], id: &str) -> Result<&'a Model> {
+    let model = models.iter().find(|model| model.id == id);
     model.with_context(|| format!("there is no model {id}"))
 }
 
@@ -71,14 +70,18 @@ fn keep_verdicts(model: &Model, sound: &Model, provers: &Provers) -> Result<()> 
     ensure!(reached, "the fault does not reach {}", model.id);
     let findings = program(model, provers)?.prove_model(model, provers.limits, None)?;
     for claim in &model.claims {
-        let verdict = findings.get(&claim.lemma).map(|finding| finding.verdict());
-        ensure!(verdict == Some(claim.expected), "{} fails", claim.id);
+        ensure!(claim.is_confirmed_by(&findings), "{} fails", claim.id);
     }
     Ok(())
 }
 
 /// What came of `fault` and why, if that is what its list expects.
-fn check(fault: &Fault, planter: &Planter, provers: &Provers) -> Result<(&'static str, String)> {
+fn check(
+    fault: &Fault,
+    planter: &Planter,
+    sound: &[Model],
+    provers: &Provers,
+) -> Result<(&'static str, String)> {
     let folder = match (planter.plant(fault)?, &fault.expected) {
         (Planted::Refused(error), Expected::Refused(words)) if error.contains(words) => {
             return Ok(("refused", error.lines().last().unwrap_or_default().into()));
@@ -86,18 +89,15 @@ fn check(fault: &Fault, planter: &Planter, provers: &Provers) -> Result<(&'stati
         (Planted::Refused(error), _) => bail!(error),
         (Planted::In(folder), _) => folder,
     };
-    let claims_file = folder.path().join(CLAIMS);
+    let planted = claims::load(&folder.path().join(CLAIMS))?;
     match &fault.expected {
         Expected::Refutes(ids) => {
-            let refuted = ids
-                .iter()
-                .map(|id| refute(fault, &claims_file, id, provers));
+            let refuted = ids.iter().map(|id| refute(fault, &planted, id, provers));
             Ok(("refuted", refuted.collect::<Result<Vec<_>>>()?.join(", ")))
         }
         Expected::Harmless { reason, models } => {
             for id in models {
-                let [planted, sound] = [folder.path(), &planter.root].map(|root| model(root, id));
-                keep_verdicts(&planted?, &sound?, provers)?;
+                keep_verdicts(model(&planted, id)?, model(sound, id)?, provers)?;
             }
             Ok(("harmless", reason.clone()))
         }
@@ -113,23 +113,15 @@ pub fn run(options: &Options) -> Result<bool> {
     faults.retain(|fault| filter.is_empty() || filter.iter().any(|part| fault.id.contains(part)));
     ensure!(!faults.is_empty(), "no fault's id holds {filter:?}");
 
-    let (planter, queue) = (Planter::new(&root), Mutex::new(faults.iter()));
-    let work = || -> Vec<_> {
-        let next = std::iter::from_fn(|| queue.lock().ok()?.next());
-        next.map(|fault| {
-            let (end, why) = check(fault, &planter, &options.provers)
-                .unwrap_or_else(|error| ("FAILED", format!("{error:#}")));
-            println!("{end:8}  {}: {why}", fault.id);
-            end
-        })
-        .collect()
-    };
-    let ends: Vec<_> = std::thread::scope(|scope| {
-        let jobs = 0..options.provers.jobs;
-        let threads: Vec<_> = jobs.map(|_| scope.spawn(work)).collect();
-        let ends = threads.into_iter().flat_map(|thread| thread.join());
-        ends.flatten().collect()
-    });
+    let (planter, sound) = (Planter::new(&root), claims::load(&root.join(CLAIMS))?);
+    let mut ends = Vec::new();
+    let work = |fault| check(fault, &planter, &sound, &options.provers);
+    pool::run(&faults, options.provers.jobs, work, |fault, result| {
+        let (end, why) = result.unwrap_or_else(|error| ("FAILED", format!("{error:#}")));
+        println!("{end:8}  {}: {why}", fault.id);
+        ends.push(end);
+        Ok(())
+    })?;
     let [refuted, harmless, refused] = ["refuted", "harmless", "refused"]
         .map(|kind| ends.iter().filter(|end| **end == kind).count());
     let failed = faults.len() - refuted - harmless - refused;

@@ -15,7 +15,7 @@ pub(super) enum Planted {
 }
 
 pub(super) struct Planter {
-    pub(super) root: PathBuf,
+    root: PathBuf,
     /// A copy of the workspace, made for the first fault in the spec. They take turns in it.
     workspace: Mutex<Option<TempDir>>,
 }

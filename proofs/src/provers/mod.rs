@@ -89,12 +89,12 @@ pub struct Program {
 
 impl Program {
     /// The program whose verdicts count, if it is on PATH.
-    pub fn of_record(prover: Prover) -> Option<Self> {
+    fn of_record(prover: Prover) -> Option<Self> {
         Self::find(prover, of_record(prover))
     }
 
     /// The Rust port of Tamarin, if it is on PATH.
-    pub fn port() -> Option<Self> {
+    fn port() -> Option<Self> {
         Self::find(Prover::Tamarin, PORT)
     }
 
