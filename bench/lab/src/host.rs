@@ -1,5 +1,6 @@
 //! The machine and the build that results come from.
 
+use std::collections::BTreeMap;
 use std::{env::consts, fs, process::Command, thread};
 
 use serde::{Deserialize, Serialize};
@@ -22,6 +23,9 @@ pub struct Host {
     pub cpu: String,
     /// The cores that kemlab could use.
     pub cores: usize,
+    /// On the link, the kernel's settings that change a result.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub kernel_settings: BTreeMap<String, String>,
 }
 
 /// A value from Linux's `/proc`, in a line of the form `name: value`.
@@ -60,6 +64,7 @@ impl Host {
             arch: consts::ARCH.into(),
             cpu: cpu.unwrap_or_else(|| "unknown CPU".into()),
             cores: thread::available_parallelism().map_or(1, usize::from),
+            kernel_settings: BTreeMap::new(),
         }
     }
 }

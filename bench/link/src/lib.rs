@@ -17,8 +17,10 @@
 //! assert_eq!(outcome.flight_done(1).as_millis(), 200);
 //! ```
 
+mod buffers;
 mod capture;
 mod cpu;
+mod headroom;
 pub mod model;
 mod network;
 mod shaper;
@@ -35,7 +37,8 @@ use std::{fmt, time::Duration};
 
 pub use capture::{Packet, write_pcap};
 pub use cpu::CpuWait;
-pub use network::{Congestion, LossUnit, Network, Side, Tcp};
+pub use headroom::Headroom;
+pub use network::{Congestion, Limit, LossUnit, Network, Side, Tcp};
 pub use platform::{Link, Program, Route, Wire, end_with_this_thread, raise_descriptor_limit};
 pub use shaper::{Bottleneck, derive_seed};
 

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use crate::buffers::{MOST_SEND_BUFFER, MOST_UNSCALED_WINDOW, Offer, WINDOW_UNIT};
+
 /// One end of the link.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Side {
@@ -61,6 +63,10 @@ impl Congestion {
 pub struct Tcp {
     /// The initial congestion window, in segments.
     pub initial_window: u32,
+    /// The client's first receive window in bytes, which the kernel rounds up to whole segments,
+    /// and two at least.
+    /// If none, it is Linux's 64 kB, or more where the initial congestion window needs it.
+    pub receive_window: Option<u32>,
     /// The largest IP packet, in bytes.
     pub mtu: u16,
     /// The congestion control.
@@ -76,9 +82,51 @@ impl Tcp {
         usize::from(self.mtu).saturating_sub(Self::HEADERS).max(1)
     }
 
-    /// The most bytes that a first flight can hold without waiting for an acknowledgement.
+    /// The most bytes that the server's first flight can hold without waiting for an
+    /// acknowledgement.
     pub fn window_bytes(&self) -> usize {
-        self.segment_bytes() * self.initial_window as usize
+        self.first_window(Side::Server).0
+    }
+
+    /// The most bytes that one side's first flight can hold without waiting for an
+    /// acknowledgement, and what sets that limit.
+    pub fn first_window(&self, from: Side) -> (usize, Limit) {
+        let offered = Offer::of(self, from.peer()).window;
+        let by_peer = match from {
+            Side::Client => (offered.min(MOST_UNSCALED_WINDOW), Limit::SynAck),
+            Side::Server => (offered.next_multiple_of(WINDOW_UNIT), Limit::ReceiveWindow),
+        };
+        let own = self.segment_bytes() * self.initial_window as usize;
+        [by_peer, (MOST_SEND_BUFFER, Limit::SendBuffer)]
+            .into_iter()
+            .fold((own, Limit::InitialWindow), |least, other| {
+                if other.0 < least.0 { other } else { least }
+            })
+    }
+}
+
+/// What keeps a first flight from being larger.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Limit {
+    /// The sender's initial congestion window.
+    InitialWindow,
+    /// The client's first receive window.
+    ReceiveWindow,
+    /// The window in the server's SYN-ACK, which TCP does not scale past 64 kB.
+    SynAck,
+    /// Linux's largest send buffer, of 4 MiB.
+    SendBuffer,
+}
+
+impl std::fmt::Display for Limit {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(match self {
+            Self::InitialWindow => "initial window",
+            Self::ReceiveWindow => "receive window",
+            Self::SynAck => "SYN-ACK's window",
+            Self::SendBuffer => "send buffer",
+        })
     }
 }
 
@@ -87,6 +135,7 @@ impl Default for Tcp {
     fn default() -> Self {
         Self {
             initial_window: 10,
+            receive_window: None,
             mtu: 1500,
             congestion: Congestion::Cubic,
         }

@@ -2,18 +2,25 @@
 //! exist, so callers compile unchanged and learn from [`Link::open`] that there is no link.
 #![allow(missing_docs)]
 
+use std::collections::BTreeMap;
 use std::io;
 use std::net::{Ipv4Addr, TcpStream};
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
-use crate::{Bottleneck, Network, Side, Traffic, Unavailable};
+use crate::{Bottleneck, Headroom, Network, Side, Traffic, Unavailable};
 
 pub(crate) fn tick() -> Option<Duration> {
     None
 }
 
 pub fn raise_descriptor_limit() {}
+
+impl Headroom {
+    pub fn claim() -> Self {
+        Self::default()
+    }
+}
 
 pub fn end_with_this_thread(command: &mut Command) -> &mut Command {
     command
@@ -30,6 +37,9 @@ impl Link {
         })
     }
     pub fn syn_linear_timeouts(&self) -> u8 {
+        match *self {}
+    }
+    pub fn kernel_settings(&self) -> &BTreeMap<String, String> {
         match *self {}
     }
     pub fn kernel_drops(&self) -> io::Result<u64> {

@@ -149,6 +149,9 @@ pub struct Conditions {
     pub start: Start,
     /// TCP's initial window, in segments.
     pub initial_window: u32,
+    /// The client's first receive window in bytes, if it is not the default.
+    #[serde(default)]
+    pub receive_window: Option<u32>,
     /// The largest IP packet.
     pub mtu: u16,
     /// TCP's congestion control.
@@ -167,6 +170,7 @@ impl Default for Conditions {
             share: 1,
             start: Start::Spread,
             initial_window: 10,
+            receive_window: None,
             mtu: 1500,
             congestion: Congestion::Cubic,
         }
@@ -198,6 +202,7 @@ impl Conditions {
         network.loss_burst = self.loss_burst;
         network.jitter = Duration::from_secs_f64(self.jitter_ms / 1e3);
         network.tcp.initial_window = self.initial_window;
+        network.tcp.receive_window = self.receive_window;
         network.tcp.mtu = self.mtu;
         network.tcp.congestion = match self.congestion {
             Congestion::Cubic => kemlab_link::Congestion::Cubic,
@@ -316,6 +321,10 @@ impl std::fmt::Display for Conditions {
             (
                 self.initial_window != usual.initial_window,
                 format!("window {}", self.initial_window),
+            ),
+            (
+                self.receive_window.is_some(),
+                format!("receive window {} B", self.receive_window.unwrap_or(0)),
             ),
             (self.mtu != usual.mtu, format!("MTU {}", self.mtu)),
             (

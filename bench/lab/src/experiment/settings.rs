@@ -129,6 +129,8 @@ pub static SETTINGS: &[Setting] = &[
         |d, v| number(v, &MILLISECONDS, 0.0..=30_000.0).map(|v| d.conditions.jitter_ms = v)),
     setting(Network, "initial-window", "LIST", "TCP's initial window, in segments [default: 10]",
         |d, v| whole(v, &PLAIN, 1..=1000).map(|v| d.conditions.initial_window = v)),
+    setting(Network, "receive-window", "LIST", "The client's first receive window, as in 16kB [default: Linux's 64 kB, or what the initial window needs]",
+        |d, v| whole(v, &BYTES, 1024..=16_000_000).map(|v| d.conditions.receive_window = Some(v))),
     setting(Network, "mtu", "LIST", "The largest IP packet, in bytes [default: 1500]",
         |d, v| whole(v, &BYTES, 576..=16_000).map(|v| d.conditions.mtu = v as u16)),
     setting(Network, "congestion", "LIST", "cubic, reno or bbr [default: cubic]",

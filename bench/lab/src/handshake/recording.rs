@@ -13,6 +13,9 @@ use crate::{Error, Result};
 /// A peer is fed a usual segment at a time, so that the model knows what work can start before a
 /// flight has arrived whole.
 const STEP_BYTES: usize = 1448;
+/// A flight that would take more steps is fed in larger ones: the model keeps a time for each step
+/// of each connection.
+const MOST_STEPS: usize = 256;
 
 /// A flight, and a step in it.
 type Place = (usize, usize);
@@ -74,7 +77,7 @@ impl Recording {
                 ));
             }
             let mut steps = Vec::new();
-            for part in bytes.chunks(STEP_BYTES) {
+            for part in bytes.chunks(STEP_BYTES.max(bytes.len().div_ceil(MOST_STEPS))) {
                 let handshaking = !peers[receiver].stage().handshake_done;
                 let (received, time) = stopwatch.time(|| peers[receiver].receive(part));
                 received?;

@@ -8,13 +8,14 @@
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{self, Sender};
-use std::thread::{self, ScopedJoinHandle};
+use std::thread::{self, Scope, ScopedJoinHandle};
 use std::time::{Duration, Instant, SystemTime};
 
 use kemlab_link::{Bottleneck, CpuWait, Link, derive_seed};
 
+use super::capacity::{Capacity, STACK_BYTES};
 use super::socket::{cause, run_client, run_server};
-use super::{Job, Taken, spawn};
+use super::{Job, Taken, spawn_on};
 use crate::experiment::{RunSettings, Start};
 use crate::results::{Outcome, Sample, Times, millis, tolerance_ms};
 use crate::{Error, Result};
@@ -24,11 +25,25 @@ const CONNECTION_COST: Duration = Duration::from_micros(500);
 const SEGMENT_COST: Duration = Duration::from_micros(35);
 /// The share of the time that the relay, and that each core, is planned to be at work.
 const UTILISATION: f64 = 0.25;
-/// Each has two threads and five descriptors.
-const MOST_IN_FLIGHT: usize = 600;
+/// Where no limit on the process allows fewer.
+const MOST_IN_FLIGHT: u64 = 600;
+/// The room for handshakes is counted in this many parts.
+const ROOM: usize = 1 << 30;
 /// The pauses are stretched by at most this many thousandths.
 const MOST_BACKOFF: u32 = 1000;
 const POLL: Duration = Duration::from_millis(5);
+
+fn spawn<'scope, T: Send + 'scope>(
+    scope: &'scope Scope<'scope, '_>,
+    work: impl FnOnce() -> T + Send + 'scope,
+) -> Result<ScopedJoinHandle<'scope, T>> {
+    spawn_on(scope, STACK_BYTES, work)
+}
+
+/// How many of this job's handshakes may be under way at once.
+fn at_once(job: &Job, capacity: &Capacity) -> u32 {
+    capacity.fits(job).0.clamp(1, MOST_IN_FLIGHT) as u32
+}
 
 /// The pause after starting one of this job's handshakes.
 fn pause(job: &Job, cores: usize) -> Duration {
@@ -77,8 +92,21 @@ fn is_shared(job: &Job) -> bool {
     job.cell.conditions.share > 1
 }
 
-/// Why this job's times would be those of the CPU and not of the network.
-pub(super) fn obstacle(job: &Job, cores: usize) -> Option<String> {
+/// The share of the CPU budget or of the room, whichever is more, that this job's clients take.
+fn load(job: &Job, capacity: &Capacity) -> f64 {
+    let room = f64::from(job.cell.conditions.share) / f64::from(at_once(job, capacity));
+    demand(job, capacity.cores).max(room)
+}
+
+/// Why this job cannot run, or why its times would be those of the CPU and not of the network.
+pub(super) fn obstacle(job: &Job, capacity: &Capacity) -> Option<String> {
+    let ((fits, limit), cores) = (capacity.fits(job), capacity.cores);
+    if fits < job.cell.conditions.share.into() {
+        return Some(format!(
+            "{limit} has room for {fits} handshakes at once of {} at {}; raise it or use --engine model",
+            job.cell.handshake, job.cell.conditions
+        ));
+    }
     (is_shared(job) && demand(job, cores) * UTILISATION > 0.9).then(|| {
         format!(
             "the clients of {} at {} need more CPU than {cores} cores have; lower --share or use --engine model",
@@ -87,20 +115,17 @@ pub(super) fn obstacle(job: &Job, cores: usize) -> Option<String> {
     })
 }
 
-pub(super) fn estimate(jobs: &[Job], cores: usize) -> Duration {
+pub(super) fn estimate(jobs: &[Job], capacity: &Capacity) -> Duration {
     let (mut budgeted, mut longest) = (Duration::ZERO, Duration::ZERO);
     for job in jobs.iter().filter(|job| !job.missing.is_empty()) {
         let (count, clients) = (job.missing.len() as u32, job.cell.conditions.share);
         if is_shared(job) {
             let time = duration(job) * (2 + count.div_ceil(clients));
-            budgeted += time.mul_f64(
-                demand(job, cores)
-                    .max(f64::from(clients) / MOST_IN_FLIGHT as f64)
-                    .min(1.0),
-            );
+            budgeted += time.mul_f64(load(job, capacity).min(1.0));
             longest = longest.max(time);
         } else {
-            budgeted += pause(job, cores).max(duration(job) / MOST_IN_FLIGHT as u32) * count;
+            budgeted +=
+                pause(job, capacity.cores).max(duration(job) / at_once(job, capacity)) * count;
         }
     }
     budgeted.max(longest)
@@ -110,10 +135,11 @@ struct Engine<'a> {
     link: &'a Link,
     jobs: &'a [Job],
     settings: &'a RunSettings,
-    cores: usize,
+    capacity: &'a Capacity,
     key_log: Option<&'a Path>,
     samples: Sender<Result<Taken>>,
     stop: &'a AtomicBool,
+    /// The parts of [`ROOM`] that are taken.
     in_flight: AtomicUsize,
     backoff: AtomicU32,
     overflowed: &'a AtomicUsize,
@@ -124,7 +150,7 @@ pub(super) fn run(
     link: &Link,
     jobs: &[Job],
     settings: &RunSettings,
-    cores: usize,
+    capacity: &Capacity,
     key_log: Option<&Path>,
     keep: &mut dyn FnMut(Taken) -> Result<()>,
 ) -> Result<u64> {
@@ -138,7 +164,7 @@ pub(super) fn run(
         link,
         jobs,
         settings,
-        cores,
+        capacity,
         key_log,
         samples,
         stop,
@@ -175,7 +201,11 @@ impl Engine<'_> {
         let mut order: Vec<_> = (0..self.jobs.len())
             .filter(|&at| !is_shared(&self.jobs[at]))
             .collect();
-        let pauses: Vec<_> = self.jobs.iter().map(|job| pause(job, self.cores)).collect();
+        let pauses: Vec<_> = self
+            .jobs
+            .iter()
+            .map(|job| pause(job, self.capacity.cores))
+            .collect();
         thread::scope(|scope| {
             for round in 0.. {
                 order.retain(|&at| round < self.jobs[at].missing.len());
@@ -185,13 +215,14 @@ impl Engine<'_> {
                     break;
                 }
                 for &at in &order {
-                    while self.in_flight.load(Relaxed) >= MOST_IN_FLIGHT {
+                    let room = ROOM / at_once(&self.jobs[at], self.capacity) as usize;
+                    while self.in_flight.load(Relaxed) + room > ROOM {
                         thread::sleep(POLL);
                     }
                     if self.stop.load(Relaxed) {
                         return Ok(());
                     }
-                    self.in_flight.fetch_add(1, Relaxed);
+                    self.in_flight.fetch_add(room, Relaxed);
                     spawn(scope, move || {
                         let taken = self.take(
                             at,
@@ -200,7 +231,7 @@ impl Engine<'_> {
                             round == 0,
                         );
                         self.report(taken.map(|taken| self.hand_in(taken)));
-                        self.in_flight.fetch_sub(1, Relaxed);
+                        self.in_flight.fetch_sub(room, Relaxed);
                     })?;
                     thread::sleep(pauses[at] * (1000 + self.backoff.load(Relaxed)) / 1000);
                 }
@@ -219,8 +250,7 @@ impl Engine<'_> {
                 .enumerate()
                 .filter(|(_, job)| is_shared(job) && !job.missing.is_empty())
             {
-                let demand = demand(job, self.cores)
-                    .max(f64::from(job.cell.conditions.share) / MOST_IN_FLIGHT as f64);
+                let demand = load(job, self.capacity);
                 while !running.is_empty()
                     && running.iter().map(|(demand, _)| demand).sum::<f64>() + demand > 1.0
                 {

@@ -1,5 +1,6 @@
 //! Running a plan: choosing the engine, preparing the handshakes, and keeping the samples.
 
+mod capacity;
 mod link;
 mod model;
 pub(crate) mod remote;
@@ -19,6 +20,7 @@ use crate::handshake::{Chains, Prepared, Profile};
 use crate::programs::open_link;
 use crate::results::{CellResult, Engine, Folder, PacketTrace, Results, Sample};
 use crate::{Error, Host, Result};
+use capacity::Capacity;
 use remote::Probed;
 pub use remote::Remote;
 
@@ -72,7 +74,7 @@ pub struct Run<'a> {
 }
 
 enum Work {
-    Link(Box<Link>, Vec<Job>),
+    Link(Box<Link>, Capacity, Vec<Job>),
     Model(Vec<Job>),
     /// With the samples that each lacks.
     Remote(Vec<(Probed, Vec<u32>)>),
@@ -98,8 +100,16 @@ pub(crate) fn spawn<'scope, T: Send + 'scope>(
     scope: &'scope Scope<'scope, '_>,
     work: impl FnOnce() -> T + Send + 'scope,
 ) -> Result<ScopedJoinHandle<'scope, T>> {
+    spawn_on(scope, STACK_BYTES, work)
+}
+
+fn spawn_on<'scope, T: Send + 'scope>(
+    scope: &'scope Scope<'scope, '_>,
+    stack_bytes: usize,
+    work: impl FnOnce() -> T + Send + 'scope,
+) -> Result<ScopedJoinHandle<'scope, T>> {
     let spawned = thread::Builder::new()
-        .stack_size(STACK_BYTES)
+        .stack_size(stack_bytes)
         .spawn_scoped(scope, work);
     spawned.map_err(|error| Error::Failed(format!("cannot start a thread: {error}")))
 }
@@ -232,7 +242,8 @@ impl<'a> Lab<'a> {
                 Some(link) => {
                     (results.engine, results.settings.syn_linear_timeouts) =
                         (Engine::Link, link.syn_linear_timeouts());
-                    Work::Link(link.into(), jobs)
+                    results.host.kernel_settings = link.kernel_settings().clone();
+                    Work::Link(link.into(), Capacity::claim(results.host.cores), jobs)
                 }
                 None => {
                     results.engine = Engine::Model;
@@ -260,9 +271,9 @@ impl<'a> Lab<'a> {
     /// counts them.
     fn assign(&self, work: &mut Work, results: &Results) -> Result<u64> {
         let slots: Vec<(Option<String>, &mut Vec<u32>)> = match work {
-            Work::Link(_, jobs) => jobs
+            Work::Link(_, capacity, jobs) => jobs
                 .iter_mut()
-                .map(|job| (link::obstacle(job, results.host.cores), &mut job.missing))
+                .map(|job| (link::obstacle(job, capacity), &mut job.missing))
                 .collect(),
             Work::Model(jobs) => jobs
                 .iter_mut()
@@ -319,7 +330,7 @@ impl Run<'_> {
     /// About how long [`Run::execute`] will take; zero for a server on another host.
     pub fn estimate(&self) -> Duration {
         match &self.work {
-            Work::Link(_, jobs) => link::estimate(jobs, self.results.host.cores),
+            Work::Link(_, capacity, jobs) => link::estimate(jobs, capacity),
             Work::Model(jobs) => jobs.iter().map(model::estimate).sum(),
             Work::Remote(_) => Duration::ZERO,
         }
@@ -335,7 +346,7 @@ impl Run<'_> {
             pcap,
             tell,
         } = self;
-        let (settings, cores) = (results.settings, results.host.cores);
+        let settings = results.settings;
         tell(Event::Stage("handshakes", count));
 
         let mut captures = Vec::new();
@@ -358,9 +369,14 @@ impl Run<'_> {
         };
         let key_log = pcap.as_ref().map(|path| path.with_extension("keylog"));
         let stray_drops = match &work {
-            Work::Link(link, jobs) => {
-                link::run(link, jobs, &settings, cores, key_log.as_deref(), &mut keep)?
-            }
+            Work::Link(link, capacity, jobs) => link::run(
+                link,
+                jobs,
+                &settings,
+                capacity,
+                key_log.as_deref(),
+                &mut keep,
+            )?,
             Work::Model(jobs) => model::run(jobs, &settings, &mut keep).map(|()| 0)?,
             Work::Remote(jobs) => remote::run(jobs, &settings, &mut keep).map(|()| 0)?,
         };

@@ -5,6 +5,7 @@ mod folders;
 mod handshakes;
 mod papers;
 mod statistics;
+mod survey;
 
 use std::io::Write;
 

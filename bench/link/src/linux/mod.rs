@@ -1,10 +1,13 @@
 //! The link itself: two namespaces and the relay between them.
 
+mod limits;
 mod namespace;
 mod netlink;
 mod relay;
+mod settings;
 mod sys;
 
+use std::collections::BTreeMap;
 use std::ffi::CStr;
 use std::fs::File;
 use std::io::{self, IsTerminal};
@@ -12,19 +15,21 @@ use std::net::{Ipv4Addr, SocketAddr, TcpStream};
 use std::os::fd::AsFd;
 use std::process::Command;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use socket2::Socket;
 
+use crate::buffers::{FIRST_RECEIVE_BUFFER, Offer};
 use crate::shaper::Shaper;
 use crate::{Bottleneck, Network, Side, Tcp, Traffic, Unavailable};
+pub use limits::raise_descriptor_limit;
 use namespace::Namespace;
 pub use namespace::Program;
 use netlink::Netlink;
 use relay::{FlowKey, Relay};
+pub use sys::end_with_this_thread;
 pub(crate) use sys::tick;
-pub use sys::{end_with_this_thread, raise_descriptor_limit};
 
 const DEVICE: &CStr = c"kemlab0";
 const SYN_LINEAR_TIMEOUTS: &CStr = c"/proc/sys/net/ipv4/tcp_syn_linear_timeouts";
@@ -48,6 +53,9 @@ struct Host {
     namespace: Namespace,
     netlink: Netlink,
     device: u32,
+    settings: BTreeMap<String, String>,
+    /// The receive buffer that new sockets get.
+    buffer: Mutex<usize>,
 }
 
 impl Host {
@@ -59,16 +67,20 @@ impl Host {
             .map_err(because("cannot open /dev/net/tun", ALLOW_TUN))?;
         let configure = || {
             sys::create_tun(tun.as_fd(), DEVICE)?;
-            // Otherwise each connection would start from what earlier ones learnt.
-            namespace.write(c"/proc/sys/net/ipv4/tcp_no_metrics_save", "1")?;
-            // Older kernels keep these two from a user namespace; their defaults serve most runs.
-            let _ = namespace.write(c"/proc/sys/net/core/somaxconn", "65535");
-            let _ = namespace.write(c"/proc/sys/net/ipv4/tcp_max_syn_backlog", "65535");
+            settings::apply(&namespace)?;
             let netlink = Netlink::open(&namespace)?;
             netlink.bring_up(c"lo")?;
-            Ok((netlink.bring_up(DEVICE)?, netlink))
+            let device = netlink.bring_up(DEVICE)?;
+            // A kernel built without traffic control has no discipline that paces.
+            let queue = match netlink.remove_queue(device) {
+                Err(error) if error.raw_os_error() == Some(libc::EOPNOTSUPP) => "pfifo_fast",
+                removed => removed.map(|()| "noqueue")?,
+            };
+            let mut in_force = settings::read(&namespace)?;
+            in_force.insert("qdisc".into(), queue.into());
+            Ok((device, netlink, in_force))
         };
-        let (device, netlink) = configure().map_err(because(
+        let (device, netlink, settings) = configure().map_err(because(
             "cannot set up a network namespace",
             ALLOW_NAMESPACES,
         ))?;
@@ -77,12 +89,26 @@ impl Host {
                 namespace,
                 netlink,
                 device,
+                settings,
+                buffer: Mutex::new(FIRST_RECEIVE_BUFFER),
             },
             tun,
         ))
     }
 
-    fn tcp_socket(&self) -> io::Result<Socket> {
+    /// Gives the sockets that are made while the guard lives the buffer that `offer` needs.
+    /// `SO_RCVBUF` cannot: it is capped by the host, and stops the buffer from growing.
+    fn prepare(&self, offer: Offer) -> io::Result<MutexGuard<'_, usize>> {
+        let mut buffer = self.buffer.lock().unwrap_or_else(PoisonError::into_inner);
+        if *buffer != offer.buffer {
+            settings::set_receive_buffer(&self.namespace, offer.buffer)?;
+            *buffer = offer.buffer;
+        }
+        Ok(buffer)
+    }
+
+    fn tcp_socket(&self, offer: Offer) -> io::Result<Socket> {
+        let _prepared = self.prepare(offer)?;
         let socket = self.namespace.socket(libc::AF_INET, libc::SOCK_STREAM)?;
         socket.set_tcp_nodelay(true)?;
         Ok(socket)
@@ -111,6 +137,7 @@ impl Link {
     pub fn open(syn_linear_timeouts: u8) -> Result<Self, Unavailable> {
         raise_descriptor_limit();
         let ((client, client_tun), (server, server_tun)) = (Host::create()?, Host::create()?);
+        limits::grow_file_table(client_tun.as_fd());
         let settable = client
             .namespace
             .write(SYN_LINEAR_TIMEOUTS, &syn_linear_timeouts.to_string());
@@ -133,6 +160,11 @@ impl Link {
     /// The setting in force: 0 on a kernel that lacks it.
     pub fn syn_linear_timeouts(&self) -> u8 {
         self.syn_linear_timeouts
+    }
+
+    /// The kernel's settings that change a result, by name, as they were when the link opened.
+    pub fn kernel_settings(&self) -> &BTreeMap<String, String> {
+        &self.host(Side::Server).settings
     }
 
     /// How many packets were dropped on the way to or from the relay, and so not by its choice.
@@ -171,7 +203,7 @@ impl Link {
                     addresses[side.peer() as usize],
                 );
                 host.netlink
-                    .add_route(host.device, local, peer, tcp)
+                    .add_route(host.device, local, peer, tcp, Offer::of(tcp, side))
                     .map_err(|error| {
                         let name = tcp.congestion.name();
                         let hint = format!("if it lacks {name}, try `sudo modprobe tcp_{name}`");
@@ -199,7 +231,7 @@ impl Link {
         let port = 10_000 + (self.wires.fetch_add(1, Ordering::Relaxed) % 55_000) as u16;
         let addresses = self.addresses(&network.tcp, true)?;
         let bound = |side: Side| {
-            let socket = self.host(side).tcp_socket()?;
+            let socket = self.host(side).tcp_socket(Offer::of(&network.tcp, side))?;
             // Closing resets the connection, so nothing of it lingers in the kernel.
             socket.set_linger(Some(Duration::ZERO))?;
             socket.bind(&SocketAddr::from((addresses[side as usize], port)).into())?;
@@ -229,6 +261,7 @@ impl Link {
         Ok(Route {
             flow: Registered { link: self, key },
             addresses,
+            tcp: network.tcp,
         })
     }
 }
@@ -295,6 +328,7 @@ impl Wire<'_> {
 pub struct Route<'a> {
     flow: Registered<'a>,
     addresses: Addresses,
+    tcp: Tcp,
 }
 
 impl<'a> Route<'a> {
@@ -307,11 +341,9 @@ impl<'a> Route<'a> {
     /// loopback device of its own.
     pub fn spawn(&self, side: Side, command: Command) -> io::Result<Program<'a>> {
         let interactive = side == Side::Client && io::stdin().is_terminal();
-        self.flow
-            .link
-            .host(side)
-            .namespace
-            .spawn(command, !interactive)
+        let host = self.flow.link.host(side);
+        drop(host.prepare(Offer::of(&self.tcp, side))?);
+        host.namespace.spawn(command, !interactive)
     }
 
     /// Whether anything at the server's end listens for TCP or has bound a UDP port.
@@ -333,7 +365,8 @@ impl<'a> Route<'a> {
 
     /// Connects from the client's end to a port at the server's.
     pub fn connect(&self, port: u16, deadline: Instant) -> io::Result<TcpStream> {
-        let socket = self.flow.link.host(Side::Client).tcp_socket()?;
+        let offer = Offer::of(&self.tcp, Side::Client);
+        let socket = self.flow.link.host(Side::Client).tcp_socket(offer)?;
         socket.connect_timeout(
             &SocketAddr::from((self.address(Side::Server), port)).into(),
             time_left(deadline),

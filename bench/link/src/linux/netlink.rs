@@ -1,4 +1,4 @@
-//! The three rtnetlink(7) requests that set up a namespace, so that `ip` need not be installed.
+//! The four rtnetlink(7) requests that set up a namespace, so that `ip` need not be installed.
 
 use std::ffi::CStr;
 use std::io::{self, Read};
@@ -9,10 +9,13 @@ use socket2::Socket;
 
 use super::{namespace::Namespace, sys};
 use crate::Tcp;
+use crate::buffers::{MOST_RECEIVE_BUFFER, Offer};
 
 // Route metrics, from linux/rtnetlink.h.
 const RTAX_MTU: u16 = 2;
+const RTAX_WINDOW: u16 = 3;
 const RTAX_INITCWND: u16 = 11;
+const RTAX_INITRWND: u16 = 14;
 const RTAX_CC_ALGO: u16 = 16;
 
 const HEADER_LEN: usize = 16;
@@ -79,6 +82,21 @@ impl Netlink {
         Ok(index)
     }
 
+    /// Takes the queueing discipline off a device. It would be the host's default, and `fq` paces
+    /// every sender.
+    pub(super) fn remove_queue(&self, device: u32) -> io::Result<()> {
+        const ROOT: u32 = u32::MAX;
+        let tcmsg = [0, device, 0, ROOT, 0].map(u32::to_ne_bytes);
+        self.request(
+            libc::RTM_NEWQDISC,
+            libc::NLM_F_CREATE | libc::NLM_F_REPLACE,
+            &[
+                tcmsg.as_flattened(),
+                &attribute(libc::TCA_KIND, b"noqueue\0"),
+            ],
+        )
+    }
+
     /// Gives a device the address `local`, and a route from it to `peer` with TCP's settings.
     pub(super) fn add_route(
         &self,
@@ -86,6 +104,7 @@ impl Netlink {
         local: Ipv4Addr,
         peer: Ipv4Addr,
         tcp: &Tcp,
+        offer: Offer,
     ) -> io::Result<()> {
         const INET: u8 = libc::AF_INET as u8;
         let create = libc::NLM_F_CREATE | libc::NLM_F_REPLACE;
@@ -99,6 +118,9 @@ impl Netlink {
         let metrics = [
             number(RTAX_MTU, tcp.mtu.into()),
             number(RTAX_INITCWND, tcp.initial_window),
+            number(RTAX_INITRWND, offer.segments as u32),
+            // Otherwise the host's `rmem_max` could change the window's scale.
+            number(RTAX_WINDOW, MOST_RECEIVE_BUFFER as u32),
             attribute(
                 RTAX_CC_ALGO,
                 &[tcp.congestion.name().as_bytes(), &[0]].concat(),

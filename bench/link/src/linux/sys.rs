@@ -17,22 +17,6 @@ pub(super) fn check(result: libc::c_int) -> io::Result<libc::c_int> {
     }
 }
 
-/// Lets this process open as many files as its hard limit allows: each connection in flight takes
-/// several. A failure is left to show when a socket cannot be opened.
-pub fn raise_descriptor_limit() {
-    let mut limit = libc::rlimit {
-        rlim_cur: 0,
-        rlim_max: 0,
-    };
-    // SAFETY: both calls get a pointer to a live `rlimit`.
-    unsafe {
-        if libc::getrlimit(libc::RLIMIT_NOFILE, &mut limit) == 0 {
-            limit.rlim_cur = limit.rlim_max;
-            libc::setrlimit(libc::RLIMIT_NOFILE, &limit);
-        }
-    }
-}
-
 /// Has the kernel kill the program when the thread that starts it ends, even by a crash.
 pub fn end_with_this_thread(command: &mut Command) -> &mut Command {
     // SAFETY: the closure makes one system call, which takes a number and touches no memory.

@@ -1,54 +1,54 @@
-//! One simulated connection: TCP's own handshake, the packets in flight, and the two applications.
+//! One simulated conversation: the two applications, their TCPs, and the packets between them.
 
-use std::collections::BTreeMap;
+use std::collections::VecDeque;
 use std::time::Duration;
 
-use super::receiver::{ACK_DELAY, Receiver, Transmission};
-use super::sender::Sender;
+use super::endpoint::Endpoint;
+use super::segment::Segment;
 use super::timers::Wheel;
 use super::{Model, Outcome, Script};
 use crate::shaper::{Data, Shaper, uniform};
-use crate::{Bottleneck, Packet, Side, Tcp};
+use crate::{Bottleneck, Packet, Side};
 
-const SYN_BYTES: usize = 60;
-const SYN_TIMEOUT: Duration = Duration::from_secs(1);
 /// What the two hosts add to a packet's way, by passing it through their kernels and waking a
 /// thread. It is a round figure: on the link in a virtual machine it is about 170 µs.
 const HOST_DELAY: Duration = Duration::from_micros(100);
-
-#[derive(Debug, Clone, Copy)]
-enum Segment {
-    /// `echo` is the peer's timestamp: when the packet that this one answers was sent.
-    Syn { sent: Duration, echo: Duration },
-    Plain {
-        ack: usize,
-        data: Option<Transmission>,
-        echo: Duration,
-    },
-}
+/// The most that an application takes in one read.
+const READ_BYTES: usize = 32 << 10;
 
 #[derive(Debug, Clone, Copy)]
 enum Event {
-    Arrival(Segment),
-    SynTimer,
-    SenderTimer,
-    AckTimer,
-    Write { flight: usize },
-    End,
+    Timer,
+    Arrival,
+    /// The application has finished its work, and writes or reads.
+    Ready,
 }
 
 #[derive(Debug)]
-struct Endpoint {
-    sender: Sender,
-    receiver: Receiver,
-    established: bool,
-    syns_sent: u32,
-    syn_due: Option<Duration>,
-    /// When the peer sent the SYN that this end answers.
-    peer_syn: Duration,
-    /// How far the application has read, and when it will have worked through that.
-    consumed: usize,
+struct Host<'a> {
+    tcp: Endpoint<'a>,
+    /// The packets on their way to it, each with its times of arrival and of sending.
+    incoming: VecDeque<(Duration, Duration, Segment)>,
+    /// Bytes that the application has read and that do not yet make a step.
+    held: usize,
     busy_until: Duration,
+    /// Whether it has the next flight to write, once it is no longer busy.
+    writes: bool,
+}
+
+impl Host<'_> {
+    fn next_event(&self) -> Option<(Duration, Event)> {
+        let ready = (self.writes || self.tcp.unread() > 0).then_some(self.busy_until);
+        let arrival = self.incoming.front().map(|&(at, ..)| at);
+        [
+            (self.tcp.timer_due(), Event::Timer),
+            (ready, Event::Ready),
+            (arrival, Event::Arrival),
+        ]
+        .into_iter()
+        .filter_map(|(at, event)| Some((at?, event)))
+        .min_by_key(|&(at, _)| at)
+    }
 }
 
 #[derive(Debug)]
@@ -56,13 +56,11 @@ pub(super) struct Connection<'a> {
     model: &'a Model,
     script: &'a Script,
     shaper: Shaper,
-    wheel: Wheel,
     start: Duration,
     now: Duration,
-    ends: [Endpoint; 2],
-    /// By time, then by order of scheduling.
-    agenda: BTreeMap<(Duration, u64), (Side, Event)>,
-    scheduled: u64,
+    hosts: [Host<'a>; 2],
+    /// The next event at each host.
+    agenda: [Option<(Duration, Event)>; 2],
     /// The flight under way.
     flight: usize,
     outcome: Outcome,
@@ -80,26 +78,21 @@ impl<'a> Connection<'a> {
             tick: model.tick,
             phase: (model.tick * 4096).mul_f64(uniform(seed, u64::MAX)),
         };
-        let endpoint = |syn_due| Endpoint {
-            sender: Sender::new(&model.network.tcp, wheel),
-            receiver: Receiver::default(),
-            established: false,
-            syns_sent: 0,
-            syn_due,
-            peer_syn: start,
-            consumed: 0,
+        let hosts = [Side::Client, Side::Server].map(|side| Host {
+            tcp: Endpoint::new(model, side, wheel, start),
+            incoming: VecDeque::new(),
+            held: 0,
             busy_until: start,
-        };
+            writes: false,
+        });
         Self {
             model,
             script,
             shaper: Shaper::new(&model.network, seed, bottleneck),
-            wheel,
             start,
             now: start,
-            ends: [endpoint(Some(start)), endpoint(None)],
-            agenda: BTreeMap::from([((start + model.timeout, 0), (Side::Client, Event::End))]),
-            scheduled: 0,
+            agenda: hosts.each_ref().map(Host::next_event),
+            hosts,
             flight: 0,
             outcome: Outcome {
                 steps: vec![Vec::new(); script.flights.len()],
@@ -108,210 +101,108 @@ impl<'a> Connection<'a> {
         }
     }
 
-    pub(super) fn outcome(self) -> Option<Outcome> {
-        let in_time = self.now < self.start + self.model.timeout;
-        in_time.then_some(self.outcome)
+    fn deadline(&self) -> Duration {
+        self.start + self.model.timeout
     }
 
-    fn next_timer(&self) -> Option<(Duration, Side, Event)> {
-        let timers = [Side::Client, Side::Server].into_iter().flat_map(|side| {
-            let end = &self.ends[side as usize];
-            [
-                (end.syn_due, Event::SynTimer),
-                (end.sender.timer_due(), Event::SenderTimer),
-                (end.receiver.ack_due, Event::AckTimer),
-            ]
-            .into_iter()
-            .filter_map(move |(due, event)| Some((due?, side, event)))
-        });
-        timers.min_by_key(|&(due, ..)| due)
+    pub(super) fn outcome(self) -> Option<Outcome> {
+        (self.now < self.deadline()).then_some(self.outcome)
+    }
+
+    fn next(&self) -> Option<(Duration, Side, Event)> {
+        let at = |side: Side| self.agenda[side as usize].map(|(at, event)| (at, side, event));
+        let events = [Side::Client, Side::Server].into_iter().filter_map(at);
+        events
+            .min_by_key(|&(at, ..)| at)
+            .filter(|&(at, ..)| at < self.deadline())
     }
 
     pub(super) fn next_event(&self) -> Duration {
-        let planned = self
-            .agenda
-            .first_key_value()
-            .map_or(Duration::MAX, |(&(at, _), _)| at);
-        self.next_timer()
-            .map_or(planned, |(due, ..)| due.min(planned))
+        self.next().map_or(self.deadline(), |(at, ..)| at)
     }
 
     /// Handles the next event, and says whether the conversation goes on.
     pub(super) fn advance(&mut self) -> bool {
-        let now = self.next_event();
-        self.now = now;
-        let timer = self
-            .next_timer()
-            .filter(|&(due, ..)| due == now)
-            .map(|(_, side, event)| (side, event));
-        let Some((side, event)) =
-            timer.or_else(|| self.agenda.pop_first().map(|(_, planned)| planned))
-        else {
+        let Some((now, side, event)) = self.next() else {
+            self.now = self.deadline();
             return false;
         };
-        let end = &mut self.ends[side as usize];
+        self.now = now;
+        let host = &mut self.hosts[side as usize];
+        host.busy_until = host.busy_until.max(now);
         match event {
-            Event::End => return false,
-            Event::SynTimer => self.send_syn(side),
-            Event::SenderTimer => end.sender.on_timer(now),
-            Event::AckTimer => self.send(side, None),
-            Event::Write { flight } => end.sender.write(self.script.flight_bytes(flight), now),
-            Event::Arrival(Segment::Syn { sent, echo }) => self.receive_syn(side, sent, echo),
-            Event::Arrival(Segment::Plain { ack, data, echo }) => {
-                self.receive(side, ack, data, echo)
+            Event::Timer => host.tcp.on_timer(now),
+            Event::Arrival => self.receive(side),
+            Event::Ready if !host.writes => self.read(side),
+            Event::Ready if self.flight == self.script.flights.len() => return false,
+            Event::Ready => {
+                host.writes = false;
+                host.tcp.write(self.script.flight_bytes(self.flight), now);
             }
         }
-        self.flush(side);
+        let mut outbox = std::mem::take(&mut self.hosts[side as usize].tcp.outbox);
+        for segment in outbox.drain(..) {
+            self.emit(side, segment);
+        }
+        self.hosts[side as usize].tcp.outbox = outbox;
+        self.agenda = self.hosts.each_ref().map(Host::next_event);
         true
     }
 
-    fn schedule(&mut self, at: Duration, side: Side, event: Event) {
-        self.scheduled += 1;
-        self.agenda.insert((at, self.scheduled), (side, event));
-    }
-
-    fn emit(&mut self, from: Side, segment: Segment, len: usize, data: Option<Data>) {
-        let arrival = self.shaper.admit(from, self.now, len, data).arrival();
-        if let Some(at) = arrival {
-            self.schedule(at + HOST_DELAY, from.peer(), Event::Arrival(segment));
-        }
+    fn emit(&mut self, from: Side, segment: Segment) {
+        let place = match &segment {
+            Segment::Syn { .. } | Segment::WindowProbe => None,
+            Segment::Plain { ack, data, .. } => data.map(|data| Data {
+                seq: data.offset as u32,
+                ack: ack.offset as u32,
+                len: data.len as u32,
+            }),
+        };
+        let fate = self.shaper.admit(from, self.now, segment.bytes(), place);
         if self.model.capture {
             self.outcome.capture.push(Packet {
                 from,
                 sent: self.now - self.start,
-                arrived: arrival.map(|at| at - self.start),
-                payload: data.map_or(0, |data| data.len as usize),
+                arrived: fate.arrival().map(|at| at - self.start),
+                payload: place.map_or(0, |data| data.len as usize),
                 syn: matches!(segment, Segment::Syn { .. }),
                 bytes: Vec::new(),
             });
         }
-    }
-
-    fn send_syn(&mut self, side: Side) {
-        let linear = if side == Side::Client {
-            self.model.syn_linear_timeouts.into()
-        } else {
-            0
-        };
-        let end = &mut self.ends[side as usize];
-        let pause = SYN_TIMEOUT * (1 << end.syns_sent.saturating_sub(linear).min(7));
-        end.syn_due = Some(self.wheel.fires(self.now, pause));
-        end.syns_sent += 1;
-        let syn = Segment::Syn {
-            sent: self.now,
-            echo: end.peer_syn,
-        };
-        self.emit(side, syn, SYN_BYTES, None);
-    }
-
-    fn receive_syn(&mut self, side: Side, sent: Duration, echo: Duration) {
-        let end = &mut self.ends[side as usize];
-        if end.established {
-            return self.send(side, None);
-        }
-        end.peer_syn = sent;
-        if side == Side::Server {
-            return self.send_syn(side);
-        }
-        self.establish(side, echo);
-        self.outcome.connected = self.now - self.start;
-        self.send(side, None);
-        self.begin_flight(side, self.now + self.script.opening_cpu);
-    }
-
-    fn establish(&mut self, side: Side, echo: Duration) {
-        let end = &mut self.ends[side as usize];
-        (end.established, end.syn_due) = (true, None);
-        end.sender.rtt.sample(self.now - echo);
-        // RFC 6928, section 2: after more than one retransmitted SYN, start with one segment.
-        if end.syns_sent > 2 {
-            end.sender.window.set(1);
+        if let Some(at) = fate.arrival() {
+            let incoming = &mut self.hosts[from.peer() as usize].incoming;
+            incoming.push_back((at + HOST_DELAY, self.now, segment));
         }
     }
 
-    fn send(&mut self, side: Side, data: Option<Transmission>) {
-        let end = &mut self.ends[side as usize];
-        let segment = Segment::Plain {
-            ack: end.receiver.acknowledge(data.is_some()),
-            data,
-            echo: end.peer_syn,
-        };
-        let place = data.map(|data| Data {
-            seq: data.offset as u32,
-            ack: end.receiver.bytes as u32,
-            len: data.len as u32,
-        });
-        self.emit(
-            side,
-            segment,
-            Tcp::HEADERS + data.map_or(0, |data| data.len),
-            place,
-        );
-    }
-
-    fn flush(&mut self, side: Side) {
-        for data in std::mem::take(&mut self.ends[side as usize].sender.outbox) {
-            self.send(side, Some(data));
+    fn receive(&mut self, side: Side) {
+        let host = &mut self.hosts[side as usize];
+        let connecting = side == Side::Client && !host.tcp.is_established();
+        if let Some((_, sent, segment)) = host.incoming.pop_front() {
+            host.tcp.receive(segment, sent, self.now);
+        }
+        if connecting && host.tcp.is_established() {
+            self.outcome.connected = self.now - self.start;
+            (host.busy_until, host.writes) = (self.now + self.script.opening_cpu, true);
         }
     }
 
-    fn receive(&mut self, side: Side, ack: usize, data: Option<Transmission>, echo: Duration) {
-        if !self.ends[side as usize].established {
-            self.establish(side, echo);
-        }
-        let [client, server] = &mut self.ends;
-        let (end, peer) = if side == Side::Client {
-            (client, server)
-        } else {
-            (server, client)
-        };
-        end.sender.acknowledged(&peer.receiver.log[..ack], self.now);
-        let Some(data) = data else { return };
-        if end
-            .receiver
-            .receive(data, self.model.network.tcp.segment_bytes())
-        {
-            self.send(side, None);
-        } else {
-            end.receiver
-                .ack_due
-                .get_or_insert(self.wheel.fires(self.now, ACK_DELAY));
-        }
-        self.work(side);
-    }
-
-    /// Lets the application work through the steps that it now has whole.
-    fn work(&mut self, side: Side) {
-        let Some(steps) = self.script.flights.get(self.flight) else {
-            return;
-        };
-        let (end, done) = (
-            &mut self.ends[side as usize],
-            &mut self.outcome.steps[self.flight],
-        );
-        while let Some(step) = steps.get(done.len()) {
-            if end.consumed + step.bytes > end.receiver.bytes {
+    /// The application reads, and works through the steps that it then has whole.
+    fn read(&mut self, side: Side) {
+        let host = &mut self.hosts[side as usize];
+        let bytes = host.tcp.unread().min(READ_BYTES);
+        host.tcp.read(bytes, self.now);
+        host.held += bytes;
+        let done = &mut self.outcome.steps[self.flight];
+        while let Some(step) = self.script.flights[self.flight].get(done.len()) {
+            let Some(rest) = host.held.checked_sub(step.bytes) else {
                 return;
-            }
-            end.consumed += step.bytes;
-            end.busy_until = end.busy_until.max(self.now) + step.cpu;
-            done.push(end.busy_until - self.start);
+            };
+            host.held = rest;
+            host.busy_until += step.cpu;
+            done.push(host.busy_until - self.start);
         }
-        let at = end.busy_until;
         self.flight += 1;
-        self.begin_flight(side, at);
-    }
-
-    fn begin_flight(&mut self, side: Side, at: Duration) {
-        let flight = self.flight;
-        self.schedule(
-            at,
-            side,
-            if flight < self.script.flights.len() {
-                Event::Write { flight }
-            } else {
-                Event::End
-            },
-        );
+        host.writes = true;
     }
 }

@@ -1,15 +1,17 @@
 //! Linux's TCP, simulated packet by packet.
 //!
 //! The model has the SYN timeout, slow start with HyStart, CUBIC and Reno, delayed
-//! acknowledgements, SACK with RACK loss detection, proportional rate reduction, tail-loss probes
-//! and the retransmission timeout, on the kernel's coarse timers. It has no pacing, so no BBR (it
-//! takes that for CUBIC), and does not undo a spurious recovery.
+//! acknowledgements, SACK with RACK loss detection, proportional rate reduction, tail-loss probes,
+//! the retransmission timeout and its undoing, and buffers that grow as Linux's do, on the kernel's
+//! coarse timers. It has no pacing, so no BBR (it takes that for CUBIC).
 
 mod connection;
-mod receiver;
-mod sender;
+mod endpoint;
+mod opening;
+mod receive;
+mod segment;
+mod send;
 mod timers;
-mod window;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
