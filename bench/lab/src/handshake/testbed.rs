@@ -26,7 +26,7 @@ const SCT_OVERHEAD: usize = 1 + 32 + 8 + 2 + 2 + 2;
 pub(crate) struct Party {
     pub(crate) identity: Identity,
     pub(crate) anchor: Certificate,
-    issuers: Vec<SigAlg>,
+    pub(crate) issuers: Vec<SigAlg>,
 }
 
 impl Party {
@@ -210,6 +210,14 @@ impl Client {
         Self::with_hook(&self.handshake, self.spec.clone(), |builder| {
             builder.observer(move |message| transcript.add(message))
         })
+    }
+
+    /// The same client asking for a short response, where only the handshake matters.
+    pub(crate) fn brief(&self) -> Result<Self> {
+        let mut spec = self.spec.clone();
+        let (Request::Plain(bytes) | Request::Http(_, bytes)) = &mut spec.request;
+        *bytes = Handshake::DEFAULT_RESPONSE as usize;
+        Self::new(&self.handshake, spec)
     }
 
     pub(crate) fn start(&self) -> Result<Peer> {

@@ -1,5 +1,6 @@
 //! Running a plan: choosing the engine, preparing the handshakes, and keeping the samples.
 
+pub(crate) mod counted;
 mod link;
 mod model;
 pub(crate) mod remote;

@@ -1,18 +1,26 @@
 //! A `kemlab server` on another host, over the real network.
 
-use std::io::{self, Read, Write};
+use std::io;
 use std::net::{SocketAddr, TcpStream, ToSocketAddrs};
+use std::ops::RangeInclusive;
 use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
 
 use kemlab_pki::{Certificate, Identity, ServerName, TrustStore};
 
 use super::Taken;
+use super::counted::Counted;
 use super::socket::{cause, run_client};
 use crate::experiment::{Cell, Chain, Conditions, Handshake, RunSettings};
-use crate::handshake::{Client, ClientSpec, Profile, Request, Stopwatch, Tally, Transcript};
+use crate::handshake::{Client, ClientSpec, Profile, Request, Transcript};
 use crate::results::{Outcome, Sample};
+use crate::stats::Distribution;
 use crate::{Error, Result};
+
+/// The client's CPU time is the median of at least and at most so many handshakes. Each takes round
+/// trips, so those beyond the least are made only while there is time.
+const TIMED: RangeInclusive<usize> = 3..=15;
+const TIMING_TIME: Duration = Duration::from_millis(250);
 
 /// A server's address, and what a client needs to talk to it.
 #[derive(Debug, Clone)]
@@ -39,6 +47,25 @@ pub(crate) fn connect(address: SocketAddr, deadline: Instant) -> io::Result<TcpS
     let stream = TcpStream::connect_timeout(&address, time_left)?;
     stream.set_nodelay(true)?;
     Ok(stream)
+}
+
+/// The client's median CPU time, in handshakes after the first. That one also seeds the random
+/// generator and expands keys, which can take a hundred times as long as a handshake.
+fn warm_cpu_ms(client: &Client, address: SocketAddr, timeout: Duration) -> Result<f64> {
+    let (client, start, mut tries) = (client.brief()?, Instant::now(), Vec::new());
+    while tries.len() < *TIMED.start()
+        || (tries.len() < *TIMED.end() && start.elapsed() < TIMING_TIME)
+    {
+        let stream = connect(address, Instant::now() + timeout).map_err(cause);
+        let counted = stream.and_then(|stream| Counted::take(&client, stream, timeout));
+        tries.push(counted.map(|counted| counted.cpu.as_secs_f64() * 1e3));
+    }
+    // A server that fails now and then is still worth measuring.
+    let times: Distribution = tries.iter().flatten().copied().collect();
+    match times.values() {
+        [] => tries.swap_remove(0),
+        _ => Ok(times.median()),
+    }
 }
 
 impl Remote {
@@ -90,7 +117,8 @@ impl Remote {
         })
     }
 
-    /// Makes one handshake, to learn the server's algorithms and to count the bytes.
+    /// Makes one handshake to learn the server's algorithms and to count the bytes, and a few more
+    /// for the CPU time.
     pub(crate) fn probe(&self, asked: &Handshake, settings: &RunSettings) -> Result<Probed> {
         if asked.protocol.stores_certificate() && self.server_chain.is_none() {
             return Err(Error::Usage(format!(
@@ -116,41 +144,16 @@ impl Remote {
         for address in self.address.to_socket_addrs().map_err(Error::failed)? {
             stream = stream.or_else(|_| connect(address, Instant::now() + settings.timeout()));
         }
-        let mut stream = stream.map_err(cause)?;
-        stream
-            .set_read_timeout(Some(settings.timeout()))
-            .map_err(cause)?;
-
-        let (transcript, mut stopwatch) = (Transcript::default(), Stopwatch::new());
+        let stream = stream.map_err(cause)?;
+        let address = stream.peer_addr().map_err(cause)?;
+        let transcript = Transcript::default();
         let observed = client.observed(&transcript)?;
-        let (peer, mut cpu) = stopwatch.time(|| observed.start());
-        let (mut peer, mut received, mut flights) = (peer?, Tally::default(), Vec::new());
-        // A record at a time, so that what follows the handshake is not counted with it.
-        while !peer.stage().complete {
-            let output = peer.take_output();
-            if !output.is_empty() {
-                stream.write_all(&output).map_err(cause)?;
-                flights.extend([output.len(), 0]);
-            }
-            let mut record = vec![0; 5];
-            stream.read_exact(&mut record).map_err(cause)?;
-            record.resize(
-                5 + usize::from(u16::from_be_bytes([record[3], record[4]])),
-                0,
-            );
-            stream.read_exact(&mut record[5..]).map_err(cause)?;
-            let handshaking = !peer.stage().handshake_done;
-            let (result, time) = stopwatch.time(|| peer.receive(&record));
-            result?;
-            if handshaking {
-                received.add(&record);
-                cpu += time;
-            }
-            flights
-                .last_mut()
-                .into_iter()
-                .for_each(|flight| *flight += record.len());
-        }
+        let Counted {
+            peer,
+            received,
+            flights,
+            ..
+        } = Counted::take(&observed, stream, settings.timeout())?;
 
         let info = client.check(&peer)?;
         let mut handshake = asked.clone();
@@ -173,14 +176,14 @@ impl Remote {
                 &handshake,
                 [peer.sent(), received],
                 flights,
-                cpu.as_secs_f64() * 1e3,
+                warm_cpu_ms(&client, address, settings.timeout())?,
                 None,
             )?,
             cell: Cell {
                 handshake,
                 conditions: Conditions::unknown(),
             },
-            address: stream.peer_addr().map_err(cause)?,
+            address,
             client,
         })
     }
