@@ -6,6 +6,18 @@ use statrs::distribution::{Binomial, DiscreteCDF};
 
 /// Each end of a 95 % interval may be wrong this often.
 const TAIL: f64 = 0.025;
+/// A 95th percentile is settled when both ends of its interval are within this share of it.
+pub(crate) const SETTLED: f64 = 0.1;
+
+/// Bonferroni's correction: the intervals of all the `comparisons` hold together 95 % of the time.
+fn shared_tail(comparisons: usize) -> f64 {
+    TAIL / comparisons.max(1) as f64
+}
+
+/// The fewest samples that fix both ends of a median's interval, among so many `comparisons`.
+pub(crate) fn fewest_to_differ(comparisons: usize) -> usize {
+    (-shared_tail(comparisons).log2()).ceil() as usize
+}
 
 /// A 95 % confidence interval. An end that the samples cannot fix is infinite, and `null` in JSON.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -110,6 +122,10 @@ impl Distribution {
     /// The interval between two order statistics: the number of samples below the true quantile
     /// is binomial.
     pub fn interval(&self, q: f64) -> Interval {
+        self.interval_with(q, TAIL)
+    }
+
+    fn interval_with(&self, q: f64, tail: f64) -> Interval {
         let n = self.0.len();
         let below = Binomial::new(q, n as u64).expect("a quantile is between 0 and 1");
         // The least count whose cumulative probability is over `p`.
@@ -126,14 +142,47 @@ impl Distribution {
             low
         };
         Interval(
-            rank(TAIL)
+            rank(tail)
                 .checked_sub(1)
                 .map_or(f64::NEG_INFINITY, |at| self.0[at]),
             self.0
-                .get(rank(1.0 - TAIL))
+                .get(rank(1.0 - tail))
                 .copied()
                 .unwrap_or(f64::INFINITY),
         )
+    }
+
+    /// About how many samples would bring both ends of the 95th percentile's interval within 10 %
+    /// of it. There is no such number if they are there already, or if it falls on a failure.
+    ///
+    /// Under loss, times come in steps of a timeout. The interval is wide while it spans a step, so
+    /// the count follows from how close the nearest step is to the rank of 95 %.
+    pub fn samples_to_settle_p95(&self) -> Option<usize> {
+        const Q: f64 = 0.95;
+        /// Standard errors that leave room for the interval, in four runs of five: 1.96 + 0.84.
+        const ROOM: f64 = 2.8;
+        /// Half of all estimates are off by more than this many standard errors, so the samples
+        /// cannot show a step to be any closer.
+        const RESOLUTION: f64 = 0.67;
+
+        let p95 = Some(self.quantile(Q)).filter(|p95| p95.is_finite())?;
+        let near = Interval((1.0 - SETTLED) * p95, (1.0 + SETTLED) * p95);
+        let Interval(low, high) = self.interval(Q);
+        if near.contains(low) && near.contains(high) {
+            return None;
+        }
+        let count = self.0.len() as f64;
+        let below = self.0.partition_point(|&value| value < near.0) as f64 / count;
+        let through = self.0.partition_point(|&value| value <= near.1) as f64 / count;
+        let variance = Q * (1.0 - Q);
+        let margin = (Q - below)
+            .min(through - Q)
+            .max(RESOLUTION * (variance / count).sqrt())
+            .min(1.0 - Q);
+        let needed = (variance * (ROOM / margin).powi(2)).max(2.0 * count);
+        // One digit is all that the estimate bears.
+        let unit = 10f64.powf(needed.log10().floor());
+        Some(((needed / unit).ceil() * unit) as usize)
     }
 
     /// The mean and its interval by the normal approximation, which few samples do not bear.
@@ -172,9 +221,17 @@ impl Distribution {
     /// This median less that of `other`. The two intervals are combined in quadrature, end by end
     /// (Zou and Donner's MOVER), which keeps their asymmetry.
     pub fn less(&self, other: &Self) -> Difference {
+        self.less_among(other, 1)
+    }
+
+    /// The same as one of several `comparisons`, whose intervals are to hold all at once.
+    pub(crate) fn less_among(&self, other: &Self, comparisons: usize) -> Difference {
+        let tail = shared_tail(comparisons);
         let (a, b) = (self.median(), other.median());
-        let (Interval(a_low, a_high), Interval(b_low, b_high)) =
-            (self.interval(0.5), other.interval(0.5));
+        let (Interval(a_low, a_high), Interval(b_low, b_high)) = (
+            self.interval_with(0.5, tail),
+            other.interval_with(0.5, tail),
+        );
         let low = a - b - (a - a_low).hypot(b_high - b);
         let high = a - b + (a_high - a).hypot(b - b_low);
         Difference {

@@ -1,5 +1,7 @@
 //! Tables of text, which the terminal and the report both show.
 
+use crate::stats::{Interval, SETTLED, Summary};
+
 /// A column's heading, and how its values line up.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
@@ -66,7 +68,7 @@ pub fn figure(value: f64) -> String {
 }
 
 /// An interval as `low to high`, with `?` for an end that the samples do not fix.
-pub fn interval(interval: crate::stats::Interval) -> String {
+pub fn interval(interval: Interval) -> String {
     let end = |value: f64| {
         if value.is_finite() {
             figure(value)
@@ -75,6 +77,27 @@ pub fn interval(interval: crate::stats::Interval) -> String {
         }
     };
     format!("{} to {}", end(interval.0), end(interval.1))
+}
+
+/// The interval of a 95th percentile, or nothing if that falls on a failure and so does all of it.
+pub fn p95_interval(summary: &Summary) -> String {
+    if summary.p95.is_finite() || summary.p95_ci.0.is_finite() {
+        interval(summary.p95_ci)
+    } else {
+        String::new()
+    }
+}
+
+/// A line for below a table of 95th percentiles, given the samples that would settle each of those
+/// that are not settled. It is empty if all are.
+pub fn unsettled(samples: impl IntoIterator<Item = usize>) -> String {
+    let line = |most| {
+        format!(
+            "Some 95th percentiles are uncertain by over {} %; about {most} samples would settle them.\n",
+            100.0 * SETTLED
+        )
+    };
+    samples.into_iter().max().map(line).unwrap_or_default()
 }
 
 /// How much `value` is above `reference`, in percent.
