@@ -15,10 +15,11 @@ use crate::experiment::{Cell, Conditions, Plan};
 use crate::handshake::{Client, Keys, Request, SERVER_NAME};
 use crate::programs::open_link;
 use crate::results::{Times, tolerance_ms};
-use crate::run::socket::run_client;
+use crate::run::counted::Counted;
+use crate::run::socket::{cause, run_client};
 use crate::run::{remote, spawn, with_large_stack};
 use crate::stats::{Distribution, Summary, round};
-use crate::table::{Table, figure};
+use crate::table::{Table, figure, p95_interval};
 use crate::{Error, Event, Lab, Remote, Result};
 use server::Server;
 
@@ -62,6 +63,10 @@ pub struct LoadResult {
     pub failures: usize,
     /// Those, by cause.
     pub causes: BTreeMap<String, usize>,
+    /// The client's bytes in one handshake before the run, unless that failed.
+    pub bytes_to_server: Option<usize>,
+    /// The server's.
+    pub bytes_to_client: Option<usize>,
     /// From `connect` until the client has verified the server's Finished.
     pub client_done_ms: Summary,
     /// From `connect` until the client has the whole body.
@@ -95,6 +100,13 @@ impl Setup<'_> {
         }
     }
 
+    /// The bytes that the client and the server send in a handshake.
+    fn bytes(&self) -> Result<(usize, usize)> {
+        let stream = self.connect(Instant::now() + self.timeout).map_err(cause)?;
+        let counted = Counted::take(&self.client.brief()?, stream, self.timeout)?;
+        Ok((counted.peer.sent().bytes, counted.received.bytes))
+    }
+
     fn one_client(&self, begin: Instant, end: Instant) -> Vec<Result<Times>> {
         thread::sleep(begin.saturating_duration_since(Instant::now()));
         let mut outcomes = Vec::new();
@@ -107,6 +119,8 @@ impl Setup<'_> {
     }
 
     fn run(self, clients: u16, duration: Duration, tell: &dyn Fn(Event<'_>)) -> Result<LoadResult> {
+        // If this fails, so will the clients, and they count the causes.
+        let (bytes_to_server, bytes_to_client) = with_large_stack(|| self.bytes()).ok().unzip();
         let (start, server, setup) = (Instant::now(), self.server.as_ref(), &self);
         let (cpu_before, mut server_memory_mb) = (server.and_then(Server::cpu_seconds), Vec::new());
         let outcomes = thread::scope(|scope| {
@@ -155,6 +169,8 @@ impl Setup<'_> {
             handshakes_per_second: round(requests as f64 / seconds),
             failures,
             causes,
+            bytes_to_server,
+            bytes_to_client,
             client_done_ms: latency(|times| times.client_done_ms),
             client_received_ms: latency(|times| times.client_received_ms),
             server_cpu_s: server
@@ -298,6 +314,7 @@ impl LoadResult {
             ">per\nsecond",
             ">median\nms",
             ">p95\nms",
+            ">its 95 %\ninterval",
             ">p99\nms",
             ">server\nCPU, s",
             ">server\npeak, MB",
@@ -314,10 +331,8 @@ impl LoadResult {
             } else {
                 String::new()
             };
-            let figures = [
-                result.handshakes_per_second,
-                latency.median,
-                latency.p95,
+            let figures = [result.handshakes_per_second, latency.median, latency.p95];
+            let more_figures = [
                 latency.p99,
                 known(result.server_cpu_s),
                 known(result.server_peak_mb),
@@ -336,6 +351,8 @@ impl LoadResult {
                 ]
                 .into_iter()
                 .chain(figures.map(figure))
+                .chain([p95_interval(&latency)])
+                .chain(more_figures.map(figure))
                 .chain([result.failures.to_string(), causes.join("; ")]),
             );
         }

@@ -66,6 +66,10 @@ fn command(
         command
             .arg("--trust")
             .arg(files.certificates("clients.pem", std::slice::from_ref(&client.anchor))?);
+        // As the server of `bench` does. Its CertificateRequest lists these, so they count in the bytes.
+        let issuers: Vec<_> = client.issuers.iter().map(ToString::to_string).collect();
+        command.args(["--accept-leaf", &client.identity.algorithm().to_string()]);
+        command.args(["--accept-ca", &issuers.join(",")]);
     }
     command
         .env_remove("SSLKEYLOGFILE")
