@@ -6,13 +6,15 @@ use kemlab_crypto::{KemAlg, KeyAlg, SigAlg, Status};
 use serde::Serialize;
 
 use crate::experiment::{Cell, Experiment, Protocol, Settings};
-use crate::results::{CellResult, Engine, Results, Timer};
+use crate::results::{CellResult, Engine, Openings, Results, Timer};
 use crate::stats::Summary;
 use crate::table::figure;
 use crate::{Error, Lab, Result, RunOptions};
 
 /// Signatures that take seconds to set up are no answer for a server, and no quick answer here.
 const HASH_BASED: [&str; 3] = ["slhdsa", "sphincs", "xmssmt"];
+/// The share by which a median may be behind the best one's, and need no reason.
+const ABOUT_THE_SAME: f64 = 0.05;
 
 /// What the handshake must offer.
 #[derive(Debug, Clone, Copy, Default)]
@@ -47,6 +49,8 @@ pub struct Advice {
     pub bytes_to_client: usize,
     /// The time until the client has the response. Its mean gives the rank.
     pub client_received_ms: Summary,
+    /// About how many samples would settle its 95th percentile, if these do not.
+    pub samples_to_settle_p95: Option<usize>,
     /// Why it stands where it does.
     pub reason: String,
 }
@@ -161,7 +165,27 @@ fn added_round_trips(result: &CellResult) -> u32 {
     windows.max(1).ilog2()
 }
 
-fn reason(result: &CellResult, best: &CellResult) -> String {
+/// What the window that a handshake opens for the reply has to do with the place `at` in `ranking`,
+/// which holds the cells' indices, best first.
+fn window_reason(openings: &Openings<'_>, ranking: &[usize], at: usize) -> Option<String> {
+    let (own, ranked) = (ranking[at], || ranking.iter().copied().zip(1..));
+    let lost = ranked().take(at).find_map(|(winner, rank)| {
+        let saving = figure(openings.saving(winner, own)?);
+        Some(format!(
+            "the reply takes {saving} ms longer than at rank {rank}, whose larger server flight opens the window"
+        ))
+    });
+    lost.or_else(|| {
+        ranked().skip(at + 1).find_map(|(loser, rank)| {
+            let saving = figure(openings.saving(own, loser)?);
+            Some(format!(
+                "its larger server flight opens the window, so the reply takes {saving} ms less than at rank {rank}"
+            ))
+        })
+    })
+}
+
+fn reason(result: &CellResult, best: &CellResult, of_window: Option<String>) -> String {
     let bytes =
         |result: &CellResult| result.profile.bytes_to_server + result.profile.bytes_to_client;
     let (conditions, mut reasons) = (&result.cell.conditions, Vec::new());
@@ -185,6 +209,7 @@ fn reason(result: &CellResult, best: &CellResult) -> String {
             }
         )),
     }
+    reasons.extend(of_window);
     if result.profile.flights.len() > best.profile.flights.len() {
         reasons.push("the protocol takes one more round trip".into());
     }
@@ -213,31 +238,43 @@ fn reason(result: &CellResult, best: &CellResult) -> String {
     if more_cpu >= 0.05 && more_cpu > transmission / 10.0 {
         reasons.push(format!("{} ms more CPU", figure(more_cpu)));
     }
-    if reasons.is_empty() {
-        "about the same as the first".into()
-    } else {
-        reasons.join("; ")
+    let median = |result: &CellResult| result.times(Timer::ClientReceived).median();
+    match median(result) - median(best) {
+        _ if !reasons.is_empty() => reasons.join("; "),
+        behind if behind > ABOUT_THE_SAME * median(best) => format!(
+            "its median is {} ms behind the first's, for no cause that was found",
+            figure(behind)
+        ),
+        _ => "about the same as the first".into(),
     }
 }
 
+/// Ranks cells that are all alike.
 fn rank(results: &Results) -> Vec<Advice> {
     let timeout = results.settings.timeout_s * 1e3;
-    let mut ranked: Vec<_> = results
-        .cells
+    let times = |at: usize| results.cells[at].times(Timer::ClientReceived);
+    let mut ranking = Vec::from_iter(0..results.cells.len());
+    let summaries: Vec<_> = ranking
         .iter()
-        .map(|result| (result, result.times(Timer::ClientReceived).summary(timeout)))
+        .map(|&at| times(at).summary(timeout))
         .collect();
-    ranked.sort_by(|(_, a), (_, b)| a.mean.total_cmp(&b.mean));
-    let advice = |(&(result, client_received_ms), rank): (&(&CellResult, Summary), usize)| Advice {
-        rank,
-        cell: result.cell.clone(),
-        engine: results.engine,
-        bytes_to_server: result.profile.bytes_to_server,
-        bytes_to_client: result.profile.bytes_to_client,
-        client_received_ms,
-        reason: reason(result, ranked[0].0),
+    ranking.sort_by(|&a, &b| summaries[a].mean.total_cmp(&summaries[b].mean));
+    let groups = results.groups();
+    let openings = Openings::new(results, &groups[0]);
+    let advice = |(place, &at): (usize, &usize)| {
+        let (result, best) = (&results.cells[at], &results.cells[ranking[0]]);
+        Advice {
+            rank: place + 1,
+            cell: result.cell.clone(),
+            engine: results.engine,
+            bytes_to_server: result.profile.bytes_to_server,
+            bytes_to_client: result.profile.bytes_to_client,
+            client_received_ms: summaries[at],
+            samples_to_settle_p95: times(at).samples_to_settle_p95(),
+            reason: reason(result, best, window_reason(&openings, &ranking, place)),
+        }
     };
-    ranked.iter().zip(1..).map(advice).collect()
+    ranking.iter().enumerate().map(advice).collect()
 }
 
 impl Lab<'_> {
@@ -249,6 +286,16 @@ impl Lab<'_> {
         if plan.cells.len() != plan.handshakes().len() {
             return Err(Error::Usage(
                 "advice is for one network: give each of its flags one value".into(),
+            ));
+        }
+        let reply = |(cell, _): &(Cell, u32)| cell.handshake.response_bytes;
+        if plan
+            .cells
+            .iter()
+            .any(|cell| reply(cell) != reply(&plan.cells[0]))
+        {
+            return Err(Error::Usage(
+                "advice is for one reply: give --response one value".into(),
             ));
         }
         let options = RunOptions {

@@ -1,6 +1,6 @@
 use kemlab_lab::advise::{Advice, Needs};
 use kemlab_lab::experiment::{Group, Setting};
-use kemlab_lab::table::{Table, figure};
+use kemlab_lab::table::{Table, figure, p95_interval, unsettled};
 
 use crate::failure::Outcome;
 use crate::flags::{Choice, Flags};
@@ -36,7 +36,8 @@ struct OfTheSite;
 
 impl Choice for OfTheSite {
     fn takes(setting: &Setting) -> bool {
-        setting.group == Group::Network || ["chain", "ocsp", "scts", "seed"].contains(&setting.name)
+        setting.group == Group::Network
+            || ["chain", "ocsp", "scts", "response", "samples", "seed"].contains(&setting.name)
     }
 }
 
@@ -55,7 +56,13 @@ fn text(ranking: &[Advice]) -> String {
         .first()
         .map(|first| first.cell.conditions.to_string())
         .unwrap_or_default();
-    let figures = [">bytes", ">mean\nms", ">p95\nms", "why"];
+    let figures = [
+        ">bytes",
+        ">mean\nms",
+        ">p95\nms",
+        ">its 95 %\ninterval",
+        "why",
+    ];
     let mut table = Table::new(
         network,
         &[&[">"][..], &HANDSHAKE_HEADINGS, &figures].concat(),
@@ -69,10 +76,12 @@ fn text(ranking: &[Advice]) -> String {
                     (advice.bytes_to_server + advice.bytes_to_client).to_string(),
                     figure(advice.client_received_ms.mean),
                     figure(advice.client_received_ms.p95),
+                    p95_interval(&advice.client_received_ms),
                     advice.reason.clone(),
                 ]),
         );
     }
     render(&table.trimmed())
         + "\nTimes are from connect until the reply is in. Engine: model, with this machine's CPU times.\n"
+        + &unsettled(ranking.iter().filter_map(|it| it.samples_to_settle_p95))
 }

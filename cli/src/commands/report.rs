@@ -18,6 +18,9 @@ pub(crate) struct Args {
     /// Also write each plot to this folder, as an SVG file
     #[arg(long, value_name = "DIR")]
     svg: Option<PathBuf>,
+    /// The cell to compare others with, named as for `kemlab bench` [default: the first]
+    #[arg(long, value_name = "CELL")]
+    baseline: Option<results::Baseline>,
 }
 
 fn write(path: &Path, text: &str) -> Outcome {
@@ -29,7 +32,12 @@ fn write(path: &Path, text: &str) -> Outcome {
 
 impl Args {
     pub(crate) fn run(self) -> Outcome {
-        let report = Report::new(&results::load(&self.dirs)?)?;
+        let mut all = results::load(&self.dirs)?;
+        if let Some(baseline) = &self.baseline {
+            baseline.apply(&mut all)?;
+        }
+        let report = Report::new(&all)?;
+        report.omissions.iter().for_each(|it| terminal::note(it));
         if let Some(dir) = &self.svg {
             for (plot, number) in report.plots.iter().zip(1..) {
                 write(

@@ -1,5 +1,6 @@
 //! The `kemlab` command, run as a user runs it.
 
+mod comparisons;
 mod compat;
 #[path = "../host/mod.rs"]
 mod host;

@@ -10,9 +10,9 @@ const LABEL: &str = "</text></svg><script>document.title='broken'</script>\u{fff
 /// Uses the page as a reader would, and leaves what it saw in the title.
 const READER: &str = r#"<script>
 const table = document.querySelector("table"), rows = () => [...table.tBodies[0].rows];
-const bytes = table.querySelectorAll("th")[5];
+const bytes = table.querySelectorAll("th")[6];
 bytes.click(); bytes.click();
-const sorted = rows().map((row) => Number(row.cells[5].textContent));
+const sorted = rows().map((row) => Number(row.cells[6].textContent));
 const input = document.querySelector("input");
 input.value = "KEMTLS loss"; input.dispatchEvent(new Event("input"));
 let saved = "";

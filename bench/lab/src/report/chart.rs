@@ -1,8 +1,10 @@
 //! The two kinds of chart that the report is made of, drawn as SVG.
 
 use plotters::coord::Shift;
+use plotters::element::DashedPathElement;
 use plotters::prelude::*;
 
+use crate::stats::Interval;
 use crate::{Error, Result};
 
 const WIDTH: u32 = 960;
@@ -11,6 +13,8 @@ const LEGEND_ROW: u32 = 19;
 /// About the width of a character of [`FONT`].
 const CHARACTER: u32 = 7;
 const LONGEST_NAME: usize = 110;
+/// How many pixels the whiskers of one series stand from those of the next, so that none hides another.
+const WHISKER_GAP: i32 = 4;
 
 /// Mostly Paul Tol's muted scheme, which colour-blind readers can tell apart.
 const COLOURS: [u32; 12] = [
@@ -36,6 +40,7 @@ fn printable(name: &str) -> String {
     name.chars()
         .take(LONGEST_NAME)
         .map(|c| if is_banned(c) { ' ' } else { c })
+        .chain(name.chars().nth(LONGEST_NAME).map(|_| '…'))
         .collect()
 }
 
@@ -86,6 +91,30 @@ pub(super) struct Series {
     pub(super) name: String,
     pub(super) dots: Vec<Point>,
     pub(super) lines: Vec<Vec<Point>>,
+    /// Vertical intervals, each at its place on the horizontal axis. An infinite end runs dashed to
+    /// the chart's edge.
+    pub(super) whiskers: Vec<(f64, Interval)>,
+}
+
+impl Series {
+    fn points(&self) -> impl Iterator<Item = Point> {
+        let ends = |&(x, Interval(low, high)): &(f64, Interval)| [(x, low), (x, high)];
+        let drawn = self.lines.iter().flatten().chain(&self.dots).copied();
+        drawn.chain(self.whiskers.iter().flat_map(ends))
+    }
+}
+
+/// A line between two pixels, with a cap on each end that is known.
+fn whisker(area: &Area<'_>, ends: [((i32, i32), bool); 2], colour: RGBColor) -> Drawn {
+    let line = ends.map(|(pixel, _)| pixel);
+    if ends.iter().all(|&(_, known)| known) {
+        area.draw(&PathElement::new(line, colour))?;
+    } else {
+        area.draw(&DashedPathElement::new(line, 4, 3, colour))?;
+    }
+    let mut capped = ends.into_iter().filter(|&(_, known)| known);
+    capped
+        .try_for_each(|((x, y), _)| area.draw(&PathElement::new([(x - 3, y), (x + 3, y)], colour)))
 }
 
 /// A chart on two numeric axes.
@@ -104,13 +133,9 @@ pub(super) struct Plane {
 impl Plane {
     pub(super) fn svg(&self) -> Result<String> {
         let finite = |&(x, y): &Point| x.is_finite() && y.is_finite();
-        let own = self
-            .series
-            .iter()
-            .flat_map(|series| series.lines.iter().flatten().chain(&series.dots));
+        let own = self.series.iter().flat_map(Series::points);
         let points: Vec<_> = own
-            .chain(self.guide.iter().flat_map(|(line, _)| line))
-            .copied()
+            .chain(self.guide.iter().flat_map(|(line, _)| *line))
             .filter(finite)
             .collect();
         let (right, top) = points.iter().fold((1e-3, 1e-3), |(right, top), &(x, y)| {
@@ -159,6 +184,18 @@ impl Plane {
                 chart.draw_series([
                     EmptyElement::at(line[1]) + Text::new(caption.clone(), offset, FONT)
                 ])?;
+            }
+            let (range, pixels) = (chart.y_range(), area.get_base_pixel());
+            for (at, series) in self.series.iter().enumerate() {
+                let shift = WHISKER_GAP * (2 * at as i32 + 1 - self.series.len() as i32) / 2;
+                for &(x, Interval(low, high)) in &series.whiskers {
+                    let pixel = |y: f64| {
+                        let (x, y) = chart.backend_coord(&(x, y.clamp(range.start, range.end)));
+                        (x + shift - pixels.0, y - pixels.1)
+                    };
+                    let ends = [low, high].map(|end| (pixel(end), end.is_finite()));
+                    whisker(area, ends, colour(at))?;
+                }
             }
             for (at, series) in self.series.iter().enumerate() {
                 for line in &series.lines {

@@ -2,6 +2,8 @@
 
 mod chart;
 mod plots;
+mod selection;
+mod tables;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
@@ -9,8 +11,8 @@ pub use plots::Plot;
 
 use crate::Result;
 use crate::papers::{self, Paper};
-use crate::results::{Results, Timer};
-use crate::table::{Table, figure};
+use crate::results::Results;
+use crate::table::{Table, unsettled};
 
 /// The page loads nothing, whatever is in it.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
@@ -23,6 +25,8 @@ pub struct Report {
     pub html: String,
     /// Its plots, in order.
     pub plots: Vec<Plot>,
+    /// The plots that were left out, and why. The page says so too.
+    pub omissions: Vec<String>,
 }
 
 fn table(table: &Table) -> Markup {
@@ -42,46 +46,11 @@ fn table(table: &Table) -> Markup {
     }
 }
 
-/// The cells that several hosts or engines have measured, with a column for each of those.
-fn side_by_side(all: &[Results]) -> Table {
-    let sources: Vec<_> = all
-        .iter()
-        .zip(1..)
-        .map(|(results, number)| format!(">{number}: {}, {}", results.host.cpu, results.engine))
-        .collect();
-    let headings: Vec<_> = ["handshake", "network"]
-        .into_iter()
-        .chain(sources.iter().map(String::as_str))
-        .collect();
-    let mut table = Table::new("Median time until the response, ms", &headings);
-    for (at, results) in all.iter().enumerate() {
-        for cell in results.cells.iter().map(|result| &result.cell) {
-            let found: Vec<_> = all
-                .iter()
-                .map(|other| other.cells.iter().find(|result| result.cell == *cell))
-                .collect();
-            if found[..at].iter().all(Option::is_none)
-                && found[at + 1..].iter().any(Option::is_some)
-            {
-                let medians = found.iter().map(|result| {
-                    result.map_or(f64::NAN, |result| {
-                        result.times(Timer::ClientReceived).median()
-                    })
-                });
-                table.push(
-                    [cell.handshake.to_string(), cell.conditions.to_string()]
-                        .into_iter()
-                        .chain(medians.map(figure)),
-                );
-            }
-        }
-    }
-    table.trimmed()
-}
-
-fn section(results: &Results, number: usize, all_plots: &mut Vec<Plot>) -> Result<Markup> {
+fn section(results: &Results, number: usize, report: &mut Report) -> Result<Markup> {
     let comparisons = papers::compare(results);
-    let plots = plots::plots(results, &comparisons)?;
+    let (plots, omissions) = plots::plots(results, &comparisons)?;
+    let summaries = results.summaries();
+    let to_settle = unsettled(summaries.iter().filter_map(|it| it.samples_to_settle_p95));
     let settings = &results.settings;
     let markup = html! {
         h2 { (number) ". " (results.name) }
@@ -90,11 +59,26 @@ fn section(results: &Results, number: usize, all_plots: &mut Vec<Plot>) -> Resul
             ", timeout " (settings.timeout_s) " s, tcp_syn_linear_timeouts " (settings.syn_linear_timeouts) "."
         }
         @for warning in results.warnings() { p.warning { "Warning: " (warning) "." } }
-        (table(&results.table()))
-        p { "A ~ marks a cell that cannot be told from the first on its network, at 95 % confidence." }
+        (table(&tables::cells(&summaries)))
+        p {
+            "Each difference is from the row under “vs row”, which has the same network and reply and is "
+            @match &results.baseline {
+                Some(baseline) => { "the baseline " (baseline) }
+                None => "the first such",
+            }
+            ". A ~ marks a difference that cannot be told from zero, at 95 % confidence for all the rows of a "
+            "network together. A ? is an end of an interval that the samples do not fix. " (to_settle)
+            @if let Some(sentence) = results.too_few_samples() { (sentence) }
+        }
+        @for (summary, row) in summaries.iter().zip(1..) {
+            @if let Some(opened) = &summary.opened_window {
+                p { "Row " (row) " and row " (opened.beats_cell + 1) ": " (opened.reason) "." }
+            }
+        }
         @if let Some(paper) = Paper::of_experiment(&results.name).filter(|_| !comparisons.is_empty()) {
             (table(&papers::table(paper, &comparisons)))
         }
+        @for omission in &omissions { p.warning { "Not plotted: " (omission) "." } }
         @for plot in &plots {
             figure {
                 figcaption { (plot.caption) " " button data-name=(plot.kind) { "Save as SVG" } }
@@ -103,20 +87,26 @@ fn section(results: &Results, number: usize, all_plots: &mut Vec<Plot>) -> Resul
             }
         }
     };
-    all_plots.extend(plots);
+    report.plots.extend(plots);
+    let in_section = |omission| format!("{number}. {}: not plotted: {omission}", results.name);
+    report.omissions.extend(omissions.iter().map(in_section));
     Ok(markup)
 }
 
 impl Report {
     /// The report of what [`load`](crate::results::load) read.
     pub fn new(all: &[Results]) -> Result<Self> {
-        let mut plots = Vec::new();
+        let mut report = Self {
+            html: String::new(),
+            plots: Vec::new(),
+            omissions: Vec::new(),
+        };
         let sections = all
             .iter()
             .zip(1..)
-            .map(|(results, number)| section(results, number, &mut plots))
+            .map(|(results, number)| section(results, number, &mut report))
             .collect::<Result<Vec<_>>>()?;
-        let shared = side_by_side(all);
+        let shared = tables::side_by_side(all);
         let page = html! {
             (DOCTYPE)
             html lang="en" {
@@ -129,7 +119,11 @@ impl Report {
                 }
                 body {
                     h1 { "kemlab report" }
-                    @if !shared.rows.is_empty() { h2 { "Side by side" } (table(&shared)) }
+                    @if !shared.rows.is_empty() {
+                        h2 { "Side by side" }
+                        p { "These cells are in more than one of the sections below, which have all the others too." }
+                        (table(&shared))
+                    }
                     @for section in sections { section { (section) } }
                     script { (PreEscaped(include_str!("page.js"))) }
                 }
@@ -137,7 +131,7 @@ impl Report {
         };
         Ok(Self {
             html: page.into_string(),
-            plots,
+            ..report
         })
     }
 }

@@ -1,13 +1,12 @@
 //! Which plots a set of results gets.
 
 use super::chart::{MOST_SERIES, Plane, Series, stacked_bars};
+use super::selection::{choose, failed_points, few, group, omission};
 use crate::Result;
 use crate::experiment::LossUnit;
 use crate::papers::Comparison;
-use crate::results::{CellResult, Results, Timer};
+use crate::results::{CellResult, PacketTrace, Results, Timer};
 
-/// How many networks get a plot of each kind. The tables have every cell.
-const MOST_NETWORKS: usize = 4;
 const RESPONSE_AXIS: &str = "time until the response, ms";
 
 /// A plot, ready for a page or a paper.
@@ -20,39 +19,6 @@ pub struct Plot {
     pub caption: String,
     /// The drawing.
     pub svg: String,
-}
-
-/// Groups in the order in which their keys first appear.
-fn group<T, K: PartialEq>(
-    items: impl IntoIterator<Item = T>,
-    key: impl Fn(&T) -> K,
-) -> Vec<(K, Vec<T>)> {
-    let mut groups: Vec<(K, Vec<T>)> = Vec::new();
-    for item in items {
-        let key = key(&item);
-        match groups.iter_mut().find(|(known, _)| *known == key) {
-            Some((_, members)) => members.push(item),
-            None => groups.push((key, vec![item])),
-        }
-    }
-    groups
-}
-
-/// At most `most` of `items`, evenly spread, and words to say so if some are left out.
-fn choose<T>(items: Vec<T>, most: usize) -> (Vec<T>, String) {
-    let count = items.len();
-    let picked = |at: usize| at * most % count < most;
-    let chosen: Vec<_> = items
-        .into_iter()
-        .zip(0..)
-        .filter_map(|(item, at)| picked(at).then_some(item))
-        .collect();
-    let remark = if chosen.len() < count {
-        format!(" ({} of {count} shown)", chosen.len())
-    } else {
-        String::new()
-    };
-    (chosen, remark)
 }
 
 fn name(result: &CellResult) -> String {
@@ -108,13 +74,16 @@ fn time_against_bytes(network: &str, cells: &[&CellResult]) -> Result<Plot> {
     };
     Ok(Plot {
         kind: "time-bytes",
-        caption: format!("Time against bytes at {network}"),
+        caption: format!(
+            "Time against bytes at {network}{}",
+            failed_points(cells.iter().map(|result| dot(result).1))
+        ),
         svg: plane.svg()?,
     })
 }
 
 fn distributions(network: &str, cells: &[&CellResult]) -> Result<Plot> {
-    let (cells, remark) = choose(cells.to_vec(), MOST_SERIES);
+    let (cells, remark) = choose(cells.to_vec(), MOST_SERIES, "handshakes");
     let series = |result: &&CellResult| {
         let times = result.times(Timer::ClientReceived);
         let line = (0..=198)
@@ -133,49 +102,78 @@ fn distributions(network: &str, cells: &[&CellResult]) -> Result<Plot> {
         tight: true,
         ..Plane::default()
     };
+    let is_cut = |result: &&&CellResult| {
+        !result
+            .times(Timer::ClientReceived)
+            .quantile(0.99)
+            .is_finite()
+    };
+    let cut = match cells.iter().filter(is_cut).count() {
+        0 => String::new(),
+        count => format!(" (failures cut short or leave out {count} of the lines)"),
+    };
     Ok(Plot {
         kind: "distribution",
-        caption: format!("Distributions at {network}, to the 99th percentile{remark}"),
+        caption: format!("Distributions at {network}, to the 99th percentile{remark}{cut}"),
         svg: plane.svg()?,
     })
 }
 
-/// The median and the tail against loss. Loss by flight and by packet stand side by side.
-fn time_against_loss(cells: &[&CellResult]) -> Result<Vec<Plot>> {
-    let lossy = || {
-        cells
-            .iter()
-            .filter(|result| result.cell.conditions.loss_percent > 0.0)
+/// How packets are lost, whatever their share: the unit, and the mean length of a run.
+type Pattern = (LossUnit, f64);
+
+fn pattern(result: &&CellResult) -> Pattern {
+    let conditions = &result.cell.conditions;
+    (conditions.loss_unit, conditions.loss_burst)
+}
+
+/// A quantile of one handshake's times against loss in one pattern, with its intervals.
+fn loss_series(name: &str, cells: &[&CellResult], (unit, burst): Pattern, quantile: f64) -> Series {
+    let loss = |result: &CellResult| result.cell.conditions.loss_percent;
+    let mut cells = cells.to_vec();
+    cells.retain(|result| loss(result) == 0.0 || pattern(result) == (unit, burst));
+    cells.sort_by(|a, b| loss(a).total_cmp(&loss(b)));
+    let mut series = Series {
+        name: format!("{name}; loss by {unit}"),
+        ..Series::default()
     };
-    let units = group(lossy(), |result| result.cell.conditions.loss_unit);
-    let (handshakes, remark) = choose(
+    if burst > 1.0 {
+        series.name += &format!(" in bursts of {burst}");
+    }
+    for result in cells {
+        let times = result.times(Timer::ClientReceived);
+        let time = times.quantile(quantile);
+        series.dots.push((loss(result), time));
+        if time.is_finite() {
+            series
+                .whiskers
+                .push((loss(result), times.interval(quantile)));
+        }
+    }
+    series.lines.push(series.dots.clone());
+    series
+}
+
+/// The median and the tail against loss. Each pattern of loss has its own line.
+fn time_against_loss(cells: &[&CellResult]) -> Result<Vec<Plot>> {
+    let lossy = cells
+        .iter()
+        .copied()
+        .filter(|result| result.cell.conditions.loss_percent > 0.0);
+    let patterns = group(lossy, pattern);
+    let (patterns, of_patterns) = choose(patterns, MOST_SERIES, "patterns of loss");
+    let (handshakes, of_handshakes) = choose(
         group(cells.iter().copied(), |result| name(result)),
-        MOST_SERIES / units.len().max(1),
+        MOST_SERIES / patterns.len().max(1),
+        "handshakes",
     );
     let plot = |(statistic, quantile): (&str, f64)| {
-        let line = |(name, members): &(String, Vec<&CellResult>), unit: LossUnit| {
-            let on_line = |result: &&&CellResult| {
-                result.cell.conditions.loss_percent == 0.0
-                    || result.cell.conditions.loss_unit == unit
-            };
-            let point = |result: &&CellResult| {
-                (
-                    result.cell.conditions.loss_percent,
-                    result.times(Timer::ClientReceived).quantile(quantile),
-                )
-            };
-            let mut dots: Vec<_> = members.iter().filter(on_line).map(point).collect();
-            dots.sort_by(|a, b| a.0.total_cmp(&b.0));
-            Series {
-                name: format!("{name}; loss by {unit}"),
-                lines: vec![dots.clone()],
-                dots,
-            }
-        };
-        let series = handshakes
-            .iter()
-            .flat_map(|handshake| units.iter().map(move |&(unit, _)| line(handshake, unit)))
-            .collect();
+        let mut series = Vec::new();
+        for (name, members) in &handshakes {
+            let line = |&(pattern, _): &(Pattern, _)| loss_series(name, members, pattern, quantile);
+            series.extend(patterns.iter().map(line));
+        }
+        let failed = failed_points(series.iter().flat_map(|it| &it.dots).map(|dot| dot.1));
         let plane = Plane {
             axes: ["loss each way, %", RESPONSE_AXIS],
             series,
@@ -184,7 +182,7 @@ fn time_against_loss(cells: &[&CellResult]) -> Result<Vec<Plot>> {
         Ok(Plot {
             kind: "time-loss",
             caption: format!(
-                "{statistic} against loss at {}{remark}",
+                "{statistic} against loss at {}, with 95 % intervals, dashed where the samples do not fix an end{of_handshakes}{of_patterns}{failed}",
                 without_loss(&cells[0])
             ),
             svg: plane.svg()?,
@@ -207,7 +205,8 @@ fn bytes_by_message(cells: &[CellResult]) -> Result<Plot> {
         .into_iter()
         .map(|(_, members)| members[0])
         .collect();
-    let (handshakes, remark): (Vec<&CellResult>, _) = choose(distinct, 2 * MOST_SERIES);
+    let (handshakes, remark): (Vec<&CellResult>, _) =
+        choose(distinct, 2 * MOST_SERIES, "handshakes");
     let messages = handshakes
         .iter()
         .flat_map(|result| &result.profile.messages);
@@ -278,7 +277,11 @@ fn timeline(result: &CellResult) -> Result<Plot> {
         ..Plane::default()
     };
     let caption = format!(
-        "The packets of one handshake: {} at {}",
+        "The {} of one handshake: {} at {}",
+        match result.timeline.len() {
+            count @ PacketTrace::MOST.. => format!("first {count} packets"),
+            _ => "packets".into(),
+        },
         name(result),
         result.cell.conditions
     );
@@ -313,12 +316,20 @@ fn against_published(comparisons: &[Comparison]) -> Result<Plot> {
     };
     Ok(Plot {
         kind: "published",
-        caption: "Ours against the published times".into(),
+        caption: format!(
+            "Ours against the published times{}",
+            failed_points(headlines().map(|comparison| comparison.ours))
+        ),
         svg: plane.svg()?,
     })
 }
 
-pub(super) fn plots(results: &Results, comparisons: &[Comparison]) -> Result<Vec<Plot>> {
+/// The plots, and words for those that are left out.
+pub(super) fn plots(
+    results: &Results,
+    comparisons: &[Comparison],
+) -> Result<(Vec<Plot>, Vec<String>)> {
+    let (mut plots, mut omissions) = (Vec::new(), Vec::new());
     // The handshake with the most to send has the most to show.
     let Some(largest) = results
         .cells
@@ -326,39 +337,44 @@ pub(super) fn plots(results: &Results, comparisons: &[Comparison]) -> Result<Vec
         .rev()
         .max_by_key(|result| (!result.timeline.is_empty(), result.profile.largest_flight()))
     else {
-        return Ok(Vec::new());
+        return Ok((plots, vec!["anything, since no cell has a sample".into()]));
     };
-    let (networks, _) = choose(
-        group(&results.cells, |result| result.cell.conditions.to_string()),
-        MOST_NETWORKS,
-    );
+    let networks = group(&results.cells, |result| result.cell.conditions.to_string());
+
+    let what = "time against bytes";
+    let (mut clean, mut lossy): (Vec<_>, Vec<_>) = networks
+        .iter()
+        .cloned()
+        .partition(|(_, cells)| cells[0].cell.conditions.loss_percent == 0.0);
+    if clean.is_empty() {
+        clean.append(&mut lossy);
+    }
+    for (network, cells) in few(what, clean, &mut omissions) {
+        plots.push(time_against_bytes(&network, &cells)?);
+    }
+    let lossy: Vec<_> = lossy.into_iter().map(|(network, _)| network).collect();
+    omissions.extend(omission(what, &lossy, "loss blurs the window's step"));
+
     let mut sweeps = group(&results.cells, without_loss);
     sweeps.retain(|(_, cells)| {
         cells.iter().any(|result| {
             result.cell.conditions.loss_percent != cells[0].cell.conditions.loss_percent
         })
     });
-
-    let mut plots = Vec::new();
-    // Loss blurs the step, so a network with it is shown only if there is no other.
-    let mut clean = group(&results.cells, |result| result.cell.conditions.to_string());
-    clean.retain(|(_, cells)| cells[0].cell.conditions.loss_percent == 0.0);
-    let (clean, _) = choose(clean, MOST_NETWORKS);
-    for (network, cells) in if clean.is_empty() { &networks } else { &clean } {
-        plots.push(time_against_bytes(network, cells)?);
-    }
-    for (_, cells) in choose(sweeps, MOST_NETWORKS).0 {
+    for (_, cells) in few("time against loss", sweeps, &mut omissions) {
         plots.extend(time_against_loss(&cells)?);
     }
-    for (network, cells) in &networks {
-        plots.push(distributions(network, cells)?);
+    for (network, cells) in few("distributions", networks, &mut omissions) {
+        plots.push(distributions(&network, &cells)?);
     }
     plots.push(bytes_by_message(&results.cells)?);
-    if !largest.timeline.is_empty() {
+    if largest.timeline.is_empty() {
+        omissions.push("the packets of one handshake (no sample has its packets recorded)".into());
+    } else {
         plots.push(timeline(largest)?);
     }
     if comparisons.iter().any(|comparison| comparison.headline) {
         plots.push(against_published(comparisons)?);
     }
-    Ok(plots)
+    Ok((plots, omissions))
 }

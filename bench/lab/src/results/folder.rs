@@ -279,6 +279,7 @@ pub(super) fn read(dir: &Path) -> Result<(Results, u64, bool)> {
         engine,
         settings,
         cells: cells.into_iter().map(empty).collect(),
+        baseline: None,
         stray_drops: 0,
         shards: Vec::from_iter(shard),
         empty_cells: 0,

@@ -46,6 +46,7 @@ impl Pool {
     fn like(results: &Results) -> Self {
         let results = Results {
             cells: Vec::new(),
+            baseline: None,
             stray_drops: 0,
             shards: Vec::new(),
             name: results.name.clone(),

@@ -1,7 +1,10 @@
 //! Samples, what they add up to, and the folder that keeps them.
 
+mod baseline;
+mod comparison;
 mod folder;
 mod merge;
+mod opening;
 mod summary;
 
 use std::collections::HashMap;
@@ -9,8 +12,11 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+pub use baseline::Baseline;
 pub(crate) use folder::Folder;
 pub use merge::load;
+pub use opening::OpenedWindow;
+pub(crate) use opening::Openings;
 pub use summary::CellSummary;
 pub(crate) use summary::tolerance_ms;
 
@@ -125,7 +131,7 @@ pub(crate) struct PacketTrace {
 
 impl PacketTrace {
     /// A large response would add thousands of packets that say nothing of the handshake.
-    const MOST: usize = 300;
+    pub(crate) const MOST: usize = 300;
 
     pub(crate) fn of(packets: &[kemlab_link::Packet]) -> Vec<Self> {
         let trace = |packet: &kemlab_link::Packet| Self {
@@ -224,6 +230,8 @@ pub struct Results {
     pub settings: RunSettings,
     /// The cells that have samples.
     pub cells: Vec<CellResult>,
+    /// The cell that others with its network and reply are compared with; if none, the first of them.
+    pub baseline: Option<Baseline>,
     /// Packets that the link dropped though its loss pattern did not say so.
     pub stray_drops: u64,
     /// The parts of the grid that these are; none if it was run whole.

@@ -1,17 +1,15 @@
-//! Results as figures, warnings and a table.
+//! Results as figures and warnings.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::{CellResult, Engine, FORMAT_VERSION, Outcome, Results, Sample, Timer};
+use super::{
+    CellResult, Engine, FORMAT_VERSION, OpenedWindow, Openings, Outcome, Results, Sample, Timer,
+};
 use crate::experiment::{Cell, Shard};
 use crate::stats::{Difference, Distribution, Summary};
-use crate::table::{self, Table, figure};
-
-/// The model replays CPU times that were taken within milliseconds, one handshake after another.
-/// More samples do not average out the machine's drift between those, so this share is allowed for it.
-const MODEL_DRIFT: f64 = 0.25;
+use crate::table::figure;
 
 /// The figures of one cell, as `--format json` prints them. Times are in milliseconds.
 #[derive(Debug, Clone, Serialize)]
@@ -34,8 +32,15 @@ pub struct CellSummary {
     pub server_done_ms: Summary,
     pub relay_late_ms: Summary,
     pub cpu_wait_ms: Summary,
-    /// `client_received_ms` less that of the first cell on the same network.
+    /// `client_received_ms` less that of the baseline, unless either's median falls on a failure.
     pub versus_first_ms: Option<Difference>,
+    /// Cells with the same network and reply have the same number, and only they are compared.
+    pub group: usize,
+    /// The place of the group's baseline among the cells, from 0.
+    pub baseline_cell: Option<usize>,
+    pub opened_window: Option<OpenedWindow>,
+    /// Of `client_received_ms`.
+    pub samples_to_settle_p95: Option<usize>,
 }
 
 impl CellResult {
@@ -56,44 +61,48 @@ pub(crate) fn tolerance_ms(rtt_ms: f64) -> f64 {
 impl Results {
     /// The figures of each cell.
     pub fn summaries(&self) -> Vec<CellSummary> {
-        let timeout = self.settings.timeout_s * 1e3;
-        let mut firsts: HashMap<String, (Distribution, f64)> = HashMap::new();
-        let summarize = |result: &CellResult| {
-            let timer = |timer| result.times(timer).summary(timeout);
-            let (network, received) = (
-                result.cell.conditions.to_string(),
-                result.times(Timer::ClientReceived),
-            );
-            let drift = match self.engine {
-                Engine::Model => MODEL_DRIFT * result.cpu_ms(),
-                _ => 0.0,
-            };
-            let versus_first_ms = firsts
-                .get(&network)
-                .map(|(first, its_drift)| received.less(first).widened(drift.max(*its_drift)));
-            firsts.entry(network).or_insert((received, drift));
-            CellSummary {
-                cell: result.cell.clone(),
-                engine: self.engine,
-                samples: result.samples.len(),
-                failures: result.failures(),
-                bytes_to_server: result.profile.bytes_to_server,
-                bytes_to_client: result.profile.bytes_to_client,
-                client_cpu_ms: result.profile.client_cpu_ms,
-                server_cpu_ms: result.profile.server_cpu_ms,
-                connected_ms: timer(Timer::Connected),
-                client_sent_ms: timer(Timer::ClientSent),
-                client_done_ms: timer(Timer::ClientDone),
-                client_received_ms: timer(Timer::ClientReceived),
-                server_done_ms: timer(Timer::ServerDone),
-                relay_late_ms: result
-                    .of_each(|sample| sample.relay_late_ms)
-                    .summary(timeout),
-                cpu_wait_ms: result.of_each(|sample| sample.cpu_wait_ms).summary(timeout),
-                versus_first_ms,
+        let mut summaries: Vec<_> = self.cells.iter().map(|it| self.by_itself(it)).collect();
+        for (number, group) in self.groups().iter().enumerate() {
+            let (differences, openings) = (self.differences(group), Openings::new(self, group));
+            for &at in &group.members {
+                let summary = &mut summaries[at];
+                (summary.group, summary.baseline_cell) = (number, group.baseline);
+                summary.versus_first_ms = differences.get(&at).copied();
+                summary.opened_window = openings.of(at);
             }
-        };
-        self.cells.iter().map(summarize).collect()
+        }
+        summaries
+    }
+
+    /// The figures of a cell that need no other.
+    fn by_itself(&self, result: &CellResult) -> CellSummary {
+        let timeout = self.settings.timeout_s * 1e3;
+        let timer = |timer| result.times(timer).summary(timeout);
+        let received = result.times(Timer::ClientReceived);
+        CellSummary {
+            cell: result.cell.clone(),
+            engine: self.engine,
+            samples: result.samples.len(),
+            failures: result.failures(),
+            bytes_to_server: result.profile.bytes_to_server,
+            bytes_to_client: result.profile.bytes_to_client,
+            client_cpu_ms: result.profile.client_cpu_ms,
+            server_cpu_ms: result.profile.server_cpu_ms,
+            connected_ms: timer(Timer::Connected),
+            client_sent_ms: timer(Timer::ClientSent),
+            client_done_ms: timer(Timer::ClientDone),
+            client_received_ms: received.summary(timeout),
+            server_done_ms: timer(Timer::ServerDone),
+            relay_late_ms: result
+                .of_each(|sample| sample.relay_late_ms)
+                .summary(timeout),
+            cpu_wait_ms: result.of_each(|sample| sample.cpu_wait_ms).summary(timeout),
+            versus_first_ms: None,
+            group: 0,
+            baseline_cell: None,
+            opened_window: None,
+            samples_to_settle_p95: received.samples_to_settle_p95(),
+        }
     }
 
     /// What `--format json` prints.
@@ -168,6 +177,7 @@ impl Results {
             ));
         }
         warnings.extend(Shard::missing(&self.shards));
+        warnings.extend(self.comparison_warnings());
         warnings
     }
 
@@ -175,57 +185,11 @@ impl Results {
     pub fn has_dead_cell(&self) -> bool {
         self.cells.iter().any(CellResult::is_dead)
     }
-
-    /// Every cell in a row, for the report.
-    pub(crate) fn table(&self) -> Table {
-        let headings = [
-            "handshake",
-            "network",
-            ">samples",
-            ">failed",
-            ">to server, B",
-            ">to client, B",
-            ">request sent, ms",
-            ">response, ms",
-            ">its 95 % interval",
-            ">95th percentile",
-            ">against the first",
-            ">that difference's interval",
-        ];
-        let mut table = Table::new("Median times from connect", &headings);
-        for summary in self.summaries() {
-            let received = summary.client_received_ms;
-            let counts = [
-                summary.samples,
-                summary.failures,
-                summary.bytes_to_server,
-                summary.bytes_to_client,
-            ];
-            table.push(
-                [
-                    summary.cell.handshake.to_string(),
-                    summary.cell.conditions.to_string(),
-                ]
-                .into_iter()
-                .chain(counts.map(|count| count.to_string()))
-                .chain([summary.client_sent_ms.median, received.median].map(figure))
-                .chain([
-                    table::interval(received.median_ci),
-                    figure(received.p95),
-                    summary.versus_first(),
-                    summary
-                        .versus_first_ms
-                        .map(|difference| table::interval(difference.median_ci))
-                        .unwrap_or_default(),
-                ]),
-            );
-        }
-        table.trimmed()
-    }
 }
 
 impl CellSummary {
-    /// The difference from the first cell on its network, or `~` if the two cannot be told apart.
+    /// The difference from the baseline, `~` if the two cannot be told apart, or nothing if there is
+    /// none to show.
     pub fn versus_first(&self) -> String {
         match self.versus_first_ms {
             Some(difference) if difference.distinct => format!("{:+.2}", difference.median),

@@ -18,7 +18,7 @@ use kemlab_link::{Link, Packet};
 use crate::experiment::{Cell, Handshake, Plan};
 use crate::handshake::{Chains, Prepared, Profile};
 use crate::programs::open_link;
-use crate::results::{CellResult, Engine, Folder, PacketTrace, Results, Sample};
+use crate::results::{Baseline, CellResult, Engine, Folder, PacketTrace, Results, Sample};
 use crate::{Error, Host, Result};
 use remote::Probed;
 pub use remote::Remote;
@@ -53,6 +53,8 @@ pub struct RunOptions {
     pub pcap: Option<PathBuf>,
     /// A server on another host, to measure in the place of an engine.
     pub remote: Option<Remote>,
+    /// The cell to compare others with. It must be in the plan, unless that is a shard.
+    pub baseline: Option<Baseline>,
 }
 
 /// Prepares handshakes, and shares their certificates between runs.
@@ -187,6 +189,7 @@ impl<'a> Lab<'a> {
             engine: Engine::Remote,
             settings: plan.settings,
             cells: Vec::new(),
+            baseline: options.baseline.clone(),
             stray_drops: 0,
             shards: Vec::from_iter(plan.shard),
             empty_cells: 0,
@@ -241,6 +244,9 @@ impl<'a> Lab<'a> {
                 }
             }
         };
+        if let Some(baseline) = options.baseline.as_ref().filter(|_| plan.shard.is_none()) {
+            baseline.check(results.cells.iter().map(|result| &result.cell))?;
+        }
         let folder = options
             .out
             .as_ref()

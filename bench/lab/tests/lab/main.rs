@@ -1,9 +1,11 @@
 //! The lab through its library interface.
 
+mod comparisons;
 mod experiments;
 mod folders;
 mod handshakes;
 mod papers;
+mod plots;
 mod statistics;
 
 use std::io::Write;

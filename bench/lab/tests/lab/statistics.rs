@@ -59,7 +59,7 @@ fn intervals_cover_the_truth_and_equal_cells_are_rarely_told_apart() {
 
 #[test]
 fn on_the_model_a_differences_interval_allows_for_drift_in_cpu_time() {
-    let grid = super::plan("kex=x25519 leaf=ed25519 response=16,17 samples=2000");
+    let grid = super::plan("kex=x25519 leaf=ed25519 scts=0,1 samples=2000");
     let results = super::run(&grid, &super::on(super::Engine::Model)).unwrap();
     let cell = &results.summaries()[1];
     let Interval(low, high) = cell.versus_first_ms.unwrap().median_ci;

@@ -38,6 +38,12 @@ fn a_released_folder_gives_the_figures_that_its_run_printed() {
         let mut printed = read_json(&format!("{engine}.json"));
         // Their wording is free to change.
         printed.as_object_mut().unwrap().remove("warnings");
+        // The release gave differences from a failed cell, and between replies of different lengths.
+        if engine == "model" {
+            for wrong in [1, 2, 4] {
+                printed["cells"][wrong]["versus_first_ms"] = Value::Null;
+            }
+        }
         assert_eq!(loaded.len(), 1);
         // Through text, as the run's figures went.
         let today = serde_json::from_str(&loaded[0].to_json().to_string()).unwrap();

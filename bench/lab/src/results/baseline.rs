@@ -1,0 +1,181 @@
+//! The user's name for the cell that others are compared with.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde_json::Value;
+
+use super::Results;
+use crate::experiment::values::{fold, quoted};
+use crate::experiment::{Cell, Experiment, Group, SETTINGS, Setting, Settings};
+use crate::{Error, Result};
+
+/// The settings that a bare word may be the value of.
+const BARE: [&str; 4] = ["label", "protocol", "kex", "leaf"];
+/// How many of the cells' values an error lists for each setting.
+const MOST_LISTED: usize = 8;
+
+/// Names the cell that the others of its network and reply are compared with: by its label, or by
+/// terms between commas that all hold of it, as in `kemtls,leaf=mlkem768,initial-window=20`. A term
+/// with no setting is a label, a protocol, a key exchange or a leaf. The first cell that fits is taken.
+#[derive(Debug, Clone)]
+pub struct Baseline {
+    text: String,
+    /// Each term holds if one of its tests does. Text that is no list of terms may still be a label.
+    terms: Result<Vec<Vec<Test>>, String>,
+}
+
+/// That a field of a cell has a value.
+#[derive(Debug, Clone)]
+struct Test {
+    field: String,
+    /// For results with algorithms that this build lacks.
+    written: String,
+    /// The value as the flag of that name would set it.
+    parsed: Option<Value>,
+}
+
+/// Whether cells that differ in `setting` are compared.
+fn tells_apart(setting: &Setting) -> bool {
+    let is_of_handshake = matches!(setting.group, Group::Algorithms | Group::Handshake);
+    (is_of_handshake && setting.name != "response") || setting.name.ends_with("-window")
+}
+
+fn field(setting: &str) -> String {
+    match setting {
+        "ca" => "intermediate".into(),
+        _ => setting.replace('-', "_"),
+    }
+}
+
+/// A field's value as a flag takes it.
+fn spelled(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Bool(true) => "yes".into(),
+        Value::Bool(false) => "no".into(),
+        Value::Null => "none".into(),
+        other => other.to_string(),
+    }
+}
+
+impl Test {
+    fn new(setting: &str, value: &str) -> Self {
+        let field = field(setting);
+        let plan = Settings::of(&[(setting, value)])
+            .and_then(|flags| Experiment::from_flags(&flags).plan());
+        let cell = plan.as_ref().ok().and_then(|plan| plan.single().ok());
+        Self {
+            parsed: cell.map(|cell| serde_json::json!(cell)[&field].clone()),
+            written: fold(value),
+            field,
+        }
+    }
+
+    fn of_term(term: &str) -> Result<Vec<Self>, String> {
+        let Some((name, value)) = term.split_once('=') else {
+            return Ok(BARE.map(|name| Self::new(name, term.trim())).into());
+        };
+        let is_named = |setting: &&Setting| fold(setting.name) == fold(name.trim());
+        match SETTINGS.iter().find(is_named) {
+            Some(setting) if tells_apart(setting) => {
+                Ok(vec![Self::new(setting.name, value.trim())])
+            }
+            Some(setting) => Err(format!(
+                "each network and reply has its own baseline, which {} cannot choose",
+                setting.name
+            )),
+            None => Err(format!("there is no setting {}", quoted(name))),
+        }
+    }
+
+    fn holds(&self, cell: &Value) -> bool {
+        let value = &cell[&self.field];
+        (!value.is_number() && fold(&spelled(value)) == self.written)
+            || (!value.is_null() && Some(value) == self.parsed.as_ref())
+    }
+}
+
+impl FromStr for Baseline {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        if text.trim().is_empty() {
+            return Err("a baseline is a label, or settings as in leaf=mldsa44".into());
+        }
+        Ok(Self {
+            text: text.into(),
+            terms: text.split(',').map(Test::of_term).collect(),
+        })
+    }
+}
+
+impl fmt::Display for Baseline {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&quoted(&self.text))
+    }
+}
+
+/// The values by which `cells` can be told apart, as in `leaf is mldsa44, mldsa65`.
+fn choices<'a>(cells: impl Iterator<Item = &'a Cell>) -> String {
+    let settings = SETTINGS.iter().filter(|setting| tells_apart(setting));
+    let mut found: Vec<_> = settings.map(|setting| (setting.name, Vec::new())).collect();
+    for cell in cells.map(|cell| serde_json::json!(cell)) {
+        for (name, values) in &mut found {
+            let value = quoted(&spelled(&cell[field(name)]));
+            if values.len() <= MOST_LISTED && !values.contains(&value) {
+                values.push(value);
+            }
+        }
+    }
+    found.retain(|(name, values)| *name == "leaf" || (*name != "ca" && values.len() > 1));
+    let list = |(name, mut values): (&str, Vec<String>)| {
+        if let Some(last) = values.get_mut(MOST_LISTED) {
+            *last = "others".into();
+        }
+        format!("{name} is {}", values.join(" or "))
+    };
+    let lists: Vec<_> = found.into_iter().map(list).collect();
+    lists.join("; ")
+}
+
+impl Baseline {
+    /// The place of the baseline among `cells`.
+    pub(super) fn find<'a>(
+        &self,
+        mut cells: impl Iterator<Item = &'a Cell> + Clone,
+    ) -> Option<usize> {
+        let is_labelled = |cell: &Cell| cell.handshake.label.as_ref() == Some(&self.text);
+        cells.clone().position(is_labelled).or_else(|| {
+            let terms = self.terms.as_ref().ok()?;
+            cells.position(|cell| {
+                let cell = serde_json::json!(cell);
+                let holds = |tests: &Vec<Test>| tests.iter().any(|test| test.holds(&cell));
+                terms.iter().all(holds)
+            })
+        })
+    }
+
+    /// Fails unless this names one of `cells`.
+    pub fn check<'a>(&self, cells: impl Iterator<Item = &'a Cell> + Clone) -> Result<()> {
+        let why = match (self.find(cells.clone()), &self.terms) {
+            (Some(_), _) => return Ok(()),
+            (None, Err(why)) => why.clone(),
+            (None, Ok(_)) if cells.clone().next().is_none() => "no cell has samples".into(),
+            (None, Ok(_)) => format!("in these cells, {}", choices(cells)),
+        };
+        Err(Error::Usage(format!(
+            "--baseline {self} matches no cell: {why}"
+        )))
+    }
+
+    /// Makes this the baseline of results that were [loaded](super::load), if it names a cell of any.
+    pub fn apply(&self, all: &mut [Results]) -> Result<()> {
+        let cells = all.iter().flat_map(|results| &results.cells);
+        self.check(cells.map(|result| &result.cell))?;
+        for results in all {
+            results.baseline = Some(self.clone());
+        }
+        Ok(())
+    }
+}
