@@ -1,6 +1,7 @@
 //! Running a plan: choosing the engine, preparing the handshakes, and keeping the samples.
 
 mod capacity;
+pub(crate) mod counted;
 mod link;
 mod model;
 pub(crate) mod remote;
@@ -18,7 +19,7 @@ use kemlab_link::{Link, Packet};
 use crate::experiment::{Cell, Handshake, Plan};
 use crate::handshake::{Chains, Prepared, Profile};
 use crate::programs::open_link;
-use crate::results::{CellResult, Engine, Folder, PacketTrace, Results, Sample};
+use crate::results::{Baseline, CellResult, Engine, Folder, PacketTrace, Results, Sample};
 use crate::{Error, Host, Result};
 use capacity::Capacity;
 use remote::Probed;
@@ -54,6 +55,8 @@ pub struct RunOptions {
     pub pcap: Option<PathBuf>,
     /// A server on another host, to measure in the place of an engine.
     pub remote: Option<Remote>,
+    /// The cell to compare others with. It must be in the plan, unless that is a shard.
+    pub baseline: Option<Baseline>,
 }
 
 /// Prepares handshakes, and shares their certificates between runs.
@@ -196,6 +199,7 @@ impl<'a> Lab<'a> {
             engine: Engine::Remote,
             settings: plan.settings,
             cells: Vec::new(),
+            baseline: options.baseline.clone(),
             stray_drops: 0,
             shards: Vec::from_iter(plan.shard),
             empty_cells: 0,
@@ -251,6 +255,9 @@ impl<'a> Lab<'a> {
                 }
             }
         };
+        if let Some(baseline) = options.baseline.as_ref().filter(|_| plan.shard.is_none()) {
+            baseline.check(results.cells.iter().map(|result| &result.cell))?;
+        }
         let folder = options
             .out
             .as_ref()
