@@ -1,8 +1,11 @@
+use std::io::{self, IsTerminal};
+
 use kemlab_lab::experiment::{Group, SETTINGS, Setting};
 use kemlab_lab::load::LoadResult;
 use kemlab_lab::papers::{Paper, Reproduction, Scope, built_in};
 use kemlab_lab::results::Results;
 use kemlab_lab::table::Table;
+use serde_json::Value;
 
 use crate::failure::{Failure, Outcome};
 use crate::flags::{Choice, Flags, RunFlags};
@@ -61,23 +64,11 @@ impl Args {
 
         scope.program = Some(super::load::this_program()?);
         let done = progress::with_lab(|lab| lab.reproduce(paper, &scope, &self.run.options()))?;
-        let mut json = document("comparisons", &done.comparisons);
-        json["paper"] = paper.to_string().into();
-        json["engine"] = done.results[0].engine.to_string().into();
-        json["findings"] = serde_json::json!(done.findings);
-        json["loads"] = serde_json::json!(done.loads);
-        json["experiments"] = done.results.iter().map(Results::to_json).collect();
-        self.output.print(json, "comparisons", || text(&done))?;
-        LoadResult::warning(&done.loads)
-            .iter()
-            .for_each(|warning| terminal::warning(warning));
-        for results in &done.results {
-            results
-                .warnings()
-                .iter()
-                .for_each(|warning| terminal::warning(&format!("{}: {warning}", results.name)));
+        for caveat in &done.caveats {
+            terminal::warning(caveat);
         }
-        Ok(())
+        self.output
+            .print(json(&done), "comparisons", || text(&done))
     }
 
     fn list(&self) -> Outcome {
@@ -109,8 +100,33 @@ fn print_file(name: &str) -> Outcome {
     terminal::print(file.text)
 }
 
+/// The caveats come first, and again in each comparison, since a line of CSV has only that.
+fn json(done: &Reproduction) -> Value {
+    let mut json = serde_json::json!({ "caveats": done.caveats });
+    let rest = document("comparisons", &done.comparisons);
+    for (name, value) in rest.as_object().into_iter().flatten() {
+        json[name] = value.clone();
+    }
+    for comparison in json["comparisons"].as_array_mut().into_iter().flatten() {
+        comparison["run_caveats"] = done.caveats.join(". ").into();
+    }
+    json["paper"] = done.paper.to_string().into();
+    json["engine"] = done.results[0].engine.to_string().into();
+    json["findings"] = serde_json::json!(done.findings);
+    json["loads"] = serde_json::json!(done.loads);
+    json["experiments"] = done.results.iter().map(Results::to_json).collect();
+    json
+}
+
 fn text(done: &Reproduction) -> String {
-    let mut text = render(&done.table());
+    let mut text = String::new();
+    // On a terminal they stand just above, from stderr. A file would otherwise lack them.
+    if !(io::stdout().is_terminal() && io::stderr().is_terminal()) {
+        for caveat in &done.caveats {
+            text += &format!("Warning: {}.\n\n", terminal::inert(caveat));
+        }
+    }
+    text += &render(&done.table());
     if !done.loads.is_empty() {
         text += &format!("\n{}", render(&LoadResult::table(&done.loads)));
     }

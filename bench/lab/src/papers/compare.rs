@@ -1,22 +1,22 @@
-//! Our figures beside the published ones, and why they differ where they do.
+//! Our figures beside the published ones.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::time::Duration;
 
 use kemlab_crypto::KeyAlg;
 use serde::Serialize;
 
+use super::causes::{Case, Time, explain};
 use super::published::{Row, published};
+use super::replay::Measure;
 use super::{Paper, built_in::available};
 use crate::experiment::Chain;
 use crate::results::{CellResult, Results, Timer};
-use crate::stats::{Distribution, Interval, round};
-use crate::table::{Table, change, figure};
+use crate::stats::{Interval, round};
+use crate::table::{Table, change, figure, interval};
 use crate::{Lab, Result};
 
-/// Figures closer than this agree.
-const AGREEMENT: f64 = 0.10;
-const OTHER_MACHINE: &str = "another CPU and other libraries";
+const OTHER_MACHINE: &str = "the paper had another CPU and other libraries";
 
 /// One published figure and ours.
 #[derive(Debug, Clone, Serialize)]
@@ -36,13 +36,13 @@ pub struct Comparison {
     pub published: f64,
     /// How much ours is above it.
     pub difference_percent: f64,
-    /// Why the two are over 10 % apart, or `unexplained`; empty if they are not.
+    /// What a computation shows to account for a gap of over 10 %, or `unexplained`; empty if the
+    /// gap is smaller.
     pub cause: String,
     /// Whether it is one of the paper's main figures.
     pub headline: bool,
-    /// The published figure that it stands beside, which other networks of ours may share.
-    #[serde(skip)]
-    source: (usize, String),
+    /// Beside an unexplained gap, something known of the paper that no computation ties to it.
+    pub note: String,
 }
 
 impl CellResult {
@@ -56,7 +56,7 @@ impl CellResult {
 }
 
 impl Comparison {
-    fn new(handshake: String, metric: &str, ours: f64, published: f64) -> Self {
+    pub(super) fn new(handshake: String, metric: &str, ours: f64, published: f64) -> Self {
         Self {
             handshake,
             network: String::new(),
@@ -67,74 +67,48 @@ impl Comparison {
             difference_percent: round(100.0 * (ours / published - 1.0)),
             cause: String::new(),
             headline: false,
-            source: (usize::MAX, String::new()),
+            note: String::new(),
         }
     }
 
-    /// A statistic of `times`, named by the end of `metric`, beside a figure in `row`.
-    fn of_times(
-        name: String,
-        result: &CellResult,
-        metric: &str,
-        times: &Distribution,
-        row: &Row,
-        column: &str,
-    ) -> Self {
-        let quantile = [("median", 0.5), ("p95", 0.95)]
-            .into_iter()
-            .find(|(name, _)| metric.ends_with(name))
-            .map(|(_, q)| q);
-        let ours =
-            quantile.map_or_else(|| times.summary(f64::INFINITY).mean, |q| times.quantile(q));
-        Self {
-            network: result.cell.conditions.to_string(),
-            ours_ci: quantile.map(|q| times.interval(q)),
-            headline: true,
-            source: (row.0, metric.into()),
-            ..Self::new(name, metric, ours, row.number(column))
+    /// A case with nothing to test.
+    fn noting(self, note: &'static str) -> Case<'static> {
+        Case {
+            comparison: self,
+            time: None,
+            note,
         }
-    }
-
-    fn agrees(&self) -> bool {
-        self.difference_percent.abs() <= 100.0 * AGREEMENT
-    }
-
-    /// Gives `cause` if the figures differ, have no cause yet, and `applies`.
-    fn because(mut self, applies: bool, cause: &str) -> Self {
-        if applies && !self.agrees() && self.cause.is_empty() {
-            self.cause = cause.into();
-        }
-        self
-    }
-
-    fn agrees_after(&self, added_ms: f64) -> bool {
-        ((self.ours + added_ms) / self.published - 1.0).abs() <= AGREEMENT
-    }
-
-    /// Blames the CPU if the figures agree once the paper's extra `ms` of it are added to ours.
-    fn because_of_cpu(self, ms: f64) -> Self {
-        let explained = self.agrees_after(ms);
-        self.because(explained, &cpu_cause(ms))
-    }
-
-    /// Blames the window if the figures agree without the `step_ms` that it cost us, and the
-    /// paper's extra `cpu_ms` as well if they agree only with those.
-    fn because_of_window(self, step_ms: f64, cpu_ms: f64) -> Self {
-        const CAUSE: &str =
-            "a flight is over the initial window, which the paper's times do not show";
-        let [alone, with_cpu] =
-            [0.0, cpu_ms].map(|ms| step_ms > 0.0 && self.agrees_after(ms - step_ms));
-        self.because(alone, CAUSE)
-            .because(with_cpu, &format!("{CAUSE}, and {}", cpu_cause(cpu_ms)))
     }
 }
 
-fn cpu_cause(ms: f64) -> String {
-    format!("the paper's cryptography takes {ms:+.1} ms")
+impl<'a> Time<'a> {
+    fn new(result: &'a CellResult, measure: Measure, row: &Row) -> Self {
+        Self {
+            result,
+            measure,
+            row: row.0,
+            more_cpu: None,
+            unknown_window: false,
+        }
+    }
+
+    fn beside(self, published: f64, name: String, metric: &str) -> Case<'a> {
+        let (ours, ours_ci) = self.measure.measured(self.result);
+        Case {
+            comparison: Comparison {
+                network: self.result.cell.conditions.to_string(),
+                ours_ci,
+                headline: true,
+                ..Comparison::new(name, metric, ours, published)
+            },
+            time: Some(self),
+            note: "",
+        }
+    }
 }
 
 /// Wiggers' and the KEMTLS paper's tables have one form.
-fn by_handle(results: &Results, times: &[Row], compute: &[Row]) -> Vec<Comparison> {
+fn by_handle<'a>(results: &'a Results, times: &[Row], compute: &[Row]) -> Vec<Case<'a>> {
     const TIMERS: [(&str, Timer); 3] = [
         ("client_sent_ms", Timer::ClientSent),
         ("client_received_ms", Timer::ClientReceived),
@@ -165,30 +139,22 @@ fn by_handle(results: &Results, times: &[Row], compute: &[Row]) -> Vec<Compariso
             .iter()
             .find(|row| row.has_handle_of(result))
             .map(|row| [row.number("client_ms"), row.number("server_ms")]);
-        let more_cpu = theirs.map_or(0.0, |theirs| theirs[0] + theirs[1] - ours[0] - ours[1]);
+        let more_cpu = theirs.map(|theirs| theirs[0] + theirs[1] - ours[0] - ours[1]);
 
         for row in times
             .iter()
             .filter(|row| row.has_handle_of(result) && row.has_network_of(result))
         {
             comparisons.extend(TIMERS.map(|(column, timer)| {
-                let comparison = Comparison::of_times(
-                    name(),
-                    result,
-                    &format!("{column} mean"),
-                    &result.times(timer),
-                    row,
-                    column,
-                );
-                Comparison {
-                    headline: timer == Timer::ClientSent,
-                    ..comparison
+                let metric = format!("{column} mean");
+                let mut time = Time::new(result, Measure::new(timer, &metric), row);
+                time.more_cpu = more_cpu.map(|ms| (ms, "its table of CPU times"));
+                let mut case = time.beside(row.number(column), name(), &metric);
+                case.comparison.headline = timer == Timer::ClientSent;
+                if result.label().starts_with("HDDD") {
+                    case.note = "the paper gives KDDD's times, though HQC is kilobytes larger";
                 }
-                .because(
-                    result.label().starts_with("HDDD"),
-                    "the paper gives KDDD's times, though HQC is kilobytes larger",
-                )
-                .because_of_cpu(more_cpu)
+                case
             }));
         }
         if seen.insert(name()) {
@@ -200,7 +166,7 @@ fn by_handle(results: &Results, times: &[Row], compute: &[Row]) -> Vec<Compariso
                         ours[at],
                         theirs,
                     )
-                    .because(true, OTHER_MACHINE),
+                    .noting(OTHER_MACHINE),
                 );
             }
             let bytes = BYTES.iter().find(|(label, _)| *label == result.label());
@@ -211,13 +177,14 @@ fn by_handle(results: &Results, times: &[Row], compute: &[Row]) -> Vec<Compariso
                     profile.public_key_bytes as f64,
                     bytes[usize::from(full)],
                 )
+                .noting("")
             }));
         }
     }
     comparisons
 }
 
-fn giron(results: &Results) -> Vec<Comparison> {
+fn giron(results: &Results) -> Vec<Case<'_>> {
     let (times, sizes) = (
         published!("hybrid-kemtls"),
         published!("hybrid-kemtls-sizes"),
@@ -246,41 +213,30 @@ fn giron(results: &Results) -> Vec<Comparison> {
                 ),
                 false => (Timer::ClientSent, 1.0),
             };
-            // At the shortest round trip, what is left of the paper's time is its CPU time.
+            // The paper gives no CPU times, but they are what is left of its time at the shortest
+            // round trip, and all of a median with no delay.
             let shortest = rows()
-                .find(|other| other.text("metric") == metric && other.number("rtt_ms") == 2.0);
-            let undelayed = rows().find(|other| {
-                other.text("metric").ends_with("median") && other.has_network_of(result)
+                .find(|other| other.text("metric") == metric && other.number("rtt_ms") == 2.0)
+                .map(|other| (other, 2.0 * round_trips, "its row at 2 ms"));
+            let undelayed = rows()
+                .find(|other| {
+                    other.text("metric").ends_with("median") && other.has_network_of(result)
+                })
+                .map(|other| (other, 0.0, "its median"));
+            let source = shortest
+                .or(undelayed)
+                .filter(|(other, ..)| other.0 != row.0);
+
+            let mut time = Time::new(result, Measure::new(timer, metric).after_connect(), row);
+            time.more_cpu = source.map(|(other, network_ms, words)| {
+                (other.number("ms") - network_ms - result.cpu_ms(), words)
             });
-            let their_cpu = shortest
-                .map(|row| row.number("ms") - 2.0 * round_trips)
-                .or(undelayed.map(|row| row.number("ms")))
-                .unwrap_or(f64::NAN);
-            let comparison = Comparison::of_times(
-                name(),
-                result,
-                metric,
-                &result.times_after_connect(timer),
-                row,
-                "ms",
-            );
-            let cpu_alone = result.cell.conditions.rtt_ms == 0.0
-                && metric.ends_with("median")
-                && comparison.ours < comparison.published.min(10.0);
-            let (rtt, more_cpu) = (result.cell.conditions.rtt_ms, their_cpu - result.cpu_ms());
-            let steps = match shortest.filter(|_| result.over_window() > 0 && rtt > 0.0) {
-                Some(_) => (comparison.ours / rtt - round_trips).floor(),
-                None => 0.0,
-            };
-            comparisons.push(
-                comparison
-                    .because_of_cpu(more_cpu)
-                    .because_of_window(steps * rtt, more_cpu)
-                    .because(
-                        cpu_alone,
-                        "with no delay this is CPU time, on another CPU with other libraries",
-                    ),
-            );
+            time.unknown_window = result.cell.conditions.loss_percent == 0.0;
+            let mut case = time.beside(row.number("ms"), name(), metric);
+            if source.is_none() {
+                case.note = "the paper's CPU time is known only from this figure";
+            }
+            comparisons.push(case);
         }
         let size = sizes.iter().find(|row| {
             row.text("instance")
@@ -288,22 +244,25 @@ fn giron(results: &Results) -> Vec<Comparison> {
         });
         if let Some(row) = size.filter(|_| results.name == "giron" && seen.insert(name())) {
             let total = (result.profile.bytes_to_server + result.profile.bytes_to_client) as f64;
-            comparisons.push(Comparison::new(
-                name(),
-                "bytes",
-                total,
-                row.number(if result.is_mutual() {
-                    "mutual_total"
-                } else {
-                    "total"
-                }),
-            ));
+            comparisons.push(
+                Comparison::new(
+                    name(),
+                    "bytes",
+                    total,
+                    row.number(if result.is_mutual() {
+                        "mutual_total"
+                    } else {
+                        "total"
+                    }),
+                )
+                .noting(""),
+            );
         }
     }
     comparisons
 }
 
-fn tzinos(results: &Results) -> Vec<Comparison> {
+fn tzinos(results: &Results) -> Vec<Case<'_>> {
     let rows = published!("key-exchange-loss");
     let mut comparisons = Vec::new();
     for result in &results.cells {
@@ -312,14 +271,8 @@ fn tzinos(results: &Results) -> Vec<Comparison> {
             .filter(|row| row.text("key_exchange") == result.label() && row.has_network_of(result))
         {
             let metric = format!("client_done_ms {}", row.text("statistic"));
-            comparisons.push(Comparison::of_times(
-                result.label().into(),
-                result,
-                &metric,
-                &result.times(Timer::ClientDone),
-                row,
-                "ms",
-            ));
+            let time = Time::new(result, Measure::new(Timer::ClientDone, &metric), row);
+            comparisons.push(time.beside(row.number("ms"), result.label().into(), &metric));
         }
     }
     comparisons
@@ -359,7 +312,7 @@ pub(super) fn kem_speeds(lab: &mut Lab<'_>) -> Result<Vec<Comparison>> {
                     headline: true,
                     ..comparison
                 }
-                .because(true, OTHER_MACHINE),
+                .unexplained(OTHER_MACHINE),
             );
         }
     }
@@ -368,7 +321,7 @@ pub(super) fn kem_speeds(lab: &mut Lab<'_>) -> Result<Vec<Comparison>> {
 
 /// The published figures that `results` have a counterpart of; none unless it is a paper's experiment.
 pub(crate) fn compare(results: &Results) -> Vec<Comparison> {
-    let comparisons = match Paper::of_experiment(&results.name) {
+    let cases = match Paper::of_experiment(&results.name) {
         Some(Paper::Wiggers) => by_handle(
             results,
             &published!("pq-tls-handshakes"),
@@ -383,25 +336,7 @@ pub(crate) fn compare(results: &Results) -> Vec<Comparison> {
         Some(Paper::Tzinos) => tzinos(results),
         None => Vec::new(),
     };
-    let agreeing: HashMap<_, _> = comparisons
-        .iter()
-        .filter(|c| c.agrees() && !c.network.is_empty())
-        .map(|c| (c.source.clone(), c.network.clone()))
-        .collect();
-    let explain = |comparison: Comparison| {
-        let elsewhere = agreeing
-            .get(&comparison.source)
-            .map(|network| format!("agrees at {network}"));
-        // An interval with an open end holds nearly anything, and so explains nothing.
-        let within = comparison.ours_ci.is_some_and(|interval| {
-            (interval.1 - interval.0).is_finite() && interval.contains(comparison.published)
-        });
-        comparison
-            .because(within, "within our 95 % interval")
-            .because(elsewhere.is_some(), &elsewhere.unwrap_or_default())
-            .because(true, "unexplained")
-    };
-    comparisons.into_iter().map(explain).collect()
+    explain(results, &cases)
 }
 
 /// The main figures among `comparisons`.
@@ -411,14 +346,17 @@ pub(crate) fn table(paper: Paper, comparisons: &[Comparison]) -> Table {
         "network",
         "metric",
         ">ours",
+        ">its 95 % interval",
         ">published",
         ">difference",
         "cause, if over 10 %",
+        "note on the paper",
     ];
     let mut table = Table::new(paper.citation(), &headings);
     for c in comparisons.iter().filter(|comparison| comparison.headline) {
         let figures = [
             figure(c.ours),
+            c.ours_ci.map(interval).unwrap_or_default(),
             figure(c.published),
             change(c.ours, c.published),
         ];
@@ -427,7 +365,7 @@ pub(crate) fn table(paper: Paper, comparisons: &[Comparison]) -> Table {
                 .map(String::clone)
                 .into_iter()
                 .chain(figures)
-                .chain([c.cause.clone()]),
+                .chain([c.cause.clone(), c.note.clone()]),
         );
     }
     table.trimmed()

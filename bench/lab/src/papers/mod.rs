@@ -1,9 +1,12 @@
 //! Four papers' experiments: ours beside their figures, and their findings put to the test.
 
 mod built_in;
+mod causes;
 mod compare;
 mod findings;
+mod overrides;
 mod published;
+mod replay;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -14,6 +17,7 @@ pub use built_in::{BuiltIn, built_in};
 pub use compare::Comparison;
 pub(crate) use compare::{compare, table};
 pub use findings::{Finding, Verdict};
+pub use overrides::caveats;
 
 use crate::experiment::values::{fold, quoted, words};
 use crate::experiment::{Cell, Experiment, Plan, Settings};
@@ -148,6 +152,8 @@ impl Scope {
 pub struct Reproduction {
     /// The paper.
     pub paper: Paper,
+    /// The [`caveats`], each after the names of the experiments that have it, and the load test's.
+    pub caveats: Vec<String>,
     /// Each of its figures that we have one for.
     pub comparisons: Vec<Comparison>,
     /// Its main findings.
@@ -164,6 +170,20 @@ impl Reproduction {
     pub fn table(&self) -> Table {
         table(self.paper, &self.comparisons)
     }
+}
+
+fn named_caveats(all: &[Results]) -> impl Iterator<Item = String> + use<> {
+    let mut shared: Vec<(String, String)> = Vec::new();
+    for results in all {
+        for caveat in caveats(results) {
+            match shared.iter_mut().find(|(_, known)| *known == caveat) {
+                Some((names, _)) => *names += &format!(", {}", results.name),
+                None => shared.push((results.name.clone(), caveat)),
+            }
+        }
+    }
+    let named = |(names, caveat)| format!("{names}: {caveat}");
+    shared.into_iter().map(named)
 }
 
 impl Lab<'_> {
@@ -258,8 +278,10 @@ impl Lab<'_> {
                 .for_each(|note| (self.tell)(Event::Note(note)));
             loads = self.load(&plan, &target, clients, duration)?;
         }
+        let of_load = LoadResult::warning(&loads);
         Ok(Reproduction {
             paper,
+            caveats: named_caveats(&results).chain(of_load).collect(),
             comparisons,
             findings: findings::test(paper, &results, &loads),
             loads,

@@ -89,7 +89,7 @@ fn section(results: &Results, number: usize, all_plots: &mut Vec<Plot>) -> Resul
             "Engine: " (results.engine) ". " (results.host) "; kemlab " (results.host.kemlab) ". Seed " (settings.seed)
             ", timeout " (settings.timeout_s) " s, tcp_syn_linear_timeouts " (settings.syn_linear_timeouts) "."
         }
-        @for warning in results.warnings() { p.warning { "Warning: " (warning) "." } }
+        @for warning in papers::caveats(results) { p.warning { "Warning: " (warning) "." } }
         (table(&results.table()))
         p { "A ~ marks a cell that cannot be told from the first on its network, at 95 % confidence." }
         @if let Some(paper) = Paper::of_experiment(&results.name).filter(|_| !comparisons.is_empty()) {

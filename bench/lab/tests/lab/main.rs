@@ -1,5 +1,6 @@
 //! The lab through its library interface.
 
+mod causes;
 mod experiments;
 mod folders;
 mod handshakes;

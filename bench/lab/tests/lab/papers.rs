@@ -6,7 +6,7 @@ use kemlab_lab::papers::{Paper, Reproduction, Scope, Verdict, built_in};
 
 use super::*;
 
-fn reproduce(paper: Paper, only: &str, flags: &str) -> Reproduction {
+pub(crate) fn reproduce(paper: Paper, only: &str, flags: &str) -> Reproduction {
     let mut scope = Scope::default();
     (scope.only, scope.flags) = (
         only.split(',').map(Into::into).collect(),
@@ -75,7 +75,7 @@ fn wiggers_step_is_found_and_goes_with_a_larger_window() {
         widened
             .comparisons
             .iter()
-            .any(|c| c.published == 94.6 && c.cause == "unexplained")
+            .any(|c| c.published == 94.6 && c.cause.contains("--initial-window 20"))
     );
 }
 
