@@ -15,6 +15,7 @@
 //! ```
 
 pub mod advise;
+mod capped;
 mod error;
 pub mod experiment;
 pub mod handshake;

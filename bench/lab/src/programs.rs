@@ -1,19 +1,22 @@
 //! Anyone's server and client, run across the link.
 
-use std::io::{self, BufWriter};
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant, SystemTime};
-use std::{fs::File, thread};
+use std::{io, thread};
 
 use kemlab_link::{Link, Route, Side};
 
 use crate::experiment::Plan;
 use crate::results::tolerance_ms;
+use crate::run::capture::Capture;
 use crate::{Error, Result};
 
 /// How long a server may take to listen.
 const PATIENCE: Duration = Duration::from_secs(30);
+/// How often packets go to the capture, and so about how much of it an interrupt can cost.
+const CAPTURE_PERIOD: Duration = Duration::from_millis(10);
 
 /// Two shell commands. Each finds the addresses in `KEMLAB_SERVER` and `KEMLAB_CLIENT`.
 #[derive(Debug, Clone, Copy)]
@@ -57,15 +60,38 @@ fn shell_status(status: ExitStatus) -> u8 {
     status.code().map_or(1, |code| code as u8)
 }
 
+/// Moves the route's packets to `pcap` for as long as `work` takes.
+fn capturing<T>(
+    route: &Route<'_>,
+    pcap: &mut Capture<'_>,
+    start: SystemTime,
+    work: impl FnOnce() -> Result<T>,
+) -> Result<T> {
+    let (working, ended) = mpsc::channel::<()>();
+    thread::scope(|scope| {
+        let writer = crate::run::spawn(scope, move || {
+            let mut written = Ok(());
+            while ended.recv_timeout(CAPTURE_PERIOD) == Err(RecvTimeoutError::Timeout) {
+                // Once the disk is full they are still taken, or they would fill the memory too.
+                let packets = route.take_capture();
+                written = written.and_then(|()| pcap.write(start, &packets));
+            }
+            written
+        })?;
+        let done = work();
+        drop(working);
+        let written = writer.join();
+        written.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        done
+    })
+}
+
 impl Programs<'_> {
     /// Runs them on the plan's one network until the client ends.
     pub fn run(&self, plan: &Plan) -> Result<Ended> {
         let conditions = plan.single()?.conditions;
         let link = open_link(plan)?;
-        let pcap = self
-            .pcap
-            .map(|path| File::create(path).map_err(Error::at(path)))
-            .transpose()?;
+        let mut pcap = self.pcap.map(Capture::create).transpose()?;
         let route = link
             .route(&conditions.network(), plan.settings.seed, pcap.is_some())
             .map_err(Error::failed)?;
@@ -101,7 +127,11 @@ impl Programs<'_> {
         let mut client = route
             .spawn(Side::Client, shell(&route, self.client))
             .map_err(Error::failed)?;
-        let status = shell_status(client.child().wait().map_err(Error::failed)?);
+        let mut wait = || client.child().wait().map_err(Error::failed);
+        let status = shell_status(match &mut pcap {
+            Some(pcap) => capturing(&route, pcap, start, wait)?,
+            None => wait()?,
+        });
         let traffic = route.finish();
 
         let mut warnings = Vec::new();
@@ -120,9 +150,8 @@ impl Programs<'_> {
         if status != 0 && traffic.packets == 0 {
             warnings.push("nothing crossed the link: the client must connect to $KEMLAB_SERVER, in single quotes".into());
         }
-        if let Some((file, path)) = pcap.zip(self.pcap) {
-            kemlab_link::write_pcap(BufWriter::new(file), &[(start, traffic.capture)])
-                .map_err(Error::at(path))?;
+        if let Some(pcap) = &mut pcap {
+            pcap.write(start, &traffic.capture)?;
         }
         Ok(Ended { status, warnings })
     }

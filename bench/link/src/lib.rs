@@ -33,7 +33,7 @@ mod platform;
 
 use std::{fmt, time::Duration};
 
-pub use capture::{Packet, write_pcap};
+pub use capture::{Packet, PcapWriter, write_pcap};
 pub use cpu::CpuWait;
 pub use network::{Congestion, LossUnit, Network, Side, Tcp};
 pub use platform::{Link, Program, Route, Wire, end_with_this_thread, raise_descriptor_limit};

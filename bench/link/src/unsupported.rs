@@ -68,6 +68,9 @@ impl<'a> Route<'a> {
     pub fn spawn(&self, _: Side, _: Command) -> io::Result<Program<'a>> {
         match *self.0 {}
     }
+    pub fn take_capture(&self) -> Vec<crate::Packet> {
+        match *self.0 {}
+    }
     pub fn server_is_listening(&self) -> io::Result<bool> {
         match *self.0 {}
     }

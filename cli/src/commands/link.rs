@@ -21,7 +21,7 @@ pub(crate) struct Args {
     /// The client
     #[arg(long, value_name = "CMD")]
     client: String,
-    /// Write every packet to this file, for Wireshark; they are held in memory until the end
+    /// Write every packet to this file as it comes, for Wireshark
     #[arg(long, value_name = "FILE")]
     pcap: Option<PathBuf>,
     #[command(flatten)]

@@ -1,7 +1,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use kemlab_lab::{report::Report, results};
+use kemlab_lab::{papers, report::Report, results};
 
 use crate::failure::{Failure, Outcome};
 use crate::terminal;
@@ -21,27 +21,47 @@ pub(crate) struct Args {
 }
 
 fn write(path: &Path, text: &str) -> Outcome {
+    let failed = |error| Failure::failed(format!("{}: {error}", path.display()));
     let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
-    folder
-        .and_then(|()| fs::write(path, text))
-        .map_err(|error| Failure::failed(format!("{}: {error}", path.display())))
+    folder.map_err(failed)?;
+    // A path such as `new/../link` leads somewhere only now that its folders exist.
+    results::refuse_overwrite(path)?;
+    fs::write(path, text).map_err(failed)
 }
 
 impl Args {
     pub(crate) fn run(self) -> Outcome {
-        let report = Report::new(&results::load(&self.dirs)?)?;
+        let all = results::load(&self.dirs)?;
+        let report = Report::new(&all)?;
+        let mut files = Vec::new();
         if let Some(dir) = &self.svg {
             for (plot, number) in report.plots.iter().zip(1..) {
-                write(
-                    &dir.join(format!("{number:02}-{}.svg", plot.kind)),
+                files.push((
+                    dir.join(format!("{number:02}-{}.svg", plot.kind)),
                     &plot.svg,
-                )?;
+                ));
             }
         }
-        if self.out == Path::new("-") {
+        let to_stdout = self.out == Path::new("-");
+        if !to_stdout {
+            files.push((self.out.clone(), &report.html));
+        }
+        // A wrong call writes nothing.
+        for (path, _) in &files {
+            results::refuse_overwrite(path)?;
+        }
+
+        for results in &all {
+            for caveat in papers::caveats(results) {
+                terminal::warning(&format!("{}: {caveat}", results.name));
+            }
+        }
+        for (path, text) in &files {
+            write(path, text)?;
+        }
+        if to_stdout {
             return terminal::print(report.html);
         }
-        write(&self.out, &report.html)?;
         terminal::print(format!("{}\n", self.out.display()))
     }
 }

@@ -1,5 +1,8 @@
 //! The `kemlab` command, run as a user runs it.
 
+#[cfg(target_os = "linux")]
+mod captures;
+mod caveats;
 mod compat;
 #[path = "../host/mod.rs"]
 mod host;
@@ -8,6 +11,7 @@ mod load;
 #[cfg(unix)]
 mod manual;
 mod measuring;
+mod overwriting;
 mod report;
 mod vectors;
 

@@ -1,6 +1,6 @@
 //! Experiment files: TOML whose keys are the flags of `kemlab bench`.
 
-use std::{fs::File, io::Read, ops::Range, path::Path};
+use std::{ops::Range, path::Path};
 
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
@@ -8,7 +8,7 @@ use toml::de::{DeTable, DeValue};
 use super::Experiment;
 use super::settings::{self, SETTINGS, Setting, Settings};
 use super::values::{fold, nearest, quoted};
-use crate::{Error, Result};
+use crate::{Error, Result, capped};
 
 const MAX_BYTES: u64 = 4 << 20;
 const TABLES: [&str; 2] = ["handshake", "network"];
@@ -19,15 +19,9 @@ type Mistake = (Range<usize>, String);
 /// Reads UTF-8, or the UTF-16 that Windows' shell writes.
 pub(super) fn read(path: &Path) -> Result<String> {
     let wrong = |why: &dyn std::fmt::Display| Error::Usage(format!("{}: {why}", path.display()));
-    let mut bytes = Vec::new();
-    let len = File::open(path).and_then(|file| match file.metadata()?.len() {
-        len if len > MAX_BYTES => Ok(len),
-        // A pipe or a device gives no length.
-        _ => Ok(file.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64),
-    });
-    if len.map_err(|error| wrong(&error))? > MAX_BYTES {
-        return Err(wrong(&"it is over 4 MiB, too large for an experiment file"));
-    }
+    let bytes = capped::read(path, MAX_BYTES)
+        .map_err(|error| wrong(&error))?
+        .ok_or_else(|| wrong(&"it is over 4 MiB, too large for an experiment file"))?;
     let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
         String::from_utf16(
             &rest

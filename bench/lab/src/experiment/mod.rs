@@ -6,7 +6,7 @@ mod file;
 mod settings;
 pub(crate) mod values;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::{path::Path, str::FromStr, time::Duration};
 
 use serde::{Deserialize, Serialize};
@@ -67,17 +67,20 @@ impl Shard {
         at.saturating_mul(self.count).saturating_add(self.index)
     }
 
-    /// Words for the parts of their grid that `present` lack, if they lack any.
-    pub(crate) fn missing(present: &[Self]) -> Option<String> {
-        let count = present.first()?.count;
-        let indices: HashSet<_> = present.iter().map(|shard| shard.index).collect();
-        let first = (1..=count).find(|index| !indices.contains(index))?;
-        present.iter().all(|shard| shard.count == count).then(|| {
+    /// Words for the shards that `present` lack, for each number of parts that a grid was cut into.
+    pub(crate) fn missing(present: &[Self]) -> Vec<String> {
+        let mut by_count = BTreeMap::<_, HashSet<_>>::new();
+        for shard in present {
+            by_count.entry(shard.count).or_default().insert(shard.index);
+        }
+        let words = |(count, indices): (usize, HashSet<_>)| {
+            let first = (1..=count).find(|index| !indices.contains(index))?;
             let lacking = count.saturating_sub(indices.len());
-            format!(
+            Some(format!(
                 "the folders lack {lacking} of the {count} shards; the first is {first}/{count}"
-            )
-        })
+            ))
+        };
+        by_count.into_iter().filter_map(words).collect()
     }
 }
 

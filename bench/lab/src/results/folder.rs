@@ -2,21 +2,22 @@
 //! each result as it comes. A kill or a full disk can cut only the last line short. That line is
 //! dropped, and its sample is taken again.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{CellResult, Engine, FORMAT_VERSION, PacketTrace, Results, Sample};
+use super::{CellResult, Engine, FORMAT_VERSION, PacketTrace, Results, Sample, ranges};
 use crate::experiment::{Cell, RunSettings, Shard};
 use crate::handshake::Profile;
-use crate::{Error, Host, Result};
+use crate::{Error, Host, Result, capped};
 
 pub(super) const MANIFEST: &str = "experiment.json";
 const MANIFEST_DRAFT: &str = "experiment.json.new";
-const SAMPLES: &str = "samples.jsonl";
+pub(super) const SAMPLES: &str = "samples.jsonl";
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 /// Room for the 100,000 cells of the largest run.
 const MAX_MANIFEST_BYTES: u64 = 512 << 20;
 /// Thirty times a sample with a full timeline.
@@ -63,7 +64,7 @@ pub(crate) struct Folder {
 
 impl Folder {
     /// Makes or reopens `dir`, and gives `results` what is already there.
-    pub(crate) fn open(dir: &Path, results: &mut Results) -> Result<Self> {
+    pub(crate) fn open(dir: &Path, shard: Option<Shard>, results: &mut Results) -> Result<Self> {
         let refuse =
             |why: &str| Error::Usage(format!("{} {why}; choose another --out", dir.display()));
         if dir.is_file() {
@@ -94,7 +95,12 @@ impl Folder {
         };
         let mut samples = &folder.samples;
         if known {
-            let (stored, whole_lines, ended) = read(dir)?;
+            let Stored {
+                results: stored,
+                whole_lines,
+                ended,
+                ..
+            } = read(dir)?;
             if let Some(difference) = difference(&stored, results) {
                 return Err(refuse(&format!(
                     "holds another experiment's results ({difference})"
@@ -112,7 +118,7 @@ impl Folder {
                 };
             }
         }
-        write_manifest(dir, results).map_err(Error::at(&dir.join(MANIFEST)))?;
+        write_manifest(dir, shard, results).map_err(Error::at(&dir.join(MANIFEST)))?;
         Ok(folder)
     }
 
@@ -192,7 +198,7 @@ fn difference(stored: &Results, new: &Results) -> Option<String> {
     }
 }
 
-fn write_manifest(dir: &Path, results: &Results) -> io::Result<()> {
+fn write_manifest(dir: &Path, shard: Option<Shard>, results: &Results) -> io::Result<()> {
     let entry = |result: &CellResult| Entry {
         cell: result.cell.clone(),
         samples: result.wanted,
@@ -204,7 +210,7 @@ fn write_manifest(dir: &Path, results: &Results) -> io::Result<()> {
         host: results.host.clone(),
         engine: results.engine,
         settings: results.settings,
-        shard: results.shards.first().copied(),
+        shard,
         cells: results.cells.iter().map(entry).collect(),
     };
     let mut file = File::create(dir.join(MANIFEST_DRAFT))?;
@@ -218,20 +224,18 @@ fn read_manifest(path: &Path) -> Result<Manifest> {
     struct Versioned {
         version: u32,
     }
-    let file = File::open(path).map_err(Error::at(path))?;
-    if file.metadata().map_err(Error::at(path))?.len() > MAX_MANIFEST_BYTES {
+    let Some(bytes) = capped::read(path, MAX_MANIFEST_BYTES).map_err(Error::at(path))? else {
         return Err(Error::Failed(format!(
             "{} is over 512 MiB, too large for an experiment",
             path.display()
         )));
-    }
-    let text = io::read_to_string(file.take(MAX_MANIFEST_BYTES)).map_err(Error::at(path))?;
-    let text = text.trim_start_matches('\u{feff}');
+    };
+    let text = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&bytes);
     let damaged = |error| Error::Failed(format!("{} is damaged: {error}", path.display()));
-    match serde_json::from_str(text).map_err(damaged)? {
+    match serde_json::from_slice(text).map_err(damaged)? {
         Versioned {
             version: FORMAT_VERSION,
-        } => serde_json::from_str(text).map_err(damaged),
+        } => serde_json::from_slice(text).map_err(damaged),
         Versioned { version } => Err(Error::Failed(format!(
             "{} has format version {version}, but this kemlab reads version {FORMAT_VERSION}",
             path.display()
@@ -239,9 +243,17 @@ fn read_manifest(path: &Path) -> Result<Manifest> {
     }
 }
 
-/// The folder's results, the length of the whole lines in its samples file, and whether the last
-/// of them has its newline.
-pub(super) fn read(dir: &Path) -> Result<(Results, u64, bool)> {
+/// What a folder holds.
+pub(super) struct Stored {
+    pub(super) results: Results,
+    pub(super) shard: Option<Shard>,
+    /// The length of the whole lines in its samples file.
+    whole_lines: u64,
+    /// Whether the last of them has its newline.
+    ended: bool,
+}
+
+pub(super) fn read(dir: &Path) -> Result<Stored> {
     let Manifest {
         name,
         host,
@@ -251,14 +263,10 @@ pub(super) fn read(dir: &Path) -> Result<(Results, u64, bool)> {
         cells,
         ..
     } = read_manifest(&dir.join(MANIFEST))?;
-    let is_time = |ms: f64| (0.0..=1e6).contains(&ms);
-    if !cells
-        .iter()
-        .map(|entry| entry.cell.conditions)
-        .all(|c| is_time(c.rtt_ms) && is_time(c.jitter_ms))
-    {
+    let out_of_range = |entry: &Entry| ranges::of_cell(&entry.cell, &entry.profile, &settings);
+    if let Some(fault) = cells.iter().find_map(out_of_range) {
         return Err(Error::Failed(format!(
-            "{} is damaged: a round trip or a jitter is out of range",
+            "{} is damaged: {fault}",
             dir.join(MANIFEST).display()
         )));
     }
@@ -280,8 +288,7 @@ pub(super) fn read(dir: &Path) -> Result<(Results, u64, bool)> {
         settings,
         cells: cells.into_iter().map(empty).collect(),
         stray_drops: 0,
-        shards: Vec::from_iter(shard),
-        empty_cells: 0,
+        omissions: Vec::new(),
     };
 
     let path = dir.join(SAMPLES);
@@ -303,7 +310,7 @@ pub(super) fn read(dir: &Path) -> Result<(Results, u64, bool)> {
             break;
         }
         let text = line
-            .strip_prefix("\u{feff}".as_bytes())
+            .strip_prefix(BYTE_ORDER_MARK)
             .unwrap_or(&line)
             .trim_ascii();
         match serde_json::from_slice(text) {
@@ -319,7 +326,15 @@ pub(super) fn read(dir: &Path) -> Result<(Results, u64, bool)> {
                 cell,
                 sample,
                 timeline,
-            }) if cell < results.cells.len() => results.cells[cell].add(sample, timeline),
+            }) if cell < results.cells.len() => {
+                if let Some(fault) = ranges::of_sample(&sample, &timeline) {
+                    return Err(Error::Failed(format!(
+                        "{}, line {number}: {fault}; delete the line to have it taken again",
+                        path.display()
+                    )));
+                }
+                results.cells[cell].add(sample, timeline);
+            }
             _ => {
                 return Err(Error::Failed(format!(
                     "{}, line {number}: this is not a sample of the experiment; delete the line to have it taken again",
@@ -329,8 +344,19 @@ pub(super) fn read(dir: &Path) -> Result<(Results, u64, bool)> {
         }
         (length, ended) = (length + line.len() as u64, line.ends_with(b"\n"));
     }
-    results.cells.iter_mut().for_each(CellResult::drop_repeats);
-    Ok((results, length, ended))
+    let rivals: usize = results.cells.iter_mut().map(CellResult::drop_repeats).sum();
+    if rivals > 0 {
+        results.omissions.push(format!(
+            "{}: {rivals} samples are left out, since earlier lines have their cells and indices; keep each run in a folder of its own",
+            path.display()
+        ));
+    }
+    Ok(Stored {
+        results,
+        shard,
+        whole_lines: length,
+        ended,
+    })
 }
 
 impl CellResult {
@@ -341,8 +367,16 @@ impl CellResult {
         }
     }
 
-    fn drop_repeats(&mut self) {
-        let mut seen = HashSet::new();
-        self.samples.retain(|sample| seen.insert(sample.index));
+    /// Keeps the first sample of each index, and counts the others that were no copies of it.
+    fn drop_repeats(&mut self) -> usize {
+        let (mut places, mut rivals) = (HashMap::new(), 0);
+        for sample in std::mem::take(&mut self.samples) {
+            let place = *places.entry(sample.index).or_insert(self.samples.len());
+            match self.samples.get(place) {
+                Some(first) => rivals += usize::from(*first != sample),
+                None => self.samples.push(sample),
+            }
+        }
+        rivals
     }
 }

@@ -1,45 +1,82 @@
 //! Several results folders, read as one.
 
-use std::collections::HashMap;
-use std::fs;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use super::folder::{MANIFEST, mismatch, read};
+use super::folder::{MANIFEST, SAMPLES, Stored, mismatch, read};
 use super::{CellResult, Results};
+use crate::experiment::Shard;
 use crate::{Error, Result};
 
-/// The results folders at or just below `dir`.
-fn folders_in(dir: &Path) -> Result<Vec<PathBuf>> {
-    if dir.join(MANIFEST).exists() {
-        return Ok(vec![dir.into()]);
+fn has_results(dir: &Path) -> bool {
+    dir.join(MANIFEST).exists()
+}
+
+fn subfolders(dir: &Path) -> io::Result<Vec<PathBuf>> {
+    let paths = fs::read_dir(dir)?.map(|entry| Ok(entry?.path()));
+    let mut paths = paths.collect::<io::Result<Vec<_>>>()?;
+    paths.retain(|path| path.is_dir());
+    paths.sort();
+    Ok(paths)
+}
+
+/// The results folders at or just below `dir`, and the other folders just below it.
+fn folders_in(dir: &Path) -> Result<(Vec<PathBuf>, Vec<PathBuf>)> {
+    if has_results(dir) {
+        return Ok((vec![dir.into()], subfolders(dir).unwrap_or_default()));
     }
-    let entries =
-        fs::read_dir(dir).map_err(|error| Error::Usage(format!("{}: {error}", dir.display())))?;
-    let mut found: Vec<_> = entries
-        .flatten()
-        .map(|entry| entry.path())
-        .filter(|path| path.join(MANIFEST).exists())
-        .collect();
-    found.sort();
+    let below =
+        subfolders(dir).map_err(|error| Error::Usage(format!("{}: {error}", dir.display())))?;
+    let (found, others): (Vec<_>, _) = below.into_iter().partition(|path| has_results(path));
     if found.is_empty() {
         return Err(Error::Usage(format!(
             "{} holds no results; `kemlab bench --out DIR` writes them",
             dir.display()
         )));
     }
-    Ok(found)
+    Ok((found, others))
 }
 
-fn key(result: &CellResult) -> String {
-    format!("{:?}", result.cell)
+/// Words for a folder that is not among those `loaded`, if it may hold results.
+fn passed_over(dir: &Path, loaded: &HashSet<PathBuf>) -> Option<String> {
+    let is_unread = |path: &Path| {
+        has_results(path) && !fs::canonicalize(path).is_ok_and(|real| loaded.contains(&real))
+    };
+    let why = match subfolders(dir) {
+        Err(error) => error.to_string(),
+        Ok(below) if is_unread(dir) || below.iter().any(|path| is_unread(path)) => {
+            "name it too, to have its results read".into()
+        }
+        Ok(_) if !has_results(dir) && dir.join(SAMPLES).exists() => {
+            format!("it has {SAMPLES} but no {MANIFEST}")
+        }
+        Ok(_) => return None,
+    };
+    Some(format!("{} is left out: {why}", dir.display()))
+}
+
+/// A cell's settings, whose floats cannot be hashed but as text, and how many cells before it in
+/// its folder have the same.
+type Key = (String, usize);
+
+fn keys(results: &Results) -> Vec<Key> {
+    let mut seen = HashMap::new();
+    let key = |result: &CellResult| {
+        let settings = format!("{:?}", result.cell);
+        let earlier = seen.entry(settings.clone()).and_modify(|count| *count += 1);
+        (settings, *earlier.or_insert(0))
+    };
+    results.cells.iter().map(key).collect()
 }
 
 /// Folders of one experiment on one kind of machine.
 struct Pool {
     /// Its cells are in `cells` until the end.
     results: Results,
-    /// By [`key`], each with its place in a sharded grid and then its order of arrival.
-    cells: HashMap<String, ((usize, usize), CellResult)>,
+    /// Each with its place in a sharded grid and then its order of arrival.
+    cells: HashMap<Key, ((usize, usize), CellResult)>,
+    shards: Vec<Shard>,
 }
 
 impl Pool {
@@ -47,7 +84,7 @@ impl Pool {
         let results = Results {
             cells: Vec::new(),
             stray_drops: 0,
-            shards: Vec::new(),
+            omissions: Vec::new(),
             name: results.name.clone(),
             host: results.host.clone(),
             ..*results
@@ -55,28 +92,29 @@ impl Pool {
         Self {
             results,
             cells: HashMap::new(),
+            shards: Vec::new(),
         }
     }
 
     /// A second run of a cell met the same losses as the first, so the two cannot be pooled. A
     /// copy of the first, perhaps taken further, can.
-    fn takes(&self, new: &Results) -> bool {
-        let agrees = |result: &CellResult| {
-            self.cells.get(&key(result)).is_none_or(|(_, known)| {
+    fn takes(&self, new: &Results, keys: &[Key]) -> bool {
+        let agrees = |(key, result): (&Key, &CellResult)| {
+            self.cells.get(key).is_none_or(|(_, known)| {
                 let mut pairs = known.samples.iter().zip(&result.samples);
                 pairs.all(|(known, new)| known == new)
             })
         };
         self.results.name == new.name
             && mismatch(&self.results, new).is_none()
-            && new.cells.iter().all(agrees)
+            && keys.iter().zip(&new.cells).all(agrees)
     }
 
-    fn add(&mut self, new: Results) {
-        let mut gained = false;
-        for (at, result) in new.cells.into_iter().enumerate() {
-            let place = new.shards.first().map_or(0, |shard| shard.place(at));
-            let (key, rank) = (key(&result), (place, self.cells.len()));
+    fn add(&mut self, stored: Stored, keys: Vec<Key>) {
+        let (new, mut gained) = (stored.results, false);
+        for (at, (key, result)) in keys.into_iter().zip(new.cells).enumerate() {
+            let place = stored.shard.map_or(0, |shard| shard.place(at));
+            let rank = (place, self.cells.len());
             match self.cells.get_mut(&key) {
                 Some((_, known)) if known.samples.len() >= result.samples.len() => continue,
                 Some((_, known)) => *known = result,
@@ -87,7 +125,8 @@ impl Pool {
         if gained {
             self.results.stray_drops = self.results.stray_drops.saturating_add(new.stray_drops);
         }
-        self.results.shards.extend(new.shards);
+        self.results.omissions.extend(new.omissions);
+        self.shards.extend(stored.shard);
     }
 
     fn finish(self) -> Results {
@@ -97,29 +136,47 @@ impl Pool {
             .into_iter()
             .map(|(_, result)| result)
             .partition(|result| result.samples.is_empty());
-        Results {
+        let mut results = Results {
             cells,
-            empty_cells: empty.len(),
             ..self.results
+        };
+        if !empty.is_empty() {
+            let words = format!("{} cells have no samples, and are not shown", empty.len());
+            results.omissions.push(words);
         }
+        results.omissions.extend(Shard::missing(&self.shards));
+        results
     }
 }
 
 /// Reads results folders, or folders of them. Shards of one experiment become one [`Results`], in
 /// the order of the whole grid. Other experiments, hosts and engines stay apart, and so does a
-/// second run of the same cells. No sample is left out or counted twice.
+/// second run of the same cells. No sample is counted twice, and what is missing or left out is
+/// among the [warnings](Results::warnings).
 pub fn load(dirs: &[PathBuf]) -> Result<Vec<Results>> {
-    let mut pools: Vec<Pool> = Vec::new();
+    let (mut pools, mut loaded, mut unread) = (Vec::<Pool>::new(), HashSet::new(), Vec::new());
     for dir in dirs {
-        for folder in folders_in(dir)? {
-            let (new, ..) = read(&folder)?;
-            let at = pools.iter().position(|pool| pool.takes(&new));
+        let (folders, others) = folders_in(dir)?;
+        unread.extend(others);
+        for folder in folders {
+            if !loaded.insert(fs::canonicalize(&folder).map_err(Error::at(&folder))?) {
+                continue;
+            }
+            let stored = read(&folder)?;
+            let (new, keys) = (&stored.results, keys(&stored.results));
+            let at = pools.iter().position(|pool| pool.takes(new, &keys));
             let at = at.unwrap_or_else(|| {
-                pools.push(Pool::like(&new));
+                pools.push(Pool::like(new));
                 pools.len() - 1
             });
-            pools[at].add(new);
+            pools[at].add(stored, keys);
         }
     }
-    Ok(pools.into_iter().map(Pool::finish).collect())
+    let mut all: Vec<_> = pools.into_iter().map(Pool::finish).collect();
+    // These belong to no experiment, so they go where a reader starts.
+    if let Some(first) = all.first_mut() {
+        let words = unread.iter().filter_map(|dir| passed_over(dir, &loaded));
+        first.omissions.extend(words);
+    }
+    Ok(all)
 }

@@ -2,6 +2,8 @@
 
 mod folder;
 mod merge;
+mod overwrite;
+mod ranges;
 mod summary;
 
 use std::collections::HashMap;
@@ -11,12 +13,13 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use folder::Folder;
 pub use merge::load;
+pub use overwrite::refuse_overwrite;
 pub use summary::CellSummary;
 pub(crate) use summary::tolerance_ms;
 
 use crate::Host;
 use crate::experiment::values::words;
-use crate::experiment::{Cell, RunSettings, Shard};
+use crate::experiment::{Cell, RunSettings};
 use crate::handshake::Profile;
 use crate::stats::{self, Distribution};
 
@@ -226,8 +229,6 @@ pub struct Results {
     pub cells: Vec<CellResult>,
     /// Packets that the link dropped though its loss pattern did not say so.
     pub stray_drops: u64,
-    /// The parts of the grid that these are; none if it was run whole.
-    pub(crate) shards: Vec<Shard>,
-    /// How many cells were read from a folder that has no sample of them.
-    pub(crate) empty_cells: usize,
+    /// What the folders that these were read from lack, and what was left out of them.
+    pub(crate) omissions: Vec<String>,
 }

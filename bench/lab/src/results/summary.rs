@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use serde::Serialize;
 
 use super::{CellResult, Engine, FORMAT_VERSION, Outcome, Results, Sample, Timer};
-use crate::experiment::{Cell, Shard};
+use crate::experiment::Cell;
 use crate::stats::{Difference, Distribution, Summary};
 use crate::table::{self, Table, figure};
 
@@ -161,13 +161,7 @@ impl Results {
                 "{unfinished} cells do not have all their samples yet"
             ));
         }
-        if self.empty_cells > 0 {
-            warnings.push(format!(
-                "{} cells have no samples, and are not shown",
-                self.empty_cells
-            ));
-        }
-        warnings.extend(Shard::missing(&self.shards));
+        warnings.extend_from_slice(&self.omissions);
         warnings
     }
 

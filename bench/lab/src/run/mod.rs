@@ -1,5 +1,6 @@
 //! Running a plan: choosing the engine, preparing the handshakes, and keeping the samples.
 
+pub(crate) mod capture;
 mod link;
 mod model;
 pub(crate) mod remote;
@@ -17,8 +18,9 @@ use kemlab_link::{Link, Packet};
 use crate::experiment::{Cell, Handshake, Plan};
 use crate::handshake::{Chains, Prepared, Profile};
 use crate::programs::open_link;
-use crate::results::{CellResult, Engine, Folder, PacketTrace, Results, Sample};
+use crate::results::{CellResult, Engine, Folder, PacketTrace, Results, Sample, refuse_overwrite};
 use crate::{Error, Host, Result};
+use capture::Capture;
 use remote::Probed;
 pub use remote::Remote;
 
@@ -187,8 +189,7 @@ impl<'a> Lab<'a> {
             settings: plan.settings,
             cells: Vec::new(),
             stray_drops: 0,
-            shards: Vec::from_iter(plan.shard),
-            empty_cells: 0,
+            omissions: Vec::new(),
         };
         let mut add = |cell: &Cell, profile: &Profile, wanted| {
             let (cell, profile) = (cell.clone(), profile.clone());
@@ -210,7 +211,9 @@ impl<'a> Lab<'a> {
         } else {
             let link = self.choose_link(plan, options)?;
             if let Some(path) = &options.pcap {
-                // Better now than after the run.
+                // Better now than after the keys are made.
+                refuse_overwrite(path)?;
+                refuse_overwrite(&path.with_extension("keylog"))?;
                 fs::File::options()
                     .create(true)
                     .append(true)
@@ -243,7 +246,7 @@ impl<'a> Lab<'a> {
         let folder = options
             .out
             .as_ref()
-            .map(|dir| Folder::open(dir, &mut results))
+            .map(|dir| Folder::open(dir, plan.shard, &mut results))
             .transpose()?;
         let count = self.assign(&mut work, &results)?;
         Ok(Run {
@@ -338,7 +341,9 @@ impl Run<'_> {
         let (settings, cores) = (results.settings, results.host.cores);
         tell(Event::Stage("handshakes", count));
 
-        let mut captures = Vec::new();
+        // A folder that is complete already keeps the capture of the run that filled it.
+        let capture = pcap.as_deref().filter(|_| count > 0);
+        let mut capture = capture.map(Capture::create).transpose()?;
         let mut keep = |Taken {
                             job,
                             sample,
@@ -350,8 +355,8 @@ impl Run<'_> {
                 folder.record(job, &sample, &timeline)?;
             }
             results.cells[job].add(sample, timeline);
-            if pcap.is_some() && !packets.is_empty() {
-                captures.push((start, packets));
+            if let Some(capture) = &mut capture {
+                capture.write(start, &packets)?;
             }
             tell(Event::Step);
             Ok(())
@@ -366,16 +371,8 @@ impl Run<'_> {
         };
 
         results.stray_drops += stray_drops;
-        // That the other shards are elsewhere is worth a warning only when folders are merged.
-        results.shards.clear();
         results.cells.retain(|result| !result.samples.is_empty());
         folder.map(|folder| folder.close(stray_drops)).transpose()?;
-        if let Some(path) = pcap.filter(|_| !captures.is_empty()) {
-            let write = |file| kemlab_link::write_pcap(std::io::BufWriter::new(file), &captures);
-            fs::File::create(&path)
-                .and_then(write)
-                .map_err(Error::at(&path))?;
-        }
         Ok(results)
     }
 }

@@ -8,7 +8,7 @@ use super::*;
 
 const GRID: &str = "kex=x25519,mlkem512 leaf=ed25519 loss=0,5 samples=20";
 
-fn run_into(plan: &Plan, dir: &Path) -> Result<Results> {
+pub(crate) fn run_into(plan: &Plan, dir: &Path) -> Result<Results> {
     let mut options = on(Engine::Model);
     options.out = Some(dir.into());
     run(plan, &options)

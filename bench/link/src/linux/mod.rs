@@ -341,6 +341,12 @@ impl<'a> Route<'a> {
         Ok(socket.into())
     }
 
+    /// The packets captured since the last call, which [`Route::finish`] then leaves out. One that
+    /// is on its way to the client waits for a later call, so the calls keep the client's order.
+    pub fn take_capture(&self) -> Vec<crate::Packet> {
+        self.flow.link.relay.take_capture(self.flow.key)
+    }
+
     /// Closes the path, and says what crossed it.
     pub fn finish(self) -> Traffic {
         self.flow.finish()

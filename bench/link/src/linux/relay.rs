@@ -43,6 +43,7 @@ impl Shared {
 #[derive(Debug)]
 pub(super) struct Relay {
     shared: Arc<Shared>,
+    epoch: Instant,
     stop: PipeWriter,
     thread: Option<JoinHandle<()>>,
 }
@@ -51,10 +52,11 @@ impl Relay {
     pub(super) fn start(tuns: [File; 2]) -> io::Result<Self> {
         let shared = Arc::<Shared>::default();
         let (stopped, stop) = io::pipe()?;
+        let epoch = Instant::now();
         let pump = Pump {
             tuns,
             shared: shared.clone(),
-            epoch: Instant::now(),
+            epoch,
             held: BTreeMap::new(),
             count: 0,
         };
@@ -63,6 +65,7 @@ impl Relay {
             .spawn(move || pump.run(&stopped))?;
         Ok(Self {
             shared,
+            epoch,
             stop,
             thread: Some(thread),
         })
@@ -76,6 +79,17 @@ impl Relay {
             traffic: Traffic::default(),
         };
         self.shared.flows().insert(key, flow);
+    }
+
+    /// Takes the flow's captured packets, but for those still on their way to the client.
+    pub(super) fn take_capture(&self, key: FlowKey) -> Vec<Packet> {
+        let take = |flow: &mut Flow| {
+            let now = self.epoch.elapsed() - flow.first_packet?;
+            let is_past = |packet: &mut Packet| packet.seen().is_none_or(|seen| seen <= now);
+            Some(flow.traffic.capture.extract_if(.., is_past).collect())
+        };
+        let taken = self.shared.flows().get_mut(&key).and_then(take);
+        taken.unwrap_or_default()
     }
 
     /// From now on the flow's packets are discarded.

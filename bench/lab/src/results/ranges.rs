@@ -1,0 +1,54 @@
+//! The values that a stored figure can have. A folder is text, which anyone may have edited.
+
+use std::ops::RangeInclusive;
+
+use super::{Outcome, PacketTrace, Sample};
+use crate::experiment::{Cell, RunSettings};
+use crate::handshake::Profile;
+
+const TIME: RangeInclusive<f64> = 0.0..=f32::MAX as f64;
+
+/// Words for the first of a cell's figures that no run can have written.
+pub(super) fn of_cell(cell: &Cell, profile: &Profile, settings: &RunSettings) -> Option<String> {
+    let (network, server_cpu_ms) = (&cell.conditions, profile.server_cpu_ms.unwrap_or(0.0));
+    let figures = [
+        ("rtt_ms", network.rtt_ms, 0.0..=1e6),
+        ("jitter_ms", network.jitter_ms, 0.0..=1e6),
+        ("loss_burst", network.loss_burst, 1.0..=1e3),
+        ("share", network.share.into(), 1.0..=1e3),
+        ("initial_window", network.initial_window.into(), 1.0..=1e3),
+        ("mtu", network.mtu.into(), 576.0..=65_535.0),
+        ("client_cpu_ms", profile.client_cpu_ms, 0.0..=1e9),
+        ("server_cpu_ms", server_cpu_ms, 0.0..=1e9),
+        ("timeout_s", settings.timeout_s, 0.0..=1e6),
+    ];
+    let mut figures = figures.into_iter();
+    let (name, value, _) = figures.find(|(_, value, range)| !range.contains(value))?;
+    Some(format!("{name} is {value}, which is out of range"))
+}
+
+/// Words for the first of a sample's times that is negative or not finite.
+pub(super) fn of_sample(sample: &Sample, timeline: &[PacketTrace]) -> Option<String> {
+    let mut times = vec![
+        ("relay_late_ms", sample.relay_late_ms),
+        ("cpu_wait_ms", sample.cpu_wait_ms),
+    ];
+    if let Outcome::Times(timers) = &sample.outcome {
+        times.extend([
+            ("connected_ms", timers.connected_ms),
+            ("client_sent_ms", timers.client_sent_ms),
+            ("client_done_ms", timers.client_done_ms),
+            ("client_received_ms", timers.client_received_ms),
+            ("server_done_ms", timers.server_done_ms.unwrap_or(0.0)),
+        ]);
+    }
+    for packet in timeline {
+        let arrived_ms = packet.arrived_ms.unwrap_or(0.0);
+        times.extend([("sent_ms", packet.sent_ms), ("arrived_ms", arrived_ms)]);
+    }
+    let mut times = times.into_iter();
+    let (name, value) = times.find(|&(_, ms)| !TIME.contains(&ms.into()))?;
+    Some(format!(
+        "{name} is {value}, but a time is finite and not negative"
+    ))
+}
