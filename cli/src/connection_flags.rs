@@ -1,6 +1,6 @@
 //! The flags that `server` and `client` share.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use kemlab_crypto::{KemAlg, KeyAlg, SigAlg};
 use kemlab_tls::{CipherSuite, ConfigBuilder, KeyLogFile};
@@ -42,13 +42,5 @@ impl ConnectionFlags {
             Some(log) => builder.key_log(Arc::new(log)),
             None => builder,
         })
-    }
-}
-
-/// A time limit, with or without its unit: `10`, `0.5s`.
-pub(crate) fn seconds(text: &str) -> Result<Duration, String> {
-    match text.trim_end_matches('s').parse() {
-        Ok(seconds @ 0.001..=86400.0) => Ok(Duration::from_secs_f64(seconds)),
-        _ => Err("a time limit is a number of seconds, above 0 and up to 86400".into()),
     }
 }

@@ -9,6 +9,7 @@ use kemlab_lab::results::Engine;
 use kemlab_lab::{Remote, RunOptions};
 
 use crate::failure::{Failure, Outcome};
+use crate::terminal;
 
 /// Which of the lab's settings a command takes.
 pub(crate) trait Choice {
@@ -17,7 +18,7 @@ pub(crate) trait Choice {
 
 /// A flag for each setting that `C` takes.
 #[derive(Debug)]
-pub(crate) struct Flags<C>(Vec<(&'static str, String)>, PhantomData<C>);
+pub(crate) struct Flags<C>(Vec<(&'static Setting, String)>, PhantomData<C>);
 
 fn chosen<C: Choice>() -> impl Iterator<Item = &'static Setting> {
     SETTINGS.iter().filter(|setting| C::takes(setting))
@@ -29,9 +30,15 @@ impl<C> Flags<C> {
         let pairs: Vec<_> = self
             .0
             .iter()
-            .map(|(name, value)| (*name, value.as_str()))
+            .map(|(setting, value)| (setting.name, value.as_str()))
             .collect();
-        Ok(Settings::of(&pairs)?)
+        let settings = Settings::of(&pairs)?;
+        for (setting, value) in &self.0 {
+            if let Some(doubt) = setting.doubt(value) {
+                terminal::note(&format!("--{}: {doubt}", setting.name));
+            }
+        }
+        Ok(settings)
     }
 }
 
@@ -71,7 +78,7 @@ impl<C: Choice> clap::FromArgMatches for Flags<C> {
                 .get_many::<String>(setting.name)
                 .into_iter()
                 .flatten()
-                .map(|value| (setting.name, value.clone()))
+                .map(move |value| (setting, value.clone()))
         };
         Ok(Self(chosen::<C>().flat_map(given).collect(), PhantomData))
     }
@@ -79,6 +86,15 @@ impl<C: Choice> clap::FromArgMatches for Flags<C> {
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
         Self::from_arg_matches(matches).map(|flags| *self = flags)
     }
+}
+
+/// An item of `--clients`. Clap splits the list first, so `1,024` comes here as `1` and `024`.
+pub(crate) fn clients(item: &str) -> Result<u16, &'static str> {
+    if item.len() == 3 && item.starts_with('0') {
+        return Err("a comma separates values: write 1024 for one value, or 1,24 for a list");
+    }
+    let count = item.parse().ok().filter(|count| (1..=8192).contains(count));
+    count.ok_or("the number of clients must be between 1 and 8192")
 }
 
 /// The settings of a handshake alone.

@@ -5,10 +5,11 @@ use std::{
 };
 
 use kemlab_https::{Error, Request, Response, Target};
+use kemlab_lab::experiment::parse_duration;
 use kemlab_pki::{Certificate, Identity, ServerName};
 use kemlab_tls::ClientConfig;
 
-use crate::connection_flags::{ConnectionFlags, seconds};
+use crate::connection_flags::ConnectionFlags;
 use crate::failure::{Failure, Outcome};
 use crate::{terminal, trust};
 
@@ -38,8 +39,8 @@ pub(crate) struct Args {
     /// In KEMTLS, hold the request back until the server is explicitly authenticated
     #[arg(long)]
     wait_explicit: bool,
-    /// The longest wait for the server
-    #[arg(long, value_name = "SECONDS", default_value = "30", value_parser = seconds)]
+    /// The longest wait for the server, in seconds or as in 500ms
+    #[arg(long, value_name = "TIME", default_value = "30", value_parser = parse_duration)]
     timeout: Duration,
 }
 

@@ -19,7 +19,7 @@ pub(crate) struct Args {
     #[arg(conflicts_with = "server")]
     experiment: Option<String>,
     /// How many clients run at once
-    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "128", value_parser = clap::value_parser!(u16).range(1..=8192))]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', default_value = "128", value_parser = crate::flags::clients)]
     clients: Vec<u16>,
     /// How long they go on starting requests, in seconds or as in 6min
     #[arg(long, value_name = "TIME", default_value = "10", value_parser = parse_duration)]

@@ -5,11 +5,12 @@ use std::{
 };
 
 use kemlab_https::{Event, Server};
+use kemlab_lab::experiment::parse_duration;
 use kemlab_pki::Identity;
 use kemlab_tls::ServerConfig;
 
 use crate::background_log::{self, Log};
-use crate::connection_flags::{ConnectionFlags, seconds};
+use crate::connection_flags::ConnectionFlags;
 use crate::failure::{Failure, Outcome};
 use crate::terminal;
 
@@ -30,8 +31,8 @@ pub(crate) struct Args {
     trust: Option<PathBuf>,
     #[command(flatten)]
     connection: ConnectionFlags,
-    /// Drop a client whose handshake takes longer
-    #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
+    /// Drop a client whose handshake takes longer, in seconds or as in 500ms
+    #[arg(long, value_name = "TIME", default_value = "10", value_parser = parse_duration)]
     handshake_timeout: Duration,
     /// Beyond this many, stalled handshakes make way for new clients
     #[arg(long, value_name = "N", default_value = "10000")]

@@ -19,7 +19,7 @@ pub(crate) struct Args {
     /// The algorithms, such as mlkem768 falcon512 p256_mldsa44
     #[arg(value_delimiter = ',')]
     algorithms: Vec<String>,
-    /// About how long to repeat each operation
+    /// About how long to repeat each operation, in seconds or as in 50ms
     #[arg(long, value_name = "TIME", default_value = "200ms", value_parser = parse_duration)]
     time: Duration,
     #[command(flatten)]

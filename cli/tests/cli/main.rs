@@ -13,6 +13,7 @@ mod manual;
 mod measuring;
 mod overwriting;
 mod report;
+mod values;
 mod vectors;
 
 use std::process::{Command, Output};

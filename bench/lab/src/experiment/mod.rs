@@ -3,6 +3,7 @@
 mod cell;
 mod draft;
 mod file;
+mod lists;
 mod settings;
 pub(crate) mod values;
 

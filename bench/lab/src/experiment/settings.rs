@@ -7,6 +7,7 @@ use kemlab_tls::CipherSuite;
 
 use super::cell::Cipher;
 use super::draft::Draft;
+use super::lists::{self, Takes};
 use super::values::{
     self, BYTES, MEGABITS, MILLISECONDS, PERCENT, PLAIN, SECONDS, number, quoted, whole, yes_or_no,
 };
@@ -158,23 +159,21 @@ impl Setting {
         if self.name == "label" {
             return Ok(vec![text.to_owned()]);
         }
-        let items: Vec<_> = text
-            .split(',')
-            .map(str::trim)
-            .filter(|item| !item.is_empty())
-            .collect();
-        // As a list, 1,000 would silently be 1 and 0.
-        if items.iter().skip(1).any(|item| item.starts_with("00")) {
-            return Err(format!(
-                "{} has a comma, which separates values: write numbers without one",
-                quoted(text)
-            ));
+        let check = |item: &str| (self.apply)(&mut Draft::default(), item);
+        lists::items(text, self.takes(), check)
+    }
+
+    /// A note for a value that is taken as a list, though its writer may have meant one number.
+    pub fn doubt(&self, text: &str) -> Option<String> {
+        lists::doubt(text, self.takes())
+    }
+
+    fn takes(&self) -> Takes {
+        match self.name {
+            "response" => Takes::Sizes,
+            _ if self.takes_list() => Takes::List,
+            _ => Takes::One,
         }
-        let mut scratch = Draft::default();
-        items
-            .into_iter()
-            .map(|item| (self.apply)(&mut scratch, item).map(|()| item.to_owned()))
-            .collect()
     }
 
     fn takes_list(&self) -> bool {

@@ -59,57 +59,63 @@ macro_rules! words {
 }
 pub(crate) use words;
 
-/// The units that a number may be typed with, in lower case, and what each is worth.
+/// The units that a number may be typed with.
 pub(super) struct Units {
+    /// The unit of a bare number, and of the result.
     name: &'static str,
+    /// What that unit is worth on the scale of `suffixes`.
+    bare: f64,
+    /// Each unit in lower case, and what it is worth.
     suffixes: &'static [(&'static str, f64)],
+    /// Endings that mean bytes, and that only their case tells from a unit of bits.
+    of_bytes: &'static [&'static str],
 }
 
 pub(super) const PLAIN: Units = Units {
     name: "",
+    bare: 1.0,
     suffixes: &[],
+    of_bytes: &[],
 };
-pub(super) const MILLISECONDS: Units = Units {
-    name: " ms",
-    suffixes: &[("ms", 1.0), ("s", 1e3), ("us", 1e-3), ("µs", 1e-3)],
-};
+#[rustfmt::skip]
+pub(super) const MILLISECONDS: Units = Units { name: " ms", suffixes: &[
+    ("us", 1e-3), ("µs", 1e-3), ("ms", 1.0), ("s", 1e3), ("m", 60e3), ("min", 60e3), ("h", 3600e3),
+], ..PLAIN };
 pub(super) const SECONDS: Units = Units {
     name: " s",
-    suffixes: &[
-        ("s", 1.0),
-        ("ms", 1e-3),
-        ("m", 60.0),
-        ("min", 60.0),
-        ("h", 3600.0),
-    ],
+    bare: 1e3,
+    ..MILLISECONDS
 };
 pub(super) const PERCENT: Units = Units {
     name: " %",
     suffixes: &[("%", 1.0)],
+    ..PLAIN
 };
 #[rustfmt::skip]
-pub(super) const MEGABITS: Units = Units { name: " Mbit/s", suffixes: &[
+pub(super) const MEGABITS: Units = Units { name: " Mbit/s", of_bytes: &["Bps", "B/s"], suffixes: &[
     ("kbit", 1e-3), ("kbit/s", 1e-3), ("kbps", 1e-3), ("k", 1e-3),
     ("mbit", 1.0), ("mbit/s", 1.0), ("mbps", 1.0), ("m", 1.0),
     ("gbit", 1e3), ("gbit/s", 1e3), ("gbps", 1e3), ("g", 1e3),
-] };
+], ..PLAIN };
 #[rustfmt::skip]
 pub(super) const BYTES: Units = Units { name: " bytes", suffixes: &[
     ("b", 1.0), ("k", 1e3), ("kb", 1e3), ("kib", 1024.0), ("m", 1e6), ("mb", 1e6), ("mib", 1_048_576.0),
-] };
+], ..PLAIN };
 
 pub(super) fn number(text: &str, units: &Units, range: RangeInclusive<f64>) -> Result<f64, String> {
-    if units.name == MEGABITS.name && (text.contains("Bps") || text.contains("B/s")) {
+    if units.of_bytes.iter().any(|ending| text.contains(ending)) {
         return Err(format!(
             "{} is in bytes; give a rate in bits, as in 80mbit",
             quoted(text)
         ));
     }
     let lower = text.trim().to_lowercase();
-    let scaled = |&(suffix, factor): &(&str, f64)| {
-        Some(lower.strip_suffix(suffix)?.trim_end().parse::<f64>().ok()? * factor)
+    let scaled = |&(suffix, worth): &(&str, f64)| {
+        let count: f64 = lower.strip_suffix(suffix)?.trim_end().parse().ok()?;
+        Some(count * worth / units.bare)
     };
-    let Some(value) = [("", 1.0)].iter().chain(units.suffixes).find_map(scaled) else {
+    let bare = lower.parse().ok();
+    let Some(value) = bare.or_else(|| units.suffixes.iter().find_map(scaled)) else {
         let known: Vec<_> = units.suffixes.iter().map(|&(suffix, _)| suffix).collect();
         let hint = if known.is_empty() {
             String::new()

@@ -4,6 +4,7 @@ mod causes;
 mod experiments;
 mod folders;
 mod handshakes;
+mod lists;
 mod omissions;
 mod papers;
 mod statistics;
