@@ -46,6 +46,20 @@ pub(super) fn available(name: &str) -> Option<String> {
         .find(|name| name.parse::<KeyAlg>().is_ok())
 }
 
+/// The text that a handshake's line gives `key`.
+fn value_in<'a>(line: &'a str, key: &str) -> Option<&'a str> {
+    let (_, rest) = line.split_once(&format!(" {key} = \""))?;
+    rest.split('"').next()
+}
+
+impl BuiltIn {
+    /// The labels of the handshakes that the file marks as too slow for a sample.
+    pub(super) fn slow_labels(&self) -> Vec<&str> {
+        let slow = self.text.lines().filter(|line| line.ends_with("# slow"));
+        slow.filter_map(|line| value_in(line, "label")).collect()
+    }
+}
+
 /// Finds a built-in experiment. Its handshakes stand one to a line, so a line that needs an
 /// algorithm which this build lacks becomes a comment.
 pub fn built_in(name: &str) -> Result<BuiltIn> {
@@ -66,10 +80,7 @@ pub fn built_in(name: &str) -> Result<BuiltIn> {
     for line in original.lines() {
         let (mut fitted, mut runs) = (line.to_owned(), true);
         for key in ALGORITHM_KEYS {
-            let Some(wanted) = line
-                .split_once(&format!(" {key} = \""))
-                .and_then(|(_, rest)| rest.split('"').next())
-            else {
+            let Some(wanted) = value_in(line, key) else {
                 continue;
             };
             match looked_up.entry(wanted).or_insert_with(|| available(wanted)) {
@@ -104,4 +115,21 @@ pub fn built_in(name: &str) -> Result<BuiltIn> {
         ));
     }
     Ok(BuiltIn { name, text, notes })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn wiggers_slowest_hash_based_handshakes_are_marked_above_level_1() {
+        let file = super::built_in("wiggers").unwrap();
+        let handles = [
+            "KSsSsSs",
+            "KSsXX",
+            "KSfSfSf-SfSf",
+            "KSsSsSs-SsSs",
+            "KSsXX-SsX",
+        ];
+        let labels = ["L3", "L5"].map(|level| handles.map(|handle| format!("{handle} {level}")));
+        assert_eq!(file.slow_labels(), labels.as_flattened());
+    }
 }

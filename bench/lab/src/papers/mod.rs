@@ -94,13 +94,6 @@ fn full_size(experiment: &str) -> &'static [(&'static str, &'static str)] {
     }
 }
 
-/// Whether a handshake takes too long for a sample: Wiggers' slowest hash-based ones above level 1.
-fn is_slow(label: &str) -> bool {
-    label.split_once(' ').is_some_and(|(handle, level)| {
-        (handle.starts_with("KSs") || handle.ends_with("-SfSf")) && level != "L1"
-    })
-}
-
 /// How much of a paper to run.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
@@ -131,16 +124,17 @@ impl Scope {
             &[]
         })?;
         let mut plan = Experiment::find(Some(experiment), &size.under(&self.flags))?.plan()?;
-        let all = plan.cells.len();
+        let (all, file) = (plan.cells.len(), built_in(experiment)?);
+        let slow = file.slow_labels();
         plan.cells.retain(|(cell, _)| match &self.only[..] {
-            [] => self.full || !is_slow(cell.handshake.label.as_deref().unwrap_or_default()),
+            [] => self.full || !slow.iter().any(|label| is_called(cell, label)),
             only => only.iter().any(|name| is_called(cell, name)),
         });
         if self.only.is_empty() && plan.cells.len() < all {
-            plan.notes.push(
-                "this sample has KSsSsSs, KSsXX and mutual KSfSfSf at level 1 only; --full or --only runs the rest"
-                    .into(),
-            );
+            plan.notes.push(format!(
+                "this sample leaves out the slow handshakes, which --full or --only runs: {}",
+                slow.join(", ")
+            ));
         }
         Ok(plan)
     }
