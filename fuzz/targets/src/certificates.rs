@@ -94,10 +94,7 @@ fn read_fields(certificate: &Certificate) {
         Ok(text) => text.lines().for_each(assert_printable),
         Err(error) => assert_printable(error),
     }
-    _ = (
-        certificate.is_self_signed(),
-        certificate.signature_schemes(),
-    );
+    _ = certificate.signature_schemes();
     if let Ok(key) = certificate.public_key() {
         _ = key.encapsulate();
         // Hybrids and RSA take a signature apart before they check it.

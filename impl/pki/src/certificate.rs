@@ -71,13 +71,6 @@ impl Certificate {
         })
     }
 
-    /// Whether it is a root: issued under its own name, by its own key. A certificate for a CA's
-    /// next key, signed with its last, is none. Where this build cannot check the signature, it
-    /// counts as a root unless its key identifiers say otherwise.
-    pub fn is_self_signed(&self) -> bool {
-        self.parse().is_ok_and(|parsed| parsed.is_self_signed())
-    }
-
     /// Reads the fields. It fails for a key that this build lacks; [`Self::describe`] does not.
     pub fn info(&self) -> Result<CertificateInfo, Invalid> {
         let parsed = self.parse()?;

@@ -148,6 +148,9 @@ impl<'a> Parsed<'a> {
         self.subject == self.issuer
     }
 
+    /// Whether it is a root: issued under its own name, by its own key. A certificate for a CA's
+    /// next key, signed with its last, is none. Where this build cannot check the signature, it
+    /// counts as a root unless its key identifiers say otherwise.
     pub(crate) fn is_self_signed(&self) -> bool {
         use kemlab_crypto::Error::UnsupportedAlgorithm;
         self.is_self_issued()

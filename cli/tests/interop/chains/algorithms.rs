@@ -8,7 +8,7 @@ use kemlab_pki::{Certificate, Contents, Identity, Output};
 use super::{
     HOST, Verdict, Verifiers, assert_ends, connect,
     draft::{Draft, oid, sequence, tlv},
-    openssls, write,
+    is_root, openssls, write,
 };
 use crate::support::{Folder, KEMLAB, require};
 
@@ -208,7 +208,7 @@ fn an_unsupported_key_is_named_in_validation_in_loading_and_by_inspect() {
             "ECDSA with SHA-256",
             "valid      2",
         ]);
-        assert!(certify(&folder, "ca", "ca", "").is_self_signed());
+        assert!(is_root(&certify(&folder, "ca", "ca", "")));
     }
 }
 

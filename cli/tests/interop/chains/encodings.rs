@@ -6,7 +6,7 @@ use kemlab_pki::{Certificate, Identity, Output, Template};
 use super::{
     HOST, Verifiers, assert_ends, connect,
     draft::{Draft, NULL, PRINTABLE, UTF8, name, name_with, oid, path, sequence, spki, tlv},
-    write,
+    is_root, write,
 };
 use crate::support::Folder;
 
@@ -178,7 +178,7 @@ fn a_rollover_certificate_is_sent_in_its_place_and_a_root_is_not() {
     drafts[2].issuer = Some(printable("CN=root"));
     drafts[3].issuer = Some(printable("CN=CA"));
     let (path, folder) = (path(&drafts), Folder::new());
-    let roots: Vec<_> = path.iter().map(Certificate::is_self_signed).collect();
+    let roots: Vec<_> = path.iter().map(is_root).collect();
     assert_eq!(roots, [true, false, false, false, false, false]);
     Verifiers::new().assert_both("rollovers", &path, Ok(()));
 
@@ -246,6 +246,6 @@ fn an_unsupported_signature_is_named_and_leaves_a_root_a_root() {
         Verifiers::assert_ours(id, &path(&[root(), Draft::leaf("CN=a")]), Ok(()));
         let rollover = path(&[root(), root(), Draft::leaf("CN=a")]);
         Verifiers::assert_ours(id, &rollover, Err(named));
-        assert!(rollover[0].is_self_signed() && !rollover[1].is_self_signed());
+        assert!(is_root(&rollover[0]) && !is_root(&rollover[1]));
     }
 }

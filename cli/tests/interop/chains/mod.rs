@@ -35,6 +35,15 @@ fn write(folder: &Folder, name: &str, certificates: &[Certificate]) {
     fs::write(folder.path(name), pem).unwrap();
 }
 
+/// Whether kemlab takes it for a root, which it leaves out of a chain that it loads.
+fn is_root(certificate: &Certificate) -> bool {
+    assert!(certificate.describe().is_ok());
+    let drafts = [draft::Draft::ca("CN=Other"), draft::Draft::leaf("CN=other")];
+    let (leaf, folder) = (draft::path(&drafts).remove(1), Folder::new());
+    write(&folder, "both.pem", &[leaf.clone(), certificate.clone()]);
+    Certificate::load_chain(folder.path("both.pem")).unwrap() == [leaf]
+}
+
 /// Runs `client` with `flags` against `server` with `server_flags`.
 fn connect(folder: &Folder, server_flags: &str, flags: &str) -> Ended {
     let (_server, address) = folder.serve(server_flags);
