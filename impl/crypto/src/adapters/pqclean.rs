@@ -76,23 +76,32 @@ pub(crate) struct PqKem<P, S, C, X> {
     pub(crate) is_well_formed: fn(&[u8]) -> bool,
 }
 
-/// A key with the operation that it is for.
-struct Key<K, F> {
-    key: Box<K>,
-    public: Vec<u8>,
+/// A public key with the operation that it is for.
+struct Public<P, F> {
+    key: Box<P>,
     operation: F,
-    is_well_formed: fn(&[u8]) -> bool,
 }
 
-impl<K, F> Key<K, F> {
-    fn new(key: K, public: &[u8], operation: F) -> Self {
+/// A secret key with its public key, and the operation that it is for.
+struct Private<S, F> {
+    key: Box<S>,
+    public: Vec<u8>,
+    operation: F,
+}
+
+impl<S, F> Private<S, F> {
+    fn new(key: S, public: &[u8], operation: F) -> Self {
         Self {
             key: Box::new(key),
             public: public.into(),
             operation,
-            is_well_formed: |_| true,
         }
     }
+}
+
+struct Decapsulation<S, C, X> {
+    is_well_formed: fn(&[u8]) -> bool,
+    run: fn(&C, &S) -> X,
 }
 
 trait Shared: Copy + Send + Sync + 'static {}
@@ -100,11 +109,12 @@ trait Shared: Copy + Send + Sync + 'static {}
 impl<T: Copy + Send + Sync + 'static> Shared for T {}
 
 impl<P, S, C, X> PqKem<P, S, C, X> {
-    fn private(&self, key: S, public: &[u8]) -> Key<S, fn(&C, &S) -> X> {
-        Key {
+    fn private(&self, key: S, public: &[u8]) -> Private<S, Decapsulation<S, C, X>> {
+        let operation = Decapsulation {
             is_well_formed: self.is_well_formed,
-            ..Key::new(key, public, self.decapsulate)
-        }
+            run: self.decapsulate,
+        };
+        Private::new(key, public, operation)
     }
 }
 
@@ -152,16 +162,15 @@ where
             let key = P::from_bytes(key)
                 .ok()
                 .filter(|_| (self.is_well_formed)(key));
-            Ok(Box::new(Key::new(
-                key.ok_or(MALFORMED_PUBLIC_KEY)?,
-                &[],
-                self.encapsulate,
-            )) as _)
+            Ok(Box::new(Public {
+                key: Box::new(key.ok_or(MALFORMED_PUBLIC_KEY)?),
+                operation: self.encapsulate,
+            }) as _)
         })
     }
 }
 
-impl<P: Shared, C: k::Ciphertext, X: k::SharedSecret> Encapsulator for Key<P, fn(&P) -> (X, C)> {
+impl<P: Shared, C: k::Ciphertext, X: k::SharedSecret> Encapsulator for Public<P, fn(&P) -> (X, C)> {
     fn encapsulate(&self, out: &mut Vec<u8>) -> Result<SharedSecret, Error> {
         let (secret, ciphertext) = (self.operation)(&self.key);
         out.extend_from_slice(ciphertext.as_bytes());
@@ -170,7 +179,7 @@ impl<P: Shared, C: k::Ciphertext, X: k::SharedSecret> Encapsulator for Key<P, fn
 }
 
 impl<S: k::SecretKey + Shared, C: k::Ciphertext + Shared, X: k::SharedSecret> Decapsulator
-    for Key<S, fn(&C, &S) -> X>
+    for Private<S, Decapsulation<S, C, X>>
 {
     fn public_key(&self) -> &[u8] {
         &self.public
@@ -183,9 +192,9 @@ impl<S: k::SecretKey + Shared, C: k::Ciphertext + Shared, X: k::SharedSecret> De
     fn decapsulate(&self, bytes: &[u8]) -> Result<SharedSecret, Error> {
         let ciphertext = C::from_bytes(bytes)
             .ok()
-            .filter(|_| (self.is_well_formed)(bytes));
+            .filter(|_| (self.operation.is_well_formed)(bytes));
         Ok(SharedSecret::new(
-            (self.operation)(&ciphertext.ok_or(Error::BadCiphertext)?, &self.key).as_bytes(),
+            (self.operation.run)(&ciphertext.ok_or(Error::BadCiphertext)?, &self.key).as_bytes(),
         ))
     }
 }
@@ -217,13 +226,13 @@ impl<P: s::PublicKey + Shared, S: s::SecretKey + Shared, D: s::DetachedSignature
 
     fn generate(&self) -> Result<Box<dyn Signer>, Error> {
         let (public, key) = (self.keypair)();
-        Ok(Box::new(Key::new(key, public.as_bytes(), self.sign)))
+        Ok(Box::new(Private::new(key, public.as_bytes(), self.sign)))
     }
 
     fn load_private(&self, der: &[u8]) -> Result<Box<dyn Signer>, Error> {
         let (key, public) = unwrap_pair(der)?;
         check_length("public key", public, self.public_key_len)?;
-        Ok(Box::new(Key::new(
+        Ok(Box::new(Private::new(
             S::from_bytes(key).map_err(|_| MALFORMED_KEY)?,
             public,
             self.sign,
@@ -231,15 +240,14 @@ impl<P: s::PublicKey + Shared, S: s::SecretKey + Shared, D: s::DetachedSignature
     }
 
     fn load_public(&self, key: &[u8]) -> Result<Box<dyn Verifier>, Error> {
-        Ok(Box::new(Key::new(
-            P::from_bytes(key).map_err(|_| MALFORMED_PUBLIC_KEY)?,
-            &[],
-            self.verify,
-        )))
+        Ok(Box::new(Public {
+            key: Box::new(P::from_bytes(key).map_err(|_| MALFORMED_PUBLIC_KEY)?),
+            operation: self.verify,
+        }))
     }
 }
 
-impl<S: s::SecretKey + Shared, D: s::DetachedSignature> Signer for Key<S, fn(&[u8], &S) -> D> {
+impl<S: s::SecretKey + Shared, D: s::DetachedSignature> Signer for Private<S, fn(&[u8], &S) -> D> {
     fn public_key(&self) -> &[u8] {
         &self.public
     }
@@ -253,7 +261,7 @@ impl<S: s::SecretKey + Shared, D: s::DetachedSignature> Signer for Key<S, fn(&[u
     }
 }
 
-impl<P: Shared, D: s::DetachedSignature> Verifier for Key<P, Verify<P, D>> {
+impl<P: Shared, D: s::DetachedSignature> Verifier for Public<P, Verify<P, D>> {
     fn verify(&self, _: Variant, message: &[u8], signature: &[u8]) -> Result<(), Error> {
         verdict(
             D::from_bytes(signature)
