@@ -32,7 +32,10 @@ fn as_one_number(text: &str) -> Option<String> {
 /// of two, such as 64,512, are a usual list.
 fn is_whole_kib(number: &str, items: &[&str]) -> bool {
     let is_power = |item: &&str| item.parse().is_ok_and(u64::is_power_of_two);
-    number.parse().is_ok_and(|bytes: u64| bytes % 1024 == 0) && !items.iter().all(is_power)
+    number
+        .parse()
+        .is_ok_and(|bytes: u64| bytes.is_multiple_of(1024))
+        && !items.iter().all(is_power)
 }
 
 /// How to write each of the two things that `text` may mean.
