@@ -35,7 +35,7 @@ mod platform;
 
 use std::{fmt, time::Duration};
 
-pub use capture::{Packet, write_pcap};
+pub use capture::{Packet, PcapWriter, write_pcap};
 pub use cpu::CpuWait;
 pub use headroom::Headroom;
 pub use network::{Congestion, Limit, LossUnit, Network, Side, Tcp};

@@ -1,5 +1,8 @@
 //! The `kemlab` command, run as a user runs it.
 
+#[cfg(target_os = "linux")]
+mod captures;
+mod caveats;
 mod comparisons;
 mod compat;
 #[path = "../host/mod.rs"]
@@ -9,7 +12,9 @@ mod load;
 #[cfg(unix)]
 mod manual;
 mod measuring;
+mod overwriting;
 mod report;
+mod values;
 mod vectors;
 
 use std::process::{Command, Output};

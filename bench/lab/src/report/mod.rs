@@ -58,7 +58,7 @@ fn section(results: &Results, number: usize, report: &mut Report) -> Result<Mark
             "Engine: " (results.engine) ". " (results.host) "; kemlab " (results.host.kemlab) ". Seed " (settings.seed)
             ", timeout " (settings.timeout_s) " s, tcp_syn_linear_timeouts " (settings.syn_linear_timeouts) "."
         }
-        @for warning in results.warnings() { p.warning { "Warning: " (warning) "." } }
+        @for warning in papers::caveats(results) { p.warning { "Warning: " (warning) "." } }
         (table(&tables::cells(&summaries)))
         p {
             "Each difference is from the row under “vs row”, which has the same network and reply and is "

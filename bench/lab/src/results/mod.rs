@@ -5,6 +5,8 @@ mod comparison;
 mod folder;
 mod merge;
 mod opening;
+mod overwrite;
+mod ranges;
 mod summary;
 
 use std::collections::HashMap;
@@ -17,12 +19,13 @@ pub(crate) use folder::Folder;
 pub use merge::load;
 pub use opening::OpenedWindow;
 pub(crate) use opening::Openings;
+pub use overwrite::refuse_overwrite;
 pub use summary::CellSummary;
 pub(crate) use summary::tolerance_ms;
 
 use crate::Host;
 use crate::experiment::values::words;
-use crate::experiment::{Cell, RunSettings, Shard};
+use crate::experiment::{Cell, RunSettings};
 use crate::handshake::Profile;
 use crate::stats::{self, Distribution};
 
@@ -234,8 +237,6 @@ pub struct Results {
     pub baseline: Option<Baseline>,
     /// Packets that the link dropped though its loss pattern did not say so.
     pub stray_drops: u64,
-    /// The parts of the grid that these are; none if it was run whole.
-    pub(crate) shards: Vec<Shard>,
-    /// How many cells were read from a folder that has no sample of them.
-    pub(crate) empty_cells: usize,
+    /// What the folders that these were read from lack, and what was left out of them.
+    pub(crate) omissions: Vec<String>,
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{
     CellResult, Engine, FORMAT_VERSION, OpenedWindow, Openings, Outcome, Results, Sample, Timer,
 };
-use crate::experiment::{Cell, Shard};
+use crate::experiment::Cell;
 use crate::stats::{Difference, Distribution, Summary};
 use crate::table::figure;
 
@@ -170,14 +170,8 @@ impl Results {
                 "{unfinished} cells do not have all their samples yet"
             ));
         }
-        if self.empty_cells > 0 {
-            warnings.push(format!(
-                "{} cells have no samples, and are not shown",
-                self.empty_cells
-            ));
-        }
-        warnings.extend(Shard::missing(&self.shards));
         warnings.extend(self.comparison_warnings());
+        warnings.extend_from_slice(&self.omissions);
         warnings
     }
 

@@ -1,9 +1,12 @@
 //! The lab through its library interface.
 
+mod causes;
 mod comparisons;
 mod experiments;
 mod folders;
 mod handshakes;
+mod lists;
+mod omissions;
 mod papers;
 mod plots;
 mod statistics;
