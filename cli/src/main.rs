@@ -3,6 +3,7 @@
 mod background_log;
 mod commands;
 mod connection_flags;
+mod doubts;
 mod failure;
 mod flags;
 mod output;

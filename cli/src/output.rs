@@ -68,6 +68,10 @@ fn flatten(name: &str, value: &Value, fields: &mut Vec<(String, String)>) {
             .iter()
             .zip(ends)
             .for_each(|(key, end)| inner(key, end)),
+        Value::Array(sentences) if name == "model_doubts" => {
+            let sentences = Vec::from_iter(sentences.iter().filter_map(Value::as_str));
+            fields.push((name.into(), sentences.join("; ")))
+        }
         // Other lists have no place in one line.
         Value::Array(_) => {}
         Value::Null => fields.push((name.into(), String::new())),

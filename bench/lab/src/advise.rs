@@ -6,7 +6,7 @@ use kemlab_crypto::{KemAlg, KeyAlg, SigAlg, Status};
 use serde::Serialize;
 
 use crate::experiment::{Cell, Experiment, Protocol, Settings};
-use crate::results::{CellResult, Engine, Openings, Results, Timer};
+use crate::results::{CellResult, Engine, ModelDoubt, Openings, Results, Timer};
 use crate::stats::Summary;
 use crate::table::figure;
 use crate::{Error, Lab, Result, RunOptions};
@@ -53,6 +53,8 @@ pub struct Advice {
     pub samples_to_settle_p95: Option<usize>,
     /// Why it stands where it does.
     pub reason: String,
+    /// Why the model may be off for this candidate.
+    pub model_doubts: Vec<ModelDoubt>,
 }
 
 fn family(name: &str) -> String {
@@ -158,13 +160,6 @@ fn candidates(needs: &Needs) -> Result<String> {
     Ok(text)
 }
 
-/// Slow start doubles the window in each round trip, until the largest flight is through.
-fn added_round_trips(result: &CellResult) -> u32 {
-    let window = result.cell.conditions.network().tcp.window_bytes();
-    let windows = result.profile.largest_flight().div_ceil(window);
-    windows.max(1).ilog2()
-}
-
 /// What the window that a handshake opens for the reply has to do with the place `at` in `ranking`,
 /// which holds the cells' indices, best first.
 fn window_reason(openings: &Openings<'_>, ranking: &[usize], at: usize) -> Option<String> {
@@ -196,18 +191,21 @@ fn reason(result: &CellResult, best: &CellResult, of_window: Option<String>) -> 
             result.samples.len()
         ));
     }
-    match result.over_window() {
-        0 if std::ptr::eq(result, best) => {
-            reasons.push("every flight fits the initial window".into())
-        }
-        0 => {}
-        over => reasons.push(format!(
-            "a flight is {over} B over the initial window, which adds {}",
-            match added_round_trips(result) {
-                1 => "a round trip".into(),
-                count => format!("{count} round trips"),
-            }
+    let tightest = result.tightest();
+    let (over, limit) = (tightest.over(), tightest.limit);
+    let cost = match result.added_round_trips() {
+        Some(0) | None => None,
+        Some(1) => Some("a round trip".into()),
+        Some(count) => Some(format!("{count} round trips")),
+    };
+    match cost {
+        Some(cost) if over > 0 => reasons.push(format!(
+            "a flight is {over} B over the {limit}, which adds {cost}"
         )),
+        _ if over == 0 && std::ptr::eq(result, best) => {
+            reasons.push(format!("every flight fits the {limit}"))
+        }
+        _ => {}
     }
     reasons.extend(of_window);
     if result.profile.flights.len() > best.profile.flights.len() {
@@ -272,6 +270,7 @@ fn rank(results: &Results) -> Vec<Advice> {
             client_received_ms: summaries[at],
             samples_to_settle_p95: times(at).samples_to_settle_p95(),
             reason: reason(result, best, window_reason(&openings, &ranking, place)),
+            model_doubts: results.model_doubts(result),
         }
     };
     ranking.iter().enumerate().map(advice).collect()

@@ -2,6 +2,7 @@ use kemlab_lab::advise::{Advice, Needs};
 use kemlab_lab::experiment::{Group, Setting};
 use kemlab_lab::table::{Table, figure, p95_interval, unsettled};
 
+use crate::doubts::Doubts;
 use crate::failure::Outcome;
 use crate::flags::{Choice, Flags};
 use crate::output::{HANDSHAKE_HEADINGS, Output, handshake_columns, render};
@@ -61,8 +62,10 @@ fn text(ranking: &[Advice]) -> String {
         ">mean\nms",
         ">p95\nms",
         ">its 95 %\ninterval",
+        "doubt",
         "why",
     ];
+    let doubts = Doubts::of(ranking.iter().map(|advice| &advice.model_doubts));
     let mut table = Table::new(
         network,
         &[&[">"][..], &HANDSHAKE_HEADINGS, &figures].concat(),
@@ -77,11 +80,14 @@ fn text(ranking: &[Advice]) -> String {
                     figure(advice.client_received_ms.mean),
                     figure(advice.client_received_ms.p95),
                     p95_interval(&advice.client_received_ms),
+                    doubts.marks(&advice.model_doubts),
                     advice.reason.clone(),
                 ]),
         );
     }
     render(&table.trimmed())
-        + "\nTimes are from connect until the reply is in. Engine: model, with this machine's CPU times.\n"
+        + "\n"
+        + &doubts.legend()
+        + "Times are from connect until the reply is in. Engine: model, with this machine's CPU times.\n"
         + &unsettled(ranking.iter().filter_map(|it| it.samples_to_settle_p95))
 }

@@ -5,8 +5,11 @@ mod captures;
 mod caveats;
 mod comparisons;
 mod compat;
+mod doubts;
 #[path = "../host/mod.rs"]
 mod host;
+#[cfg(target_os = "linux")]
+mod limits;
 mod link;
 mod load;
 #[cfg(unix)]

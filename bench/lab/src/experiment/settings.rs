@@ -172,7 +172,7 @@ impl Setting {
 
     fn takes(&self) -> Takes {
         match self.name {
-            "response" => Takes::Sizes,
+            "response" | "receive-window" => Takes::Sizes,
             _ if self.takes_list() => Takes::List,
             _ => Takes::One,
         }

@@ -54,7 +54,12 @@ fn time_against_bytes(network: &str, cells: &[&CellResult]) -> Result<Plot> {
         dots: members.iter().map(dot).collect(),
         ..Series::default()
     };
-    let window = cells[0].cell.conditions.network().tcp.window_bytes() as f64 / 1e3;
+    let passages = cells.iter().map(|result| result.tightest());
+    let largest = passages.fold(
+        cells[0].tightest(),
+        |a, b| if b.bytes > a.bytes { b } else { a },
+    );
+    let window = largest.window as f64 / 1e3;
     let top = cells
         .iter()
         .map(|result| dot(result).1)
@@ -69,7 +74,7 @@ fn time_against_bytes(network: &str, cells: &[&CellResult]) -> Result<Plot> {
             .into_iter()
             .map(series)
             .collect(),
-        guide: Some(([(window, 0.0), (window, top)], "initial window".into())),
+        guide: Some(([(window, 0.0), (window, top)], largest.limit.to_string())),
         ..Plane::default()
     };
     Ok(Plot {

@@ -22,6 +22,7 @@ pub(super) fn cells(summaries: &[CellSummary]) -> Table {
         ">p95, ms",
         ">its 95 % interval",
         ">samples to settle it",
+        "the model may be off, as",
     ];
     let mut table = Table::new("Median times from connect", &headings);
     for (summary, row) in summaries.iter().zip(1..) {
@@ -52,6 +53,7 @@ pub(super) fn cells(summaries: &[CellSummary]) -> Table {
                 figure(received.p95),
                 table::p95_interval(&received),
                 number(summary.samples_to_settle_p95),
+                Vec::from_iter(summary.model_doubts.iter().map(ToString::to_string)).join("; "),
             ]),
         );
     }

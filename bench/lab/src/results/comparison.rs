@@ -16,13 +16,17 @@ impl Conditions {
     pub fn without_windows(&self) -> Self {
         Self {
             initial_window: Self::default().initial_window,
+            receive_window: None,
             ..*self
         }
     }
 
     /// What [`Self::without_windows`] leaves out, for a table's column.
     pub fn windows(&self) -> String {
-        self.initial_window.to_string()
+        match self.receive_window {
+            Some(bytes) => format!("{}, {bytes} B", self.initial_window),
+            None => self.initial_window.to_string(),
+        }
     }
 }
 

@@ -171,14 +171,23 @@ pub(super) fn mismatch(a: &Results, b: &Results) -> Option<String> {
     // A scheduler may grant other cores of the same machine from one job to the next.
     let machine = |host: &Host| Host {
         cores: 0,
+        kernel_settings: Default::default(),
         ..host.clone()
     };
+    // A folder need not have recorded any.
+    let mut settings = a.host.kernel_settings.iter();
+    let other_setting = settings.find(|&(name, value)| {
+        let theirs = b.host.kernel_settings.get(name);
+        theirs.is_some_and(|theirs| theirs != value)
+    });
     if a.engine != b.engine {
         Some(format!("its engine is the {}", a.engine))
     } else if a.engine == Engine::Remote && a.name != b.name {
         Some(format!("its server is {}", a.name))
     } else if a.settings != b.settings {
         Some("its seed, timeout or SYN timeouts differ".into())
+    } else if let Some((name, value)) = other_setting {
+        Some(format!("its kernel had {name} at {value}"))
     } else {
         (machine(&a.host) != machine(&b.host))
             .then(|| format!("it is from kemlab {} on {}", a.host.kemlab, a.host))

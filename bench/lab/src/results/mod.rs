@@ -2,12 +2,14 @@
 
 mod baseline;
 mod comparison;
+mod doubts;
 mod folder;
 mod merge;
 mod opening;
 mod overwrite;
 mod ranges;
 mod summary;
+mod windows;
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -15,6 +17,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 pub use baseline::Baseline;
+pub use doubts::ModelDoubt;
 pub(crate) use folder::Folder;
 pub use merge::load;
 pub use opening::OpenedWindow;
@@ -192,13 +195,6 @@ impl CellResult {
             .filter_map(time)
             .filter_map(less)
             .collect()
-    }
-
-    /// The bytes by which the handshake's largest flight is over TCP's initial window.
-    pub(crate) fn over_window(&self) -> usize {
-        self.profile
-            .largest_flight()
-            .saturating_sub(self.cell.conditions.network().tcp.window_bytes())
     }
 
     pub(crate) fn is_dead(&self) -> bool {

@@ -17,6 +17,11 @@ pub(super) fn of_cell(cell: &Cell, profile: &Profile, settings: &RunSettings) ->
         ("loss_burst", network.loss_burst, 1.0..=1e3),
         ("share", network.share.into(), 1.0..=1e3),
         ("initial_window", network.initial_window.into(), 1.0..=1e3),
+        (
+            "receive_window",
+            network.receive_window.map_or(1024.0, f64::from),
+            1024.0..=16e6,
+        ),
         ("mtu", network.mtu.into(), 576.0..=65_535.0),
         ("client_cpu_ms", profile.client_cpu_ms, 0.0..=1e9),
         ("server_cpu_ms", server_cpu_ms, 0.0..=1e9),

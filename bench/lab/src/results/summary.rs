@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::{
-    CellResult, Engine, FORMAT_VERSION, OpenedWindow, Openings, Outcome, Results, Sample, Timer,
+    CellResult, Engine, FORMAT_VERSION, ModelDoubt, OpenedWindow, Openings, Outcome, Results,
+    Sample, Timer,
 };
 use crate::experiment::Cell;
 use crate::stats::{Difference, Distribution, Summary};
@@ -41,6 +42,7 @@ pub struct CellSummary {
     pub opened_window: Option<OpenedWindow>,
     /// Of `client_received_ms`.
     pub samples_to_settle_p95: Option<usize>,
+    pub model_doubts: Vec<ModelDoubt>,
 }
 
 impl CellResult {
@@ -102,6 +104,7 @@ impl Results {
             baseline_cell: None,
             opened_window: None,
             samples_to_settle_p95: received.samples_to_settle_p95(),
+            model_doubts: self.model_doubts(result),
         }
     }
 
@@ -170,6 +173,8 @@ impl Results {
                 "{unfinished} cells do not have all their samples yet"
             ));
         }
+        warnings.extend(self.doubt_warnings());
+        warnings.extend(self.window_warnings());
         warnings.extend(self.comparison_warnings());
         warnings.extend_from_slice(&self.omissions);
         warnings

@@ -3,6 +3,7 @@
 mod causes;
 mod comparisons;
 mod experiments;
+mod far;
 mod folders;
 mod handshakes;
 mod lists;
@@ -11,6 +12,7 @@ mod papers;
 mod plots;
 mod statistics;
 mod survey;
+mod windows;
 
 use std::io::Write;
 

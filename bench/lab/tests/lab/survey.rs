@@ -1,16 +1,12 @@
 //! The model against the link, on cells drawn at random from the whole range of the flags.
 
 use kemlab_lab::experiment::Cell;
-use kemlab_lab::results::{CellResult, Timer};
+use kemlab_lab::results::{CellResult, ModelDoubt, Timer};
 use kemlab_lab::stats::{Distribution, Interval};
 use kemlab_link::derive_seed;
 use statrs::statistics::Statistics;
 
 use super::*;
-
-/// The most packets a second that the relay is asked to carry for long. It is a round figure, a
-/// third of what it carries on a small virtual machine.
-const RELAY_RATE: f64 = 30_000.0;
 
 struct Dice(u64);
 
@@ -37,8 +33,36 @@ struct Survey {
     least_rtt: f64,
     longest: f64,
     largest_reply: f64,
-    /// Of a cell without loss, and of one with it.
+    /// Of a steady cell, and of one whose samples differ by chance.
     samples: [u32; 2],
+    /// Whether each cell has one of the rarer flags too.
+    rarer_flags: bool,
+}
+
+fn is_steady(cell: &Cell) -> bool {
+    let it = cell.conditions;
+    it.loss_percent == 0.0 && it.jitter_ms == 0.0 && it.share == 1
+}
+
+fn rarer_flag(dice: &mut Dice, rtt: f64, lossy: bool) -> String {
+    let names = [
+        "jitter",
+        "receive-window",
+        "share",
+        "loss-unit",
+        "loss-burst",
+    ];
+    match dice.pick(&names[..if lossy { 5 } else { 3 }]) {
+        "jitter" => format!("jitter={:.3}", rtt * dice.between(0.01, 0.5)),
+        "receive-window" => format!("receive-window={:.0}", dice.between(1024.0, 16e6)),
+        "share" => format!(
+            "share={:.0} start={}",
+            dice.between(4.0, 40.0),
+            dice.pick(&["spread", "together"])
+        ),
+        "loss-unit" => "loss-unit=flight".into(),
+        _ => format!("loss-burst={:.1}", dice.between(1.0, 10.0)),
+    }
 }
 
 impl Survey {
@@ -58,8 +82,8 @@ impl Survey {
             &signatures[..4]
         });
         let resume = protocol == "tls13" && dice.uniform() < 0.25;
-        let lossy = dice.uniform() < 0.5;
-        [
+        let (lossy, rtt) = (dice.uniform() < 0.5, dice.between(self.least_rtt, 4000.0));
+        let mut flags = vec![
             format!(
                 "protocol={protocol} leaf={leaf} ca={}",
                 dice.pick(&signatures)
@@ -71,7 +95,7 @@ impl Survey {
             format!("client-leaf={}", dice.pick(&["none", "none", leaf])),
             format!("resume={}", if resume { "yes" } else { "no" }),
             format!("response={:.0}", dice.between(1.0, self.largest_reply)),
-            format!("rtt={:.1}", dice.between(self.least_rtt, 4000.0)),
+            format!("rtt={rtt:.1}"),
             format!("rate={:.3}", dice.between(0.01, 1000.0)),
             format!("mtu={:.0}", dice.between(576.0, 9000.0)),
             format!("initial-window={:.0}", dice.between(1.0, 200.0)),
@@ -83,25 +107,24 @@ impl Survey {
                 "loss={:.2}",
                 if lossy { dice.between(0.1, 10.0) } else { 0.0 }
             ),
-            format!(
-                "samples={} seed={}",
-                self.samples[usize::from(lossy)],
-                self.seed
-            ),
-        ]
-        .join(" ")
+        ];
+        flags.extend(self.rarer_flags.then(|| rarer_flag(dice, rtt, lossy)));
+        let is_steady = is_steady(&plan(&flags.join(" ")).cells[0].0);
+        let samples = self.samples[usize::from(!is_steady)];
+        format!("{} samples={samples} seed={}", flags.join(" "), self.seed)
     }
 
     /// Draws until there are enough cells that the link can run, and gives the model's results.
-    fn model(&self, lab: &mut Lab<'_>) -> Vec<(String, CellResult)> {
+    fn model(&self, lab: &mut Lab<'_>) -> Vec<(String, Results)> {
         let (mut dice, mut cells) = (Dice(self.seed), Vec::new());
         while cells.len() < self.cells {
             let flags = self.draw(&mut dice);
             let plan = plan(&format!("{flags} timeout={}", self.longest));
             let run = lab.prepare(&plan, &on(Engine::Model)).unwrap();
-            let result = run.execute().unwrap().cells.remove(0);
-            if result.failures() == 0 && !outruns_the_relay(&result) {
-                cells.push((flags, result));
+            let results = run.execute().unwrap();
+            let summary = &results.summaries()[0];
+            if summary.failures == 0 && !summary.model_doubts.contains(&ModelDoubt::PacketRate) {
+                cells.push((flags, results));
             }
         }
         cells
@@ -112,12 +135,7 @@ impl Survey {
         let mut lab = lab();
         let modelled = self.model(&mut lab);
         let mut all = plan(&format!("seed={}", self.seed));
-        let samples = |cell: &Cell| self.samples[usize::from(cell.conditions.loss_percent > 0.0)];
-        all.cells = Vec::from_iter(
-            modelled
-                .iter()
-                .map(|(_, it)| (it.cell.clone(), samples(&it.cell))),
-        );
+        all.cells = Vec::from_iter(modelled.iter().flat_map(|(flags, _)| plan(flags).cells));
         let run = lab.prepare(&all, &on(Engine::Link)).unwrap();
         println!(
             "{} cells, about {:.0?} on the link",
@@ -127,9 +145,15 @@ impl Survey {
         let measured = run.execute().unwrap();
 
         let mut verdicts = Vec::new();
-        for ((flags, model), link) in modelled.iter().zip(&measured.cells) {
+        for (flags, model) in &modelled {
+            let (doubts, model) = (model.summaries().remove(0).model_doubts, &model.cells[0]);
+            let Some(link) = measured.cells.iter().find(|it| it.cell == model.cell) else {
+                println!("The link cannot run\t--{}", flags.replace(' ', " --"));
+                continue;
+            };
             let (verdict, figures) = compare(link, model);
-            println!("{verdict:?}\t{figures}\t--{}", flags.replace(' ', " --"));
+            let flags = flags.replace(' ', " --");
+            println!("{verdict:?}\t{figures}\t{doubts:?}\t--{flags}");
             verdicts.push(verdict);
         }
         let count = |verdict| verdicts.iter().filter(|&&it| it == verdict).count();
@@ -143,18 +167,6 @@ impl Survey {
             .for_each(|warning| println!("{warning}"));
         (close + overlap) as f64 / self.cells as f64
     }
-}
-
-/// Whether packets come faster than the relay takes them, for long enough to show in the time.
-fn outruns_the_relay(result: &CellResult) -> bool {
-    let (network, profile) = (result.cell.conditions.network(), &result.profile);
-    let bytes = profile.bytes_to_server
-        + profile.bytes_to_client
-        + result.cell.handshake.response_bytes as usize;
-    // Every second segment has an acknowledgement.
-    let packets = 1.5 * bytes as f64 / network.tcp.segment_bytes() as f64;
-    let backlog = packets / RELAY_RATE - network.transmission_time(bytes).as_secs_f64();
-    backlog * 1e3 > (0.1 * result.times(Timer::ClientReceived).median()).max(1.5)
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -172,7 +184,7 @@ fn mean(times: &Distribution) -> (f64, Interval) {
 
 fn compare(link: &CellResult, model: &CellResult) -> (Verdict, String) {
     let times = [link, model].map(|result| result.times(Timer::ClientReceived));
-    if link.cell.conditions.loss_percent == 0.0 {
+    if is_steady(&link.cell) {
         let [link, model] = times.map(|times| times.median());
         let close = (link - model).abs() <= (0.05 * link).max(1.5) && link.is_finite();
         let verdict = if close { Verdict::Close } else { Verdict::Off };
@@ -204,23 +216,39 @@ fn a_quick_survey_finds_the_model_in_agreement_with_the_link() {
         longest: 7.0,
         largest_reply: 300e3,
         samples: [3, 16],
+        rarer_flags: false,
     };
     if engines().contains(&Engine::Link) {
         assert!(survey.run() >= 0.9);
     }
 }
 
-#[test]
-#[ignore = "a measurement: takes about ten minutes and needs an idle machine"]
-fn the_whole_survey_finds_the_model_in_agreement_with_the_link() {
+fn whole(cells: u64) -> Survey {
     let number = |name, usual| std::env::var(name).map_or(usual, |text| text.parse().unwrap());
-    let survey = Survey {
+    Survey {
         seed: number("KEMLAB_SURVEY_SEED", 1),
-        cells: number("KEMLAB_SURVEY_CELLS", 200) as usize,
+        cells: number("KEMLAB_SURVEY_CELLS", cells) as usize,
         least_rtt: 1.0,
         longest: 30.0,
         largest_reply: 20e6,
         samples: [11, 80],
+        rarer_flags: false,
+    }
+}
+
+#[test]
+#[ignore = "a measurement: takes about ten minutes and needs an idle machine"]
+fn the_whole_survey_finds_the_model_in_agreement_with_the_link() {
+    assert!(whole(200).run() >= 0.95);
+}
+
+#[test]
+#[ignore = "a measurement: takes about five minutes and needs an idle machine"]
+fn with_rarer_flags_the_survey_finds_the_model_in_agreement_too() {
+    let survey = Survey {
+        longest: 8.0,
+        rarer_flags: true,
+        ..whole(100)
     };
-    assert!(survey.run() >= 0.95);
+    assert!(survey.run() >= 0.9);
 }

@@ -1,6 +1,5 @@
 //! The model against the link.
 
-use kemlab_link::LossUnit;
 use kemlab_link::model::{Model, Script};
 
 use super::*;
@@ -59,52 +58,4 @@ fn with_loss_the_model_gives_the_links_distribution() {
         distance(&measured, &model(network), 1.2) > 0.25,
         "loss had no effect on the link"
     );
-}
-
-/// Prints the table in docs/results.md. Its losses are drawn apart from the link's.
-#[test]
-#[ignore = "a measurement: takes about 40 s and needs an idle machine"]
-fn survey() {
-    let Some(link) = link() else { return };
-    let cells: [(f64, f64, &[usize]); 4] = [
-        (14.0, 300.0, &[1500, 8200, 1100, 90]),
-        (38.0, 40.0, &[1100, 22_000, 90, 70]),
-        (135.0, 15.0, &[2100, 10_500, 6500, 1000, 90, 90]),
-        (62.0, 700.0, &[800, 47_000]),
-    ];
-    let losses = [
-        (0.0, LossUnit::Packet),
-        (0.01, LossUnit::Packet),
-        (0.05, LossUnit::Packet),
-        (0.03, LossUnit::Flight),
-    ];
-    let row = |(rtt, rate, sizes): (f64, f64, &[usize]), (loss, unit)| {
-        let mut network = Network::new(ms(rtt), rate);
-        (network.loss, network.loss_unit) = (loss, unit);
-        let mut measured = play_many(&link, &network, sizes, 600, ms(45.0));
-        let mut model: Vec<_> = (1000..5000)
-            .map(|seed| modelled(&network, sizes, seed))
-            .collect();
-        let [link_median, model_median] = [&mut measured, &mut model].map(|times| {
-            times.sort_by(f64::total_cmp);
-            times[times.len() / 2]
-        });
-        let distance = distance(&measured, &model, 1.03);
-        format!(
-            "| {rtt} | {rate} | {sizes:?} | {loss} {unit:?} | {link_median:.1} | {model_median:.1} | {distance:.3} |"
-        )
-    };
-    thread::scope(|scope| {
-        let start = |(cell, loss)| {
-            thread::sleep(ms(45.0 / 16.0));
-            scope.spawn(move || row(cell, loss))
-        };
-        let rows: Vec<_> = cells
-            .iter()
-            .flat_map(|&cell| losses.map(|loss| (cell, loss)))
-            .map(start)
-            .collect();
-        rows.into_iter()
-            .for_each(|row| println!("{}", row.join().unwrap()));
-    });
 }

@@ -127,6 +127,30 @@ fn a_capture_holds_every_byte_and_writes_as_pcap() {
 }
 
 #[test]
+fn both_ends_have_the_recorded_settings_and_not_the_hosts() {
+    let Some(link) = link() else { return };
+    let route = link.route(&Network::new(ms(1.0), 100.0), 0, false).unwrap();
+    let settings = [
+        ("tcp_rmem", "4096 131072 33554432"),
+        ("tcp_wmem", "4096 16384 4194304"),
+        ("tcp_ecn", "0"),
+        ("tcp_no_metrics_save", "1"),
+    ];
+    for side in [Side::Client, Side::Server] {
+        for (name, value) in settings {
+            let mut command = Command::new("cat");
+            command.arg(format!("/proc/sys/net/ipv4/{name}"));
+            command.stdout(Stdio::piped());
+            let mut program = route.spawn(side, command).unwrap();
+            let text = std::io::read_to_string(program.child().stdout.take().unwrap()).unwrap();
+            assert_eq!(text.trim().replace('\t', " "), value);
+            assert_eq!(link.kernel_settings()[name], value);
+        }
+    }
+    assert!(["noqueue", "pfifo_fast"].contains(&link.kernel_settings()["qdisc"].as_str()));
+}
+
+#[test]
 fn a_program_sees_only_the_link_and_its_children_end_with_it() {
     let Some(link) = link() else { return };
     let route = link.route(&Network::new(ms(1.0), 100.0), 0, false).unwrap();

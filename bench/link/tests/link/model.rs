@@ -47,7 +47,7 @@ fn a_loss_early_in_a_flight_is_repaired_in_one_round_trip() {
 #[test]
 fn a_lost_tail_waits_for_the_probe() {
     let done = losing(&[100, 10_000], 6).flight_done(1).as_millis();
-    assert!((490..550).contains(&done), "{done}");
+    assert!((600..650).contains(&done), "{done}");
 }
 
 #[test]

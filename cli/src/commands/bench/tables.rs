@@ -3,6 +3,7 @@
 use kemlab_lab::results::{CellSummary, Results};
 use kemlab_lab::table::{Table, figure, p95_interval, unsettled};
 
+use crate::doubts::Doubts;
 use crate::output::{HANDSHAKE_HEADINGS, handshake_columns, render};
 use crate::terminal::inert;
 
@@ -51,7 +52,7 @@ fn only_if(applies: bool, text: impl ToString) -> String {
     }
 }
 
-fn table(rows: &[Row<'_>], named_baseline: bool) -> Table {
+fn table(rows: &[Row<'_>], named_baseline: bool, doubts: &Doubts) -> Table {
     let conditions = rows[0].1.cell.conditions;
     let windows_vary = rows.iter().any(|(_, it)| it.cell.conditions != conditions);
     let title = if windows_vary {
@@ -73,6 +74,7 @@ fn table(rows: &[Row<'_>], named_baseline: bool) -> Table {
         ">p95\nms",
         ">its 95 %\ninterval",
         ">failed",
+        "doubt",
         "",
     ];
     let mut table = Table::new(
@@ -105,6 +107,7 @@ fn table(rows: &[Row<'_>], named_baseline: bool) -> Table {
                 only_if(tail, figure(received.p95)),
                 only_if(tail, p95_interval(received)),
                 only_if(cell.failures > 0, cell.failures),
+                doubts.marks(&cell.model_doubts),
                 bar(cell, longest),
             ]));
         }
@@ -157,12 +160,13 @@ pub(super) fn text(results: &Results) -> String {
     let network = |(_, cell): &Row<'_>| cell.cell.conditions.without_windows();
     let networks: Vec<_> = rows.chunk_by(|a, b| network(a) == network(b)).collect();
 
+    let doubts = Doubts::of(cells.iter().map(|cell| &cell.model_doubts));
     let mut text = String::new();
     for rows in &networks {
-        text += &(render(&table(rows, results.baseline.is_some())) + "\n");
+        text += &(render(&table(rows, results.baseline.is_some(), &doubts)) + "\n");
         let opened = rows.iter().filter_map(|(_, it)| it.opened_window.as_ref());
         let reasons: String = opened.map(|it| inert(&it.reason) + ".\n").collect();
         text += &only_if(!reasons.is_empty(), reasons + "\n");
     }
-    text + &legend(results, &cells, &networks)
+    text + &doubts.legend() + &legend(results, &cells, &networks)
 }

@@ -1,0 +1,96 @@
+//! Where the model is known to be off, or has not been held against the link.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Serialize, Serializer};
+
+use super::{CellResult, Engine, Results, Timer};
+
+/// The most packets a second that the survey asks the relay to carry for long. It is a round
+/// figure, a third of what the relay carries on a small virtual machine.
+const RELAY_RATE: f64 = 30_000.0;
+
+/// A reason to doubt what the model gives for one cell.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum ModelDoubt {
+    /// A setting lies outside the range of the survey. The words say which.
+    Unsurveyed(&'static str),
+    /// Packets come so fast that the hosts' time for each would show.
+    PacketRate,
+}
+
+impl fmt::Display for ModelDoubt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unsurveyed(what) => {
+                write!(f, "it has not been held against the link with {what}")
+            }
+            Self::PacketRate => {
+                f.write_str("its hosts take no time for a packet, and at this pace real ones may")
+            }
+        }
+    }
+}
+
+impl Serialize for ModelDoubt {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl CellResult {
+    fn unsurveyed(&self) -> impl Iterator<Item = ModelDoubt> {
+        let (it, reply) = (&self.cell.conditions, self.cell.handshake.response_bytes);
+        let outside = [
+            (it.rtt_ms < 1.0, "a round trip under 1 ms"),
+            (it.rtt_ms > 4000.0, "a round trip over 4 s"),
+            (it.rate_mbit < 0.01, "a rate under 10 kbit/s"),
+            (it.rate_mbit > 1000.0, "a rate over 1 Gbit/s"),
+            (it.mtu > 9000, "an MTU over 9000"),
+            (it.initial_window > 200, "an initial window over 200"),
+            (it.loss_percent > 10.0, "over 10 % loss"),
+            (reply > 20_000_000, "a reply over 20 MB"),
+        ];
+        (outside.into_iter())
+            .filter_map(|(applies, what)| applies.then_some(ModelDoubt::Unsurveyed(what)))
+    }
+
+    /// Whether packets come faster than the relay takes them, for long enough to show in the time.
+    fn outruns_the_relay(&self) -> bool {
+        let conditions = &self.cell.conditions;
+        let each: f64 = self.profile.flights.iter().map(|&bytes| bytes as f64).sum();
+        let bytes = each * f64::from(conditions.share);
+        // Every second segment has an acknowledgement.
+        let packets = 1.5 * bytes / conditions.network().tcp.segment_bytes() as f64;
+        let backlog = packets / RELAY_RATE - bytes * 8e-6 / conditions.rate_mbit;
+        backlog * 1e3 > (0.1 * self.times(Timer::ClientReceived).median()).max(1.5)
+    }
+}
+
+impl Results {
+    /// None unless the model carried the handshakes.
+    pub(crate) fn model_doubts(&self, result: &CellResult) -> Vec<ModelDoubt> {
+        if self.engine != Engine::Model {
+            return Vec::new();
+        }
+        let known = [(result.outruns_the_relay(), ModelDoubt::PacketRate)];
+        let known = known
+            .into_iter()
+            .filter_map(|(applies, doubt)| applies.then_some(doubt));
+        known.chain(result.unsurveyed()).collect()
+    }
+
+    /// A line for each doubt, with the number of cells that it is about.
+    pub(super) fn doubt_warnings(&self) -> Vec<String> {
+        let mut counts = BTreeMap::<_, usize>::new();
+        for doubt in self.cells.iter().flat_map(|it| self.model_doubts(it)) {
+            *counts.entry(doubt).or_default() += 1;
+        }
+        let all = self.cells.len();
+        let warning =
+            |(doubt, count)| format!("the model may be off in {count} of {all} cells: {doubt}");
+        counts.into_iter().map(warning).collect()
+    }
+}

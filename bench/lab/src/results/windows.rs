@@ -1,0 +1,95 @@
+//! Which of TCP's windows holds a cell's flights back, and what that costs.
+
+use std::time::Duration;
+
+use kemlab_link::model::{Model, Script};
+use kemlab_link::{Limit, Network, Side, Tcp};
+
+use super::{CellResult, Results};
+
+/// A flight, and the window that it meets.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Passage {
+    pub(crate) bytes: usize,
+    pub(crate) window: usize,
+    pub(crate) limit: Limit,
+}
+
+impl Passage {
+    fn of(tcp: &Tcp, flight: usize, bytes: usize) -> Self {
+        let mut tcp = *tcp;
+        if flight > 0 && flight.is_multiple_of(2) {
+            // By now the server has announced its whole window, which is like a client's default.
+            tcp.receive_window = None;
+        }
+        let from = if flight == 0 {
+            Side::Client
+        } else {
+            Side::Server
+        };
+        let (window, limit) = tcp.first_window(from);
+        Self {
+            bytes,
+            window,
+            limit,
+        }
+    }
+
+    pub(crate) fn over(&self) -> usize {
+        self.bytes.saturating_sub(self.window)
+    }
+}
+
+impl CellResult {
+    fn passages(&self) -> impl DoubleEndedIterator<Item = Passage> {
+        let tcp = self.cell.conditions.network().tcp;
+        let flights = self.profile.flights.iter().enumerate();
+        flights.map(move |(flight, &bytes)| Passage::of(&tcp, flight, bytes))
+    }
+
+    /// The flight of the handshake that is furthest over its window, or else the largest.
+    pub(crate) fn tightest(&self) -> Passage {
+        let handshake = self.passages().rev().skip(1);
+        let tightest = handshake.max_by_key(|passage| (passage.over(), passage.bytes));
+        tightest.unwrap_or_else(|| Passage::of(&self.cell.conditions.network().tcp, 1, 0))
+    }
+
+    /// The bytes by which a flight of the handshake is over the window that binds it.
+    pub(crate) fn over_window(&self) -> usize {
+        self.tightest().over()
+    }
+
+    /// The round trips that the handshake waits for windows, on a path where nothing else counts.
+    pub(crate) fn added_round_trips(&self) -> Option<u32> {
+        // Long against a delayed acknowledgement, and short of the SYN's timeout.
+        const RTT: Duration = Duration::from_millis(900);
+        let mut network = Network::new(RTT, 1e6);
+        network.tcp = self.cell.conditions.network().tcp;
+        let mut flights = self.profile.flights.clone();
+        *flights.last_mut()? = 1;
+        let outcome = Model::new(&network).run(&Script::of_sizes(&flights), 0)?;
+        let taken = outcome.flight_done(flights.len() - 1).div_duration_f64(RTT);
+        Some((taken.round() as u32).saturating_sub(1 + flights.len() as u32 / 2))
+    }
+}
+
+impl Results {
+    /// Words for an initial window that the kernel cannot give, where a flight would use it.
+    pub(super) fn window_warnings(&self) -> Vec<String> {
+        let warning = |limit: Limit| {
+            let is_held = |passage: &Passage| passage.limit == limit && passage.over() > 0;
+            let mut held = self
+                .cells
+                .iter()
+                .filter_map(|it| it.passages().find(is_held));
+            let window = held.next()?.window;
+            Some(format!(
+                "in {} of {} cells the kernel cannot use the whole initial window: the {limit} holds a flight to {window} B",
+                1 + held.count(),
+                self.cells.len()
+            ))
+        };
+        let limits = [Limit::SynAck, Limit::SendBuffer];
+        limits.into_iter().filter_map(warning).collect()
+    }
+}
