@@ -56,6 +56,25 @@ pub(crate) enum Request {
     Http(String, usize),
 }
 
+/// What a peer is to write.
+enum Message {
+    Request(Vec<u8>),
+    Zeros(usize),
+}
+
+impl Message {
+    fn send(&self, connection: &mut Connection) -> Result<()> {
+        static FULL_RECORD: [u8; 1 << 14] = [0; 1 << 14];
+        match self {
+            Self::Request(text) => connection.send(text),
+            &Self::Zeros(count) => (0..count).step_by(FULL_RECORD.len()).try_for_each(|at| {
+                connection.send(&FULL_RECORD[..FULL_RECORD.len().min(count - at)])
+            }),
+        }
+        .map_err(Error::failed)
+    }
+}
+
 /// What a peer has yet to read.
 enum Expecting {
     Bytes(usize),
@@ -108,7 +127,7 @@ fn response_length(start: &[u8]) -> Result<Option<usize>> {
 pub(crate) struct Peer {
     connection: Connection,
     is_client: bool,
-    to_write: Vec<u8>,
+    to_write: Message,
     expecting: Expecting,
     output: Vec<u8>,
     stage: Stage,
@@ -126,14 +145,14 @@ impl Peer {
                 (text.into_bytes(), Expecting::HttpHead(Vec::new()))
             }
         };
-        Self::start(connection, true, to_write, expecting)
+        Self::start(connection, true, Message::Request(to_write), expecting)
     }
 
     pub(super) fn server(connection: Connection, response_bytes: usize) -> Result<Self> {
         Self::start(
             connection,
             false,
-            vec![0; response_bytes],
+            Message::Zeros(response_bytes),
             Expecting::Bytes(REQUEST.len()),
         )
     }
@@ -141,7 +160,7 @@ impl Peer {
     fn start(
         connection: Connection,
         is_client: bool,
-        to_write: Vec<u8>,
+        to_write: Message,
         expecting: Expecting,
     ) -> Result<Self> {
         let (output, stage, sent) = Default::default();
@@ -154,9 +173,12 @@ impl Peer {
             stage,
             sent,
         };
-        peer.act().map(|()| peer)
+        peer.queue_flight();
+        peer.queue_data().map(|()| peer)
     }
 
+    /// Takes bytes from the other end. [`Self::queue_data`] is due after it, and is apart so that
+    /// a large response is not timed as part of the handshake.
     pub(crate) fn receive(&mut self, bytes: &[u8]) -> Result<()> {
         if let Err(error) = self.connection.receive(bytes) {
             self.output.extend(self.connection.take_outgoing());
@@ -165,11 +187,11 @@ impl Peer {
         self.expecting.take(self.connection.received())?;
         self.connection
             .consume_received(self.connection.received().len());
-        self.act()
+        self.queue_flight();
+        Ok(())
     }
 
-    /// Queues the handshake's next flight and, in the same write, the data if its time has come.
-    fn act(&mut self) -> Result<()> {
+    fn queue_flight(&mut self) {
         let flight = self.connection.take_outgoing();
         // Only in KEMTLS has a server the last word; otherwise what it sends at the end is a ticket.
         let is_ticket = !self.is_client
@@ -181,15 +203,16 @@ impl Peer {
         self.stage.answered |= !flight.is_empty();
         self.stage.handshake_done = !self.connection.is_handshaking();
         self.output.extend(flight);
+    }
 
+    /// Queues the data if its time has come, in the same write as the handshake's flight.
+    pub(crate) fn queue_data(&mut self) -> Result<()> {
         let has_read_all = matches!(self.expecting, Expecting::Bytes(0));
         if !self.stage.data_written
             && self.connection.can_send()
             && (self.is_client || has_read_all)
         {
-            self.connection
-                .send(&std::mem::take(&mut self.to_write))
-                .map_err(Error::failed)?;
+            self.to_write.send(&mut self.connection)?;
             self.output.extend(self.connection.take_outgoing());
             self.stage.data_written = true;
         }

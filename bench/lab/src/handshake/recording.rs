@@ -27,6 +27,8 @@ struct Marks {
     request_written: Option<Place>,
     client_done: Option<Place>,
     server_done: Option<Place>,
+    /// What the server spent on its response in that step.
+    after_server_done: Duration,
 }
 
 #[derive(Debug, Clone)]
@@ -84,10 +86,15 @@ impl Recording {
                 if handshaking {
                     cpu[receiver] += time;
                 }
+                let (queued, data_time) = stopwatch.time(|| peers[receiver].queue_data());
+                queued?;
+                if receiver == 1 && marks.server_done.is_none() {
+                    marks.after_server_done = data_time;
+                }
                 marks.note((flight, steps.len()), peers[0].stage(), peers[1].stage());
                 steps.push(Step {
                     bytes: part.len(),
-                    cpu: time,
+                    cpu: time + data_time,
                 });
             }
             script.flights.push(steps);
@@ -115,7 +122,8 @@ impl Recording {
             client_done_ms: millis(at(self.marks.client_done)),
             client_received_ms: millis(end),
             server_done_ms: Some(millis(
-                at(self.marks.server_done).saturating_sub(hello_arrived),
+                at(self.marks.server_done)
+                    .saturating_sub(hello_arrived + self.marks.after_server_done),
             )),
         }
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::time::Duration;
 
 use serde::{Serialize, Serializer};
 
@@ -15,6 +16,9 @@ const RELAY_RATE: f64 = 30_000.0;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum ModelDoubt {
+    /// The time steps by a round trip with how soon the receiver's thread wakes, since Linux grows
+    /// its buffer only for data that is read promptly.
+    PromptReader,
     /// A setting lies outside the range of the survey. The words say which.
     Unsurveyed(&'static str),
     /// Packets come so fast that the hosts' time for each would show.
@@ -24,6 +28,9 @@ pub enum ModelDoubt {
 impl fmt::Display for ModelDoubt {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::PromptReader => f.write_str(
+                "a round trip or more hangs on how soon the host wakes the reader, by which Linux sizes its buffer",
+            ),
             Self::Unsurveyed(what) => {
                 write!(f, "it has not been held against the link with {what}")
             }
@@ -57,6 +64,37 @@ impl CellResult {
             .filter_map(|(applies, what)| applies.then_some(ModelDoubt::Unsurveyed(what)))
     }
 
+    /// Whether a host that wakes a thread sooner or later than the model's gives another time.
+    fn needs_a_prompt_reader(&self) -> bool {
+        const WAKING_US: [u64; 5] = [0, 100, 200, 400, 800];
+        /// Flights that Linux's first buffer holds with room to spare do not make it grow.
+        const SMALL_FLIGHT: usize = 32 << 10;
+        let (conditions, flights) = (&self.cell.conditions, &self.profile.flights);
+        let largest = flights.iter().copied().max().unwrap_or(0);
+        let segments = (largest / conditions.network().tcp.segment_bytes()) as f64;
+        // A sender that meets losses or rivals never gets as fast as the receive window allows.
+        let slowed = segments * conditions.loss_percent > 100.0 || conditions.share > 1;
+        if largest <= SMALL_FLIGHT || slowed {
+            return false;
+        }
+        let time = |waking| {
+            let outcome = conditions.replay(flights, |model| model.waking(waking))?;
+            // The waking itself is no step.
+            let done = outcome.flight_done(flights.len() - 1);
+            Some(done.saturating_sub(waking * flights.len() as u32))
+        };
+        let times = Vec::from_iter(
+            WAKING_US
+                .map(Duration::from_micros)
+                .into_iter()
+                .flat_map(time),
+        );
+        let ends = times.iter().min().zip(times.iter().max());
+        ends.is_some_and(|(&least, &most)| {
+            most - least > (least / 20).max(Duration::from_micros(1500))
+        })
+    }
+
     /// Whether packets come faster than the relay takes them, for long enough to show in the time.
     fn outruns_the_relay(&self) -> bool {
         let conditions = &self.cell.conditions;
@@ -75,7 +113,10 @@ impl Results {
         if self.engine != Engine::Model {
             return Vec::new();
         }
-        let known = [(result.outruns_the_relay(), ModelDoubt::PacketRate)];
+        let known = [
+            (result.needs_a_prompt_reader(), ModelDoubt::PromptReader),
+            (result.outruns_the_relay(), ModelDoubt::PacketRate),
+        ];
         let known = known
             .into_iter()
             .filter_map(|(applies, doubt)| applies.then_some(doubt));

@@ -1,6 +1,7 @@
 //! Samples, what they add up to, and the folder that keeps them.
 
 mod baseline;
+mod calm;
 mod comparison;
 mod doubts;
 mod folder;

@@ -4,14 +4,11 @@
 //! window, so the reply that follows a long certificate chain starts faster.
 
 use std::cell::OnceCell;
-use std::time::Duration;
 
-use kemlab_link::model::Script;
 use serde::Serialize;
 
 use super::comparison::Alike;
 use super::{CellResult, Results, Timer};
-use crate::experiment::{Conditions, Congestion};
 use crate::stats::round;
 use crate::table::figure;
 
@@ -19,9 +16,6 @@ use crate::table::figure;
 const LEAST_GAIN: f64 = 0.1;
 /// A gain may be this many times the reply's saving, and still be put down to it.
 const MOST_GAIN: f64 = 1.25;
-/// More than the largest reply with its framing. Only a damaged folder has a longer flight.
-const MOST_FLIGHT_BYTES: usize = 1 << 27;
-const LONGEST_TIMEOUT: Duration = Duration::from_secs(3600);
 
 /// That a cell beats one with a smaller handshake, because its own has opened the window.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -42,30 +36,13 @@ struct Ideal {
     reply_ms: f64,
 }
 
-/// The same conditions with nothing left to chance.
-fn calm(conditions: &Conditions) -> Conditions {
-    let mut calm = *conditions;
-    (calm.loss_percent, calm.jitter_ms, calm.share) = (0.0, 0.0, 1);
-    calm
-}
-
 impl Ideal {
-    /// Of the handshake of `result` with a last flight of `reply` bytes. There is none for BBR or a
-    /// real network, of which the model knows nothing.
+    /// Of the handshake of `result` with a last flight of `reply` bytes.
     fn of(result: &CellResult, reply: usize) -> Option<Self> {
-        let conditions = calm(&result.cell.conditions);
         let mut flights = result.profile.flights.clone();
         *flights.last_mut()? = reply;
         let request = flights.len().checked_sub(2)?;
-        let is_flight = |bytes| (1..=MOST_FLIGHT_BYTES).contains(bytes);
-        let can_run = conditions.congestion != Congestion::Bbr
-            && conditions.rate_mbit >= 0.001
-            && conditions.mtu >= 576
-            && conditions.initial_window > 0
-            && flights.iter().all(is_flight);
-        let script = can_run.then(|| Script::of_sizes(&flights))?;
-        let model = conditions.model().timeout(LONGEST_TIMEOUT);
-        let outcome = model.run(&script, 0)?;
+        let outcome = result.cell.conditions.replay(&flights, |model| model)?;
         let done = |flight| outcome.flight_done(flight).as_secs_f64() * 1e3;
         Some(Self {
             total_ms: done(request + 1),
@@ -120,7 +97,7 @@ impl<'a> Openings<'a> {
             && measured >= modelled / 2.0
             && measured.max(modelled) <= MOST_GAIN * saving;
         let is_no_luck = || {
-            *conditions == calm(conditions)
+            *conditions == conditions.calm()
                 || self.results.difference(self.group, winner, loser).distinct
         };
         (accounts && is_no_luck()).then(|| round(saving))

@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use kemlab_link::model::{Model, Script};
-use kemlab_link::{Limit, Network, Side, Tcp};
+use kemlab_link::{Limit, Side, Tcp};
 
 use super::{CellResult, Results};
 
@@ -63,11 +62,11 @@ impl CellResult {
     pub(crate) fn added_round_trips(&self) -> Option<u32> {
         // Long against a delayed acknowledgement, and short of the SYN's timeout.
         const RTT: Duration = Duration::from_millis(900);
-        let mut network = Network::new(RTT, 1e6);
-        network.tcp = self.cell.conditions.network().tcp;
+        let mut conditions = self.cell.conditions;
+        (conditions.rtt_ms, conditions.rate_mbit) = (RTT.as_millis() as f64, 1e6);
         let mut flights = self.profile.flights.clone();
         *flights.last_mut()? = 1;
-        let outcome = Model::new(&network).run(&Script::of_sizes(&flights), 0)?;
+        let outcome = conditions.replay(&flights, |model| model.waking(Duration::ZERO))?;
         let taken = outcome.flight_done(flights.len() - 1).div_duration_f64(RTT);
         Some((taken.round() as u32).saturating_sub(1 + flights.len() as u32 / 2))
     }

@@ -43,6 +43,7 @@ impl Counted {
             let handshaking = !peer.stage().handshake_done;
             let (result, time) = stopwatch.time(|| peer.receive(&record));
             result?;
+            peer.queue_data()?;
             if handshaking {
                 received.add(&record);
                 cpu += time;

@@ -46,7 +46,8 @@ fn drive(peer: &mut Peer, mut stream: &TcpStream, deadline: Instant) -> Result<R
         reached.handshake_done = reached
             .handshake_done
             .or(stage.handshake_done.then(Instant::now));
-        let output = peer.take_output();
+        peer.queue_data()?;
+        let (stage, output) = (peer.stage(), peer.take_output());
         if !output.is_empty() {
             stream.set_write_timeout(time_left()?).map_err(cause)?;
             stream.write_all(&output).map_err(cause)?;

@@ -1,6 +1,6 @@
 //! The model far from the papers' networks, in virtual time.
 
-use kemlab_lab::results::Timer;
+use kemlab_lab::results::{ModelDoubt, Timer};
 
 use super::*;
 
@@ -30,8 +30,25 @@ fn a_long_and_slow_path_with_small_packets_takes_the_links_time() {
 
 #[test]
 fn jumbo_frames_wait_for_the_receive_window_to_grow() {
-    let flags = "leaf=ecdsa-p256 response=2MB mtu=9000 rtt=500";
-    agrees(&format!("{flags} receive-window=62kB"), 4574.0);
+    agrees("leaf=ecdsa-p256 response=2MB mtu=9000 rtt=500", 4574.0);
+}
+
+#[test]
+fn a_time_that_hangs_on_how_soon_the_reader_wakes_is_doubted() {
+    let grid = plan("leaf=ecdsa-p256 response=2MB mtu=9000 rtt=500 initial-window=10,60 samples=1");
+    let summaries = run(&grid, &on(Engine::Model)).unwrap().summaries();
+    let doubts = Vec::from_iter(summaries.into_iter().map(|it| it.model_doubts));
+    assert_eq!(doubts, [vec![ModelDoubt::PromptReader], vec![]]);
+}
+
+#[test]
+fn a_large_reply_is_no_part_of_the_servers_handshake() {
+    let grid = plan("leaf=ed25519 kex=x25519 response=16,64MB rtt=0 samples=5");
+    let cells = run(&grid, &on(Engine::Model)).unwrap().summaries();
+    let [small, large] = [&cells[0], &cells[1]];
+    // Encrypting that reply takes some tens of milliseconds at the least.
+    assert!(large.server_cpu_ms.unwrap() < small.server_cpu_ms.unwrap() + 10.0);
+    assert!(large.server_done_ms.median < small.server_done_ms.median + 10.0);
 }
 
 #[test]

@@ -10,8 +10,8 @@ use super::{Model, Outcome, Script};
 use crate::shaper::{Data, Shaper, uniform};
 use crate::{Bottleneck, Packet, Side};
 
-/// What the two hosts add to a packet's way, by passing it through their kernels and waking a
-/// thread. It is a round figure: on the link in a virtual machine it is about 170 µs.
+/// What the two hosts add to a packet's way, by passing it through their kernels. It is a
+/// round figure.
 const HOST_DELAY: Duration = Duration::from_micros(100);
 /// The most that an application takes in one read.
 const READ_BYTES: usize = 32 << 10;
@@ -178,8 +178,12 @@ impl<'a> Connection<'a> {
     fn receive(&mut self, side: Side) {
         let host = &mut self.hosts[side as usize];
         let connecting = side == Side::Client && !host.tcp.is_established();
+        let asleep = host.busy_until == self.now && host.tcp.unread() == 0 && !host.writes;
         if let Some((_, sent, segment)) = host.incoming.pop_front() {
             host.tcp.receive(segment, sent, self.now);
+        }
+        if asleep && host.tcp.unread() > 0 {
+            host.busy_until += self.model.waking;
         }
         if connecting && host.tcp.is_established() {
             self.outcome.connected = self.now - self.start;

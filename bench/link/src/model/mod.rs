@@ -89,6 +89,7 @@ pub struct Model {
     syn_linear_timeouts: u8,
     timeout: Duration,
     tick: Duration,
+    waking: Duration,
     capture: bool,
     together: bool,
 }
@@ -101,6 +102,7 @@ impl Model {
             syn_linear_timeouts: 4,
             timeout: Duration::from_secs(120),
             tick: crate::platform::tick().unwrap_or(Duration::from_millis(4)),
+            waking: Duration::from_micros(100),
             capture: false,
             together: false,
         }
@@ -117,6 +119,12 @@ impl Model {
     /// How long a conversation may take; two minutes unless set.
     pub fn timeout(self, timeout: Duration) -> Self {
         Self { timeout, ..self }
+    }
+
+    /// How long an idle application takes to wake for data that has come. Unless set it is
+    /// 0.1 ms, about the median in a virtual machine.
+    pub fn waking(self, waking: Duration) -> Self {
+        Self { waking, ..self }
     }
 
     /// Keeps each conversation's packets.
