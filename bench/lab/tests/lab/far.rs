@@ -56,6 +56,16 @@ fn a_large_reply_on_a_long_path_waits_for_the_send_buffer() {
     agrees("leaf=ecdsa-p256 response=64MB rtt=300", 8763.0);
 }
 
+/// The link's mean of 80 samples was 6798 ms.
+#[test]
+fn on_a_short_path_cubic_is_slow_to_recover_from_each_loss() {
+    let handshake = "leaf=mldsa87 ca=ecdsa-p256 kex=p384_mlkem1024 resume=yes response=16533696";
+    let network = "rtt=2.9 rate=682 mtu=4126 initial-window=8 loss=4.63 seed=2 samples=80";
+    let results = run(&plan(&format!("{handshake} {network}")), &on(Engine::Model)).unwrap();
+    let mean = results.summaries()[0].client_received_ms.mean;
+    assert!((mean / 6798.0 - 1.0).abs() < 0.15, "{mean}");
+}
+
 #[test]
 fn a_flight_past_64_kb_that_fits_the_initial_window_takes_one_round_trip() {
     let flags = "leaf=slhdsa-sha2-192f rtt=500 initial-window=100 samples=1";

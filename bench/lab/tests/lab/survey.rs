@@ -1,5 +1,7 @@
 //! The model against the link, on cells drawn at random from the whole range of the flags.
 
+use std::collections::BTreeMap;
+
 use kemlab_lab::experiment::Cell;
 use kemlab_lab::results::{CellResult, ModelDoubt, Timer};
 use kemlab_lab::stats::{Distribution, Interval};
@@ -130,24 +132,38 @@ impl Survey {
         cells
     }
 
+    /// Cells run side by side with others that take about as long. A long one's burst of packets comes
+    /// seconds after its start, when it would hold up a short one by more than the tolerance.
+    fn measure(lab: &mut Lab<'_>, modelled: &[(String, Results)]) -> Vec<CellResult> {
+        let mut batches = BTreeMap::<_, Plan>::new();
+        for (flags, results) in modelled {
+            let median = results.cells[0].times(Timer::ClientReceived).median();
+            let class = [100.0, 500.0].partition_point(|&limit| limit < median);
+            batches
+                .entry(class)
+                .and_modify(|batch| batch.cells.extend(plan(flags).cells))
+                .or_insert_with(|| plan(flags));
+        }
+        let measure = |batch: &Plan| {
+            let run = lab.prepare(batch, &on(Engine::Link)).unwrap();
+            println!("{} cells on the link", batch.cells.len());
+            let results = run.execute().unwrap();
+            results.warnings().iter().for_each(|it| println!("{it}"));
+            results.cells
+        };
+        batches.values().flat_map(measure).collect()
+    }
+
     /// Prints each cell, and gives the share of those that agree.
     fn run(&self) -> f64 {
         let mut lab = lab();
         let modelled = self.model(&mut lab);
-        let mut all = plan(&format!("seed={}", self.seed));
-        all.cells = Vec::from_iter(modelled.iter().flat_map(|(flags, _)| plan(flags).cells));
-        let run = lab.prepare(&all, &on(Engine::Link)).unwrap();
-        println!(
-            "{} cells, about {:.0?} on the link",
-            self.cells,
-            run.estimate()
-        );
-        let measured = run.execute().unwrap();
+        let measured = Self::measure(&mut lab, &modelled);
 
         let mut verdicts = Vec::new();
         for (flags, model) in &modelled {
             let (doubts, model) = (model.summaries().remove(0).model_doubts, &model.cells[0]);
-            let Some(link) = measured.cells.iter().find(|it| it.cell == model.cell) else {
+            let Some(link) = measured.iter().find(|it| it.cell == model.cell) else {
                 println!("The link cannot run\t--{}", flags.replace(' ', " --"));
                 continue;
             };
@@ -161,10 +177,6 @@ impl Survey {
         println!(
             "{close} cells are close, {overlap} more within their intervals, and {off} are off"
         );
-        measured
-            .warnings()
-            .iter()
-            .for_each(|warning| println!("{warning}"));
         (close + overlap) as f64 / self.cells as f64
     }
 }

@@ -5,6 +5,9 @@ use std::time::Duration;
 
 const BETA: f64 = 717.0 / 1024.0;
 const C: f64 = 0.4;
+/// Linux keeps a pace for this long while the window stays, which on a short path is many round
+/// trips.
+const PACE_LASTS: Duration = Duration::from_micros(1_000_000 / 32);
 /// Linux's parameters for HyStart.
 const LEAST_WINDOW: usize = 16;
 const TRAIN_GAP: Duration = Duration::from_millis(2);
@@ -36,6 +39,8 @@ struct Epoch {
 pub(super) struct Cubic {
     before_loss: usize,
     epoch: Option<Epoch>,
+    /// The last pace, after the window and the time that it was reckoned for.
+    paced: Option<(usize, Duration, usize)>,
     min_rtt: Option<Duration>,
     round: Round,
     left_slow_start: bool,
@@ -71,6 +76,22 @@ impl Cubic {
 
     /// How many segments must be acknowledged for the window to grow by one.
     pub(super) fn pace(&mut self, window: usize, acked: usize, now: Duration) -> usize {
+        match self.paced {
+            Some((same, since, pace)) if same == window && now - since <= PACE_LASTS => {
+                if let Some(epoch) = &mut self.epoch {
+                    epoch.reno_credit += acked;
+                }
+                pace
+            }
+            _ => {
+                let pace = self.reckon_pace(window, acked, now);
+                self.paced = Some((window, now, pace));
+                pace
+            }
+        }
+    }
+
+    fn reckon_pace(&mut self, window: usize, acked: usize, now: Duration) -> usize {
         let plateau = self.before_loss.max(window);
         let epoch = self.epoch.get_or_insert_with(|| Epoch {
             start: now,
