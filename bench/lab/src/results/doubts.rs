@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::{Serialize, Serializer};
 
 use super::{CellResult, Engine, Results, Timer};
+use crate::experiment::Start;
 
 /// The most packets a second that the survey asks the relay to carry for long. It is a round
 /// figure, a third of what the relay carries on a small virtual machine.
@@ -19,6 +20,10 @@ pub enum ModelDoubt {
     /// The time steps by a round trip with how soon the receiver's thread wakes, since Linux grows
     /// its buffer only for data that is read promptly.
     PromptReader,
+    /// Clients that start together queue for the rate, and so depend on staying in step.
+    Convoy,
+    /// Clients that share the rate would wait for the server's CPU too.
+    BusyServer,
     /// A setting lies outside the range of the survey. The words say which.
     Unsurveyed(&'static str),
     /// Packets come so fast that the hosts' time for each would show.
@@ -30,6 +35,12 @@ impl fmt::Display for ModelDoubt {
         match self {
             Self::PromptReader => f.write_str(
                 "a round trip or more hangs on how soon the host wakes the reader, by which Linux sizes its buffer",
+            ),
+            Self::Convoy => f.write_str(
+                "its clients stay in a convoy, which real ones may leave and so get faster",
+            ),
+            Self::BusyServer => f.write_str(
+                "its clients never wait for the server's CPU, though they would fill half a core",
             ),
             Self::Unsurveyed(what) => {
                 write!(f, "it has not been held against the link with {what}")
@@ -48,7 +59,7 @@ impl Serialize for ModelDoubt {
 }
 
 impl CellResult {
-    fn unsurveyed(&self) -> impl Iterator<Item = ModelDoubt> {
+    fn unsurveyed(&self) -> [(bool, ModelDoubt); 8] {
         let (it, reply) = (&self.cell.conditions, self.cell.handshake.response_bytes);
         let outside = [
             (it.rtt_ms < 1.0, "a round trip under 1 ms"),
@@ -60,8 +71,7 @@ impl CellResult {
             (it.loss_percent > 10.0, "over 10 % loss"),
             (reply > 20_000_000, "a reply over 20 MB"),
         ];
-        (outside.into_iter())
-            .filter_map(|(applies, what)| applies.then_some(ModelDoubt::Unsurveyed(what)))
+        outside.map(|(applies, what)| (applies, ModelDoubt::Unsurveyed(what)))
     }
 
     /// Whether a host that wakes a thread sooner or later than the model's gives another time.
@@ -95,15 +105,28 @@ impl CellResult {
         })
     }
 
-    /// Whether packets come faster than the relay takes them, for long enough to show in the time.
-    fn outruns_the_relay(&self) -> bool {
-        let conditions = &self.cell.conditions;
-        let each: f64 = self.profile.flights.iter().map(|&bytes| bytes as f64).sum();
-        let bytes = each * f64::from(conditions.share);
+    /// The doubts that come of what all the cell's clients ask at once of the hosts and the rate.
+    fn overloads(&self) -> [(bool, ModelDoubt); 3] {
+        let (conditions, profile) = (&self.cell.conditions, &self.profile);
+        let (clients, median) = (
+            f64::from(conditions.share),
+            self.times(Timer::ClientReceived).median(),
+        );
+        let bytes = clients * profile.flights.iter().map(|&it| it as f64).sum::<f64>();
+        let wire_ms = bytes * 8e-3 / conditions.rate_mbit;
         // Every second segment has an acknowledgement.
         let packets = 1.5 * bytes / conditions.network().tcp.segment_bytes() as f64;
-        let backlog = packets / RELAY_RATE - bytes * 8e-6 / conditions.rate_mbit;
-        backlog * 1e3 > (0.1 * self.times(Timer::ClientReceived).median()).max(1.5)
+        let backlog_ms = 1e3 * packets / RELAY_RATE - wire_ms;
+        let server_ms = clients * profile.server_cpu_ms.unwrap_or(0.0);
+        let (shared, together) = (conditions.share > 1, conditions.start == Start::Together);
+        [
+            (backlog_ms > (0.1 * median).max(1.5), ModelDoubt::PacketRate),
+            (
+                shared && together && wire_ms > 0.15 * median,
+                ModelDoubt::Convoy,
+            ),
+            (shared && server_ms > 0.5 * median, ModelDoubt::BusyServer),
+        ]
     }
 }
 
@@ -113,14 +136,12 @@ impl Results {
         if self.engine != Engine::Model {
             return Vec::new();
         }
-        let known = [
-            (result.needs_a_prompt_reader(), ModelDoubt::PromptReader),
-            (result.outruns_the_relay(), ModelDoubt::PacketRate),
-        ];
-        let known = known
+        [(result.needs_a_prompt_reader(), ModelDoubt::PromptReader)]
             .into_iter()
-            .filter_map(|(applies, doubt)| applies.then_some(doubt));
-        known.chain(result.unsurveyed()).collect()
+            .chain(result.overloads())
+            .chain(result.unsurveyed())
+            .filter_map(|(applies, doubt)| applies.then_some(doubt))
+            .collect()
     }
 
     /// A line for each doubt, with the number of cells that it is about.

@@ -42,6 +42,22 @@ fn a_time_that_hangs_on_how_soon_the_reader_wakes_is_doubted() {
 }
 
 #[test]
+fn clients_are_doubted_where_they_fill_the_rate_in_a_convoy_or_fill_the_hosts() {
+    let doubts = |flags: &str| {
+        let results = run(&plan(&format!("samples=5 {flags}")), &on(Engine::Model)).unwrap();
+        results.summaries().remove(0).model_doubts
+    };
+    let slow = "leaf=ed25519 share=4 rate=0.1";
+    assert_eq!(
+        doubts(&format!("{slow} start=together")),
+        [ModelDoubt::Convoy]
+    );
+    assert_eq!(doubts(slow), []);
+    let crowd = doubts("leaf=rsa2048 share=200 rtt=5");
+    assert_eq!(crowd, [ModelDoubt::PacketRate, ModelDoubt::BusyServer]);
+}
+
+#[test]
 fn a_large_reply_is_no_part_of_the_servers_handshake() {
     let grid = plan("leaf=ed25519 kex=x25519 response=16,64MB rtt=0 samples=5");
     let cells = run(&grid, &on(Engine::Model)).unwrap().summaries();
