@@ -180,6 +180,18 @@ fn window_reason(openings: &Openings<'_>, ranking: &[usize], at: usize) -> Optio
     })
 }
 
+/// As round trips if it is near a whole number of them, and nothing if it is too short to matter.
+fn delay_in_words(ms: f64, rtt_ms: f64) -> Option<String> {
+    let round_trips = ms / rtt_ms;
+    let is_whole = (round_trips - round_trips.round()).abs() < 0.15;
+    match round_trips.round() as u32 {
+        _ if ms < (0.15 * rtt_ms).max(0.5) => None,
+        1 if is_whole => Some("a round trip".into()),
+        count if is_whole => Some(format!("{count} round trips")),
+        _ => Some(format!("{} ms", figure(ms))),
+    }
+}
+
 fn reason(result: &CellResult, best: &CellResult, of_window: Option<String>) -> String {
     let bytes =
         |result: &CellResult| result.profile.bytes_to_server + result.profile.bytes_to_client;
@@ -193,11 +205,7 @@ fn reason(result: &CellResult, best: &CellResult, of_window: Option<String>) -> 
     }
     let tightest = result.tightest();
     let (over, limit) = (tightest.over(), tightest.limit);
-    let cost = match result.added_round_trips() {
-        Some(0) | None => None,
-        Some(1) => Some("a round trip".into()),
-        Some(count) => Some(format!("{count} round trips")),
-    };
+    let cost = (result.wait_for_windows()).and_then(|ms| delay_in_words(ms, conditions.rtt_ms));
     match cost {
         Some(cost) if over > 0 => reasons.push(format!(
             "a flight is {over} B over the {limit}, which adds {cost}"

@@ -11,6 +11,10 @@ use serde::{Deserialize, Serialize};
 pub struct Host {
     /// kemlab's version.
     pub kemlab: String,
+    /// Rises when the link or the model is corrected so that stored times can no longer be pooled
+    /// with new ones.
+    #[serde(default)]
+    pub(crate) engine_revision: u32,
     /// Whether it was a release build.
     pub optimized: bool,
     /// The operating system.
@@ -48,6 +52,8 @@ fn output_of(program: &str, args: &[&str]) -> Option<String> {
 }
 
 impl Host {
+    pub(crate) const ENGINE_REVISION: u32 = 1;
+
     /// This machine and this build.
     pub fn current() -> Self {
         let kernel = fs::read_to_string("/proc/sys/kernel/osrelease")
@@ -58,6 +64,7 @@ impl Host {
             .or_else(|| output_of("sysctl", &["-n", "machdep.cpu.brand_string"]));
         Self {
             kemlab: env!("CARGO_PKG_VERSION").into(),
+            engine_revision: Self::ENGINE_REVISION,
             optimized: !cfg!(debug_assertions),
             os: consts::OS.into(),
             kernel: kernel.as_deref().unwrap_or("unknown").trim().into(),

@@ -41,6 +41,16 @@ fn clients_that_cannot_all_run_at_once_are_refused_with_the_limit() {
     }
 }
 
+#[test]
+fn a_load_test_fits_the_address_space_and_names_a_lack_of_files() {
+    let args = "load --leaf ed25519 --kex x25519 --duration 0.2";
+    let results = json(&mut limited("-v 2000000", args));
+    assert_eq!(results["loads"][0]["failures"], 0);
+    let refused = limited("-n 64", args).output().unwrap();
+    assert_eq!(refused.status.code(), Some(2));
+    assert!(stderr(&refused).contains("ulimit -n"));
+}
+
 /// A record of each segment of these replies would need gigabytes.
 #[test]
 fn the_models_memory_follows_the_packets_in_flight() {

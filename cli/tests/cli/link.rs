@@ -34,6 +34,22 @@ fn a_client_reaches_its_server_after_the_delay_and_its_status_is_passed_on() {
 }
 
 #[test]
+fn the_device_has_the_recorded_queue_and_not_the_hosts_default() {
+    if !has_link() || require("ip", "-V", |it| it.contains("iproute2")).is_none() {
+        return;
+    }
+    if has_program("python3", "Python", (3, 8)) {
+        let client = ["--server", SERVER, "--client", "ip link show kemlab0"];
+        let shown = stdout(kemlab("link").args(client));
+        let results = json(&mut kemlab(
+            "bench --engine link --leaf ed25519 --samples 1",
+        ));
+        assert_eq!(results["host"]["kernel_settings"]["qdisc"], "noqueue");
+        assert!(shown.contains("qdisc noqueue"), "{shown}");
+    }
+}
+
+#[test]
 fn a_server_that_fails_is_reported_and_the_client_never_starts() {
     if !has_link() {
         return;

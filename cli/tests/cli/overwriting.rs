@@ -13,6 +13,8 @@ fn results_are_never_written_over() {
     let bench = "bench --kex x25519 --leaf ed25519 --samples 2";
     let call = format!("{bench} --engine model --out run --format json");
     fs::write(at("printed.json"), stdout(kemlab(&call).current_dir(&dir))).unwrap();
+    let call = call.replace("json", "csv");
+    fs::write(at("printed.csv"), stdout(kemlab(&call).current_dir(&dir))).unwrap();
     stdout(kemlab("report run --svg plots").current_dir(&dir));
     let plot = fs::read_dir(at("plots")).unwrap().next().unwrap().unwrap();
     fs::remove_file(plot.path()).unwrap();
@@ -35,6 +37,7 @@ fn results_are_never_written_over() {
             "--out new/../soft.html",
             "--out hard.html",
             "--out printed.json",
+            "--out printed.csv",
             "--svg plots",
         ]
         .map(|flags| format!("report run {flags}")),

@@ -62,7 +62,7 @@ fn experiment(name: &str, text: &str) -> Result<Experiment, Mistake> {
         return Err((0..0, "the file has no settings".into()));
     }
     let mut experiment = Experiment::named(name);
-    experiment.base = layer(text, top.get_ref(), None)?;
+    experiment.base = layer(text, top.get_ref(), None, &mut experiment.notes)?;
     for (key, value) in top.get_ref() {
         let Some(kind) = table_kind(key.get_ref()) else {
             continue;
@@ -86,7 +86,7 @@ fn experiment(name: &str, text: &str) -> Result<Experiment, Mistake> {
             } else {
                 &mut experiment.networks
             };
-            list.push(layer(text, entries, Some(kind))?);
+            list.push(layer(text, entries, Some(kind), &mut experiment.notes)?);
         }
     }
     Ok(experiment)
@@ -97,7 +97,12 @@ fn table_kind(key: &str) -> Option<&'static str> {
 }
 
 /// The settings at the top of the file, or in a table of the given kind.
-fn layer(text: &str, table: &DeTable<'_>, kind: Option<&str>) -> Result<Settings, Mistake> {
+fn layer(
+    text: &str,
+    table: &DeTable<'_>,
+    kind: Option<&str>,
+    notes: &mut Vec<String>,
+) -> Result<Settings, Mistake> {
     let belongs = |setting: &Setting| match kind {
         None => true,
         Some("handshake") => setting.is_of_handshake(),
@@ -143,9 +148,11 @@ fn layer(text: &str, table: &DeTable<'_>, kind: Option<&str>) -> Result<Settings
             _ => vec![value],
         };
         for item in items {
-            scalar(text, item)
-                .and_then(|item| settings.add(name, &item))
-                .map_err(|why| (item.span(), format!("{name}: {why}")))?;
+            let mistake = |why| (item.span(), format!("{name}: {why}"));
+            let item = scalar(text, item).map_err(mistake)?;
+            settings.add(name, &item).map_err(mistake)?;
+            let doubt = settings::position(name).and_then(|at| SETTINGS[at].doubt(&item));
+            notes.extend(doubt.map(|doubt| format!("{name}: {doubt}")));
         }
     }
     Ok(settings)

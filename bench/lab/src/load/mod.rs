@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
-use kemlab_link::Route;
+use kemlab_link::{Headroom, Route};
 use serde::Serialize;
 
 use crate::experiment::{Cell, Conditions, Plan};
@@ -17,7 +17,7 @@ use crate::programs::open_link;
 use crate::results::{Times, tolerance_ms};
 use crate::run::counted::Counted;
 use crate::run::socket::{cause, run_client};
-use crate::run::{remote, spawn, with_large_stack};
+use crate::run::{remote, spawn_small, with_large_stack};
 use crate::stats::{Distribution, Summary, round};
 use crate::table::{Table, figure, p95_interval};
 use crate::{Error, Event, Lab, Remote, Result};
@@ -128,7 +128,7 @@ impl Setup<'_> {
                 |number: u16| start + RAMP.min(duration / 10) * number.into() / clients.into();
             let running = (0..clients)
                 .map(begin)
-                .map(|begin| spawn(scope, move || setup.one_client(begin, start + duration)));
+                .map(|begin| spawn_small(scope, move || setup.one_client(begin, start + duration)));
             let running = running.collect::<Result<Vec<_>>>()?;
             for reading in 1..=READINGS {
                 thread::sleep((duration * reading / READINGS).saturating_sub(start.elapsed()));
@@ -203,6 +203,12 @@ impl Lab<'_> {
             ));
         }
         kemlab_link::raise_descriptor_limit();
+        let most = clients.iter().copied().max().unwrap_or(0);
+        if let Some(files) = Headroom::claim().files.filter(|&it| it < most.into()) {
+            return Err(Error::Usage(format!(
+                "the limit on open files (`ulimit -n`) has room for {files} clients, and not {most}"
+            )));
+        }
         let link = matches!(target, Target::Link(_))
             .then(|| open_link(plan))
             .transpose()?;

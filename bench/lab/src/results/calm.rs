@@ -6,8 +6,9 @@ use kemlab_link::model::{Model, Outcome, Script};
 
 use crate::experiment::{Conditions, Congestion};
 
-/// More than the largest reply with its framing. Only a damaged folder has a longer flight.
-const MOST_FLIGHT_BYTES: usize = 1 << 27;
+/// More than the largest reply with its handshake. Only a damaged folder has more.
+const MOST_BYTES: usize = 1 << 27;
+const MOST_FLIGHTS: usize = 16;
 const LONGEST_TIMEOUT: Duration = Duration::from_secs(3600);
 
 impl Conditions {
@@ -28,13 +29,14 @@ impl Conditions {
         flights: &[usize],
         adjust: impl FnOnce(Model) -> Model,
     ) -> Option<Outcome> {
-        let is_flight = |bytes| (1..=MOST_FLIGHT_BYTES).contains(bytes);
+        let is_flight = |bytes| (1..=MOST_BYTES).contains(bytes);
         let can_run = self.congestion != Congestion::Bbr
             && self.rate_mbit >= 0.001
             && self.mtu >= 576
             && self.initial_window > 0
-            && !flights.is_empty()
-            && flights.iter().all(is_flight);
+            && (1..=MOST_FLIGHTS).contains(&flights.len())
+            && flights.iter().all(is_flight)
+            && flights.iter().sum::<usize>() <= MOST_BYTES;
         let script = can_run.then(|| Script::of_sizes(flights))?;
         adjust(self.calm().model().timeout(LONGEST_TIMEOUT)).run(&script, 0)
     }

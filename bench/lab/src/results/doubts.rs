@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::{Serialize, Serializer};
 
 use super::{CellResult, Engine, Results, Timer};
+use crate::Host;
 use crate::experiment::Start;
 
 /// The most packets a second that the survey asks the relay to carry for long. It is a round
@@ -59,7 +60,7 @@ impl Serialize for ModelDoubt {
 }
 
 impl CellResult {
-    fn unsurveyed(&self) -> [(bool, ModelDoubt); 8] {
+    fn unsurveyed(&self) -> [(bool, ModelDoubt); 11] {
         let (it, reply) = (&self.cell.conditions, self.cell.handshake.response_bytes);
         let outside = [
             (it.rtt_ms < 1.0, "a round trip under 1 ms"),
@@ -69,6 +70,12 @@ impl CellResult {
             (it.mtu > 9000, "an MTU over 9000"),
             (it.initial_window > 200, "an initial window over 200"),
             (it.loss_percent > 10.0, "over 10 % loss"),
+            (it.loss_burst > 10.0, "bursts of over 10 losses"),
+            (
+                it.jitter_ms > it.rtt_ms / 2.0,
+                "jitter over half the round trip",
+            ),
+            (it.share > 40, "over 40 clients"),
             (reply > 20_000_000, "a reply over 20 MB"),
         ];
         outside.map(|(applies, what)| (applies, ModelDoubt::Unsurveyed(what)))
@@ -154,5 +161,22 @@ impl Results {
         let warning =
             |(doubt, count)| format!("the model may be off in {count} of {all} cells: {doubt}");
         counts.into_iter().map(warning).collect()
+    }
+
+    /// Words for samples from before the engines were corrected.
+    pub(super) fn revision_warning(&self) -> Option<String> {
+        let faults = match self.engine {
+            Engine::Link => {
+                "held first flights to 64 kB, used the host's buffers, and could count shared clients too early"
+            }
+            Engine::Model => "was off for round trips over 1 s, slow links, and flights over 64 kB",
+            Engine::Remote => return None,
+        };
+        (self.host.engine_revision < Host::ENGINE_REVISION).then(|| {
+            format!(
+                "samples are from an earlier kemlab, whose {} {faults}; where that applies, run them again into a new folder",
+                self.engine
+            )
+        })
     }
 }

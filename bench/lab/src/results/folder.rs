@@ -101,6 +101,11 @@ impl Folder {
                 ended,
                 ..
             } = read(dir)?;
+            // A folder of an earlier revision can be finished, and goes on being warned of.
+            if stored.host.engine_revision < results.host.engine_revision {
+                results.host.engine_revision = stored.host.engine_revision;
+                results.host.kernel_settings = stored.host.kernel_settings.clone();
+            }
             if let Some(difference) = difference(&stored, results) {
                 return Err(refuse(&format!(
                     "holds another experiment's results ({difference})"
@@ -171,15 +176,11 @@ pub(super) fn mismatch(a: &Results, b: &Results) -> Option<String> {
     // A scheduler may grant other cores of the same machine from one job to the next.
     let machine = |host: &Host| Host {
         cores: 0,
-        kernel_settings: Default::default(),
         ..host.clone()
     };
-    // A folder need not have recorded any.
     let mut settings = a.host.kernel_settings.iter();
-    let other_setting = settings.find(|&(name, value)| {
-        let theirs = b.host.kernel_settings.get(name);
-        theirs.is_some_and(|theirs| theirs != value)
-    });
+    let other_setting =
+        settings.find(|&(name, value)| b.host.kernel_settings.get(name) != Some(value));
     if a.engine != b.engine {
         Some(format!("its engine is the {}", a.engine))
     } else if a.engine == Engine::Remote && a.name != b.name {

@@ -7,8 +7,14 @@ use std::path::Path;
 use super::folder::{MANIFEST, SAMPLES};
 use crate::{Error, Result};
 
-/// How a manifest or `--format json` begins, and how a line of samples does, less white space.
-const OPENINGS: [&str; 3] = ["{\"version\":", "{\"caveats\":", "{\"sample\":"];
+/// How a manifest or `--format json` begins, how a line of samples does, and how the CSV of cells
+/// does, less white space.
+const OPENINGS: [&str; 4] = [
+    "{\"version\":",
+    "{\"caveats\":",
+    "{\"sample\":",
+    "label,protocol,",
+];
 
 /// Some file systems ignore case.
 fn has_results_name(path: &Path) -> bool {

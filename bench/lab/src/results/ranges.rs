@@ -13,6 +13,8 @@ pub(super) fn of_cell(cell: &Cell, profile: &Profile, settings: &RunSettings) ->
     let (network, server_cpu_ms) = (&cell.conditions, profile.server_cpu_ms.unwrap_or(0.0));
     let figures = [
         ("rtt_ms", network.rtt_ms, 0.0..=1e6),
+        ("rate_mbit", network.rate_mbit, 0.0..=1e6),
+        ("loss_percent", network.loss_percent, 0.0..=100.0),
         ("jitter_ms", network.jitter_ms, 0.0..=1e6),
         ("loss_burst", network.loss_burst, 1.0..=1e3),
         ("share", network.share.into(), 1.0..=1e3),

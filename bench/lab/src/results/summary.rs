@@ -173,6 +173,7 @@ impl Results {
                 "{unfinished} cells do not have all their samples yet"
             ));
         }
+        warnings.extend(self.revision_warning());
         warnings.extend(self.doubt_warnings());
         warnings.extend(self.window_warnings());
         warnings.extend(self.comparison_warnings());

@@ -1,10 +1,9 @@
 //! Which of TCP's windows holds a cell's flights back, and what that costs.
 
-use std::time::Duration;
-
 use kemlab_link::{Limit, Side, Tcp};
 
 use super::{CellResult, Results};
+use crate::experiment::Conditions;
 
 /// A flight, and the window that it meets.
 #[derive(Debug, Clone, Copy)]
@@ -58,17 +57,18 @@ impl CellResult {
         self.tightest().over()
     }
 
-    /// The round trips that the handshake waits for windows, on a path where nothing else counts.
-    pub(crate) fn added_round_trips(&self) -> Option<u32> {
-        // Long against a delayed acknowledgement, and short of the SYN's timeout.
-        const RTT: Duration = Duration::from_millis(900);
-        let mut conditions = self.cell.conditions;
-        (conditions.rtt_ms, conditions.rate_mbit) = (RTT.as_millis() as f64, 1e6);
+    /// The milliseconds that the widest windows would save the handshake on its own network. On a
+    /// slow one that may be none, since acknowledgements come back before the window is sent.
+    pub(crate) fn wait_for_windows(&self) -> Option<f64> {
         let mut flights = self.profile.flights.clone();
         *flights.last_mut()? = 1;
-        let outcome = conditions.replay(&flights, |model| model.waking(Duration::ZERO))?;
-        let taken = outcome.flight_done(flights.len() - 1).div_duration_f64(RTT);
-        Some((taken.round() as u32).saturating_sub(1 + flights.len() as u32 / 2))
+        let time = |conditions: Conditions| {
+            let outcome = conditions.replay(&flights, |model| model)?;
+            Some(outcome.flight_done(flights.len() - 1).as_secs_f64() * 1e3)
+        };
+        let mut wide = self.cell.conditions;
+        (wide.initial_window, wide.receive_window) = (1000, None);
+        Some(time(self.cell.conditions)? - time(wide)?)
     }
 }
 

@@ -8,14 +8,14 @@
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{self, Sender};
-use std::thread::{self, Scope, ScopedJoinHandle};
+use std::thread::{self, ScopedJoinHandle};
 use std::time::{Duration, Instant, SystemTime};
 
 use kemlab_link::{Bottleneck, CpuWait, Link, derive_seed};
 
-use super::capacity::{Capacity, STACK_BYTES};
+use super::capacity::Capacity;
 use super::socket::{cause, run_client, run_server};
-use super::{Job, Taken, spawn_on};
+use super::{Job, Taken, spawn_small};
 use crate::experiment::{RunSettings, Start};
 use crate::results::{Outcome, Sample, Times, millis, tolerance_ms};
 use crate::{Error, Result};
@@ -32,13 +32,6 @@ const ROOM: usize = 1 << 30;
 /// The pauses are stretched by at most this many thousandths.
 const MOST_BACKOFF: u32 = 1000;
 const POLL: Duration = Duration::from_millis(5);
-
-fn spawn<'scope, T: Send + 'scope>(
-    scope: &'scope Scope<'scope, '_>,
-    work: impl FnOnce() -> T + Send + 'scope,
-) -> Result<ScopedJoinHandle<'scope, T>> {
-    spawn_on(scope, STACK_BYTES, work)
-}
 
 /// How many of this job's handshakes may be under way at once.
 fn at_once(job: &Job, capacity: &Capacity) -> u32 {
@@ -223,7 +216,7 @@ impl Engine<'_> {
                         return Ok(());
                     }
                     self.in_flight.fetch_add(room, Relaxed);
-                    spawn(scope, move || {
+                    spawn_small(scope, move || {
                         let taken = self.take(
                             at,
                             self.jobs[at].missing[round],
@@ -259,15 +252,15 @@ impl Engine<'_> {
                 }
                 running.push((
                     demand,
-                    spawn(scope, move || self.report(self.run_clients(at)))?,
+                    spawn_small(scope, move || self.report(self.run_clients(at)))?,
                 ));
             }
             Ok(())
         })
     }
 
-    /// Samples count only after each client's first handshake, and while all
-    /// the clients are still at work.
+    /// Samples count only after each client's first handshake, and while all the clients are at
+    /// work: once the last has started, and before any has stopped.
     fn run_clients(&self, at: usize) -> Result<()> {
         let job = &self.jobs[at];
         let (clients, bottleneck) = (job.cell.conditions.share as usize, Bottleneck::default());
@@ -276,8 +269,10 @@ impl Engine<'_> {
             AtomicUsize::new(0),
             AtomicU32::new(u32::MAX),
         );
+        let at_work = AtomicUsize::new(0);
         let client = || {
             let mut warm = false;
+            at_work.fetch_add(1, Relaxed);
             while ended.load(Relaxed) < job.missing.len() && !self.stop.load(Relaxed) {
                 let number = warm.then(|| started.fetch_add(1, Relaxed));
                 let counted = number.and_then(|number| job.missing.get(number));
@@ -289,7 +284,7 @@ impl Engine<'_> {
                     self.hand_in(taken);
                     ended.fetch_add(1, Relaxed);
                 }
-                warm = true;
+                warm = at_work.load(Relaxed) == clients;
             }
             Ok(())
         };
@@ -299,7 +294,7 @@ impl Engine<'_> {
         };
         thread::scope(|scope| {
             (0..clients).try_for_each(|_| {
-                spawn(scope, || self.report(client())).map(|_| thread::sleep(stagger))
+                spawn_small(scope, || self.report(client())).map(|_| thread::sleep(stagger))
             })
         })
     }
@@ -330,7 +325,7 @@ impl Engine<'_> {
             Ok((done, wait.lap(), stream))
         };
         let (client, client_wait, server) = thread::scope(|scope| {
-            let server = spawn(scope, serve)?;
+            let server = spawn_small(scope, serve)?;
             let mut wait = CpuWait::start();
             let client = run_client(|| wire.connect(deadline), &testbed.client, deadline);
             let waited = wait.lap();

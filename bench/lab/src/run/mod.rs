@@ -110,6 +110,14 @@ pub(crate) fn spawn<'scope, T: Send + 'scope>(
     spawn_on(scope, STACK_BYTES, work)
 }
 
+/// Starts one end of one of many handshakes.
+pub(crate) fn spawn_small<'scope, T: Send + 'scope>(
+    scope: &'scope Scope<'scope, '_>,
+    work: impl FnOnce() -> T + Send + 'scope,
+) -> Result<ScopedJoinHandle<'scope, T>> {
+    spawn_on(scope, capacity::STACK_BYTES, work)
+}
+
 fn spawn_on<'scope, T: Send + 'scope>(
     scope: &'scope Scope<'scope, '_>,
     stack_bytes: usize,

@@ -42,7 +42,7 @@ fn a_cell_whose_handshakes_failed_has_no_difference() {
 fn nothing_is_compared_with_a_failed_baseline_and_a_warning_says_so() {
     let results = measure("leaf=mldsa65,mldsa44,ed25519 timeout=0.38");
     assert_eq!(round_trips(&results.summaries()), [None; 3]);
-    assert!(warns(&results, "2 cells show no difference"));
+    assert!(warns(&results, "no difference is shown for 2 of"));
 }
 
 #[test]

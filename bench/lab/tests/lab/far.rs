@@ -1,15 +1,19 @@
 //! The model far from the papers' networks, in virtual time.
 
 use kemlab_lab::results::{ModelDoubt, Timer};
+use kemlab_link::model::{Model, Script};
 
 use super::*;
 
-/// Holds the model's median against the link's, which `kemlab bench` gave with these flags on an
-/// idle machine.
+/// Holds the model against the link's median, which `kemlab bench` gave with these flags on an idle
+/// machine. This machine's CPU times are left out, so that the figure is the same everywhere.
 fn agrees(flags: &str, link_ms: f64) {
-    let results = run(&plan(&format!("{flags} samples=9")), &on(Engine::Model)).unwrap();
-    let median = results.cells[0].times(Timer::ClientReceived).median();
-    assert!((median / link_ms - 1.0).abs() < 0.05, "{median}");
+    let plan = plan(flags);
+    let flights = lab().profiles(&plan).unwrap().remove(0).1.flights;
+    let model = Model::new(&plan.cells[0].0.conditions.network());
+    let outcome = model.run(&Script::of_sizes(&flights), 0).unwrap();
+    let ms = outcome.flight_done(flights.len() - 1).as_secs_f64() * 1e3;
+    assert!((ms / link_ms - 1.0).abs() < 0.05, "{ms}");
 }
 
 #[test]
@@ -53,7 +57,7 @@ fn clients_are_doubted_where_they_fill_the_rate_in_a_convoy_or_fill_the_hosts() 
         [ModelDoubt::Convoy]
     );
     assert_eq!(doubts(slow), []);
-    let crowd = doubts("leaf=rsa2048 share=200 rtt=5");
+    let crowd = doubts("leaf=rsa2048 share=40 rtt=1");
     assert_eq!(crowd, [ModelDoubt::PacketRate, ModelDoubt::BusyServer]);
 }
 
@@ -80,6 +84,22 @@ fn on_a_short_path_cubic_is_slow_to_recover_from_each_loss() {
     let results = run(&plan(&format!("{handshake} {network}")), &on(Engine::Model)).unwrap();
     let mean = results.summaries()[0].client_received_ms.mean;
     assert!((mean / 6798.0 - 1.0).abs() < 0.15, "{mean}");
+}
+
+#[test]
+fn more_clients_than_samples_are_timed_only_once_all_are_at_work() {
+    let grid = plan("leaf=ed25519 kex=x25519 rtt=100 rate=0.5 share=40 samples=10");
+    for engine in engines() {
+        let result = &run(&grid, &on(engine)).unwrap().cells[0];
+        let network = result.cell.conditions.network();
+        // Each waits for the flights of all the others.
+        let least = network.transmission_time(40 * result.profile.bytes_to_client);
+        let fastest = result.times(Timer::ClientReceived).quantile(0.0);
+        assert!(
+            fastest > least.as_secs_f64() * 1e3,
+            "{fastest} on the {engine}"
+        );
+    }
 }
 
 #[test]

@@ -216,3 +216,40 @@ fn a_relay_late_by_over_1_ms_or_2_percent_of_the_round_trip_gets_a_warning() {
         assert!(warnings(too_late).contains("the relay ran late"));
     }
 }
+
+fn edit_host(dir: &Path, edit: impl FnOnce(&mut serde_json::Value)) {
+    let path = dir.join("experiment.json");
+    let mut manifest: serde_json::Value =
+        serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
+    edit(&mut manifest["host"]);
+    fs::write(path, manifest.to_string()).unwrap();
+}
+
+#[test]
+fn a_folder_of_an_earlier_engine_can_be_finished_and_stays_warned_of() {
+    let dir = tempfile::tempdir().unwrap();
+    let is_warned = |results: &Results| results.warnings().concat().contains("an earlier kemlab");
+    let go_on = |samples| {
+        run_into(
+            &plan(&format!("leaf=ed25519 samples={samples}")),
+            dir.path(),
+        )
+    };
+    assert!(!is_warned(&go_on(2).unwrap()));
+    edit_host(dir.path(), |host| {
+        host.as_object_mut().unwrap().remove("engine_revision");
+    });
+    let finished = go_on(4).unwrap();
+    assert!(is_warned(&finished) && counts(&finished) == [4]);
+    assert!(is_warned(&load(&[dir.path().into()]).unwrap()[0]));
+
+    edit_host(dir.path(), |host| {
+        host["engine_revision"] = 1.into();
+        host["kernel_settings"] = serde_json::json!({ "cubic_beta": "819" });
+    });
+    let refusal = go_on(6).unwrap_err().to_string();
+    assert!(
+        refusal.contains("its kernel had cubic_beta at 819"),
+        "{refusal}"
+    );
+}

@@ -63,3 +63,10 @@ fn every_time_takes_the_same_units_and_a_bare_number_keeps_its_own() {
     assert_eq!(bare.settings.timeout_s, 2.0);
     assert_eq!(parse_duration("2"), Ok(Duration::from_secs(2)));
 }
+
+#[test]
+fn sizes_that_could_be_one_number_get_a_note_in_a_file_too() {
+    let notes = |text| Experiment::parse("e", text).unwrap().plan().unwrap().notes;
+    assert!(notes("response = '1,500'")[0].contains("is read as 2 sizes"));
+    assert!(notes("response = [1, 500]").is_empty());
+}

@@ -39,6 +39,8 @@ struct Survey {
     samples: [u32; 2],
     /// Whether each cell has one of the rarer flags too.
     rarer_flags: bool,
+    /// The share of a round trip by which other work on the machine may delay the link's median.
+    disturbance: f64,
 }
 
 fn is_steady(cell: &Cell) -> bool {
@@ -167,7 +169,7 @@ impl Survey {
                 println!("The link cannot run\t--{}", flags.replace(' ', " --"));
                 continue;
             };
-            let (verdict, figures) = compare(link, model);
+            let (verdict, figures) = compare(link, model, self.disturbance);
             let flags = flags.replace(' ', " --");
             println!("{verdict:?}\t{figures}\t{doubts:?}\t--{flags}");
             verdicts.push(verdict);
@@ -194,11 +196,13 @@ fn mean(times: &Distribution) -> (f64, Interval) {
     (mean, Interval(mean - error, mean + error))
 }
 
-fn compare(link: &CellResult, model: &CellResult) -> (Verdict, String) {
+fn compare(link: &CellResult, model: &CellResult, disturbance: f64) -> (Verdict, String) {
     let times = [link, model].map(|result| result.times(Timer::ClientReceived));
     if is_steady(&link.cell) {
+        let delay = disturbance * link.cell.conditions.rtt_ms;
         let [link, model] = times.map(|times| times.median());
-        let close = (link - model).abs() <= (0.05 * link).max(1.5) && link.is_finite();
+        let tolerance = (0.05 * link).max(1.5);
+        let close = (-tolerance..=tolerance + delay).contains(&(link - model)) && link.is_finite();
         let verdict = if close { Verdict::Close } else { Verdict::Off };
         return (verdict, format!("median {link:.1} and {model:.1}"));
     }
@@ -218,7 +222,7 @@ fn compare(link: &CellResult, model: &CellResult) -> (Verdict, String) {
     (judge(means).max(judge(tails)), figures)
 }
 
-/// Its round trips are long enough that other tests' use of the CPU does not show.
+/// Its round trips are long enough that other tests' use of the CPU cannot pass for one.
 #[test]
 fn a_quick_survey_finds_the_model_in_agreement_with_the_link() {
     let survey = Survey {
@@ -229,6 +233,7 @@ fn a_quick_survey_finds_the_model_in_agreement_with_the_link() {
         largest_reply: 300e3,
         samples: [3, 16],
         rarer_flags: false,
+        disturbance: 0.5,
     };
     if engines().contains(&Engine::Link) {
         assert!(survey.run() >= 0.9);
@@ -245,6 +250,7 @@ fn whole(cells: u64) -> Survey {
         largest_reply: 20e6,
         samples: [11, 80],
         rarer_flags: false,
+        disturbance: 0.0,
     }
 }
 

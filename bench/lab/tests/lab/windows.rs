@@ -65,6 +65,18 @@ fn the_plot_and_the_advice_name_the_window_that_binds() {
 }
 
 #[test]
+fn the_advice_blames_the_window_only_where_a_wider_one_would_help() {
+    let mut needs = Needs::default();
+    (needs.standard, needs.level) = (true, 3);
+    let reason = |rate: &str| {
+        let flags = settings(&format!("rtt=30 rate={rate} samples=1")).unwrap();
+        lab().advise(&needs, &flags).unwrap().remove(0).reason
+    };
+    assert!(reason("1000").contains("over the initial window, which adds a round trip"));
+    assert!(!reason("1").contains("window"), "{}", reason("1"));
+}
+
+#[test]
 fn an_initial_window_that_the_kernel_cannot_give_is_said() {
     let warnings = |flags: &str| {
         let results = run(&plan(&format!("{flags} samples=1")), &on(Engine::Model)).unwrap();

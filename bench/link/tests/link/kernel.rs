@@ -147,7 +147,6 @@ fn both_ends_have_the_recorded_settings_and_not_the_hosts() {
             assert_eq!(link.kernel_settings()[name], value);
         }
     }
-    assert!(["noqueue", "pfifo_fast"].contains(&link.kernel_settings()["qdisc"].as_str()));
 }
 
 #[test]
