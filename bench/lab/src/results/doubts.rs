@@ -13,6 +13,8 @@ use crate::experiment::Start;
 /// The most packets a second that the survey asks the relay to carry for long. It is a round
 /// figure, a third of what the relay carries on a small virtual machine.
 const RELAY_RATE: f64 = 30_000.0;
+/// Of this time, 5 % is the 1.5 ms that the hosts are allowed.
+const SHORT_MS: f64 = 30.0;
 
 /// A reason to doubt what the model gives for one cell.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,8 +23,10 @@ pub enum ModelDoubt {
     /// The time steps by a round trip with how soon the receiver's thread wakes, since Linux grows
     /// its buffer only for data that is read promptly.
     PromptReader,
-    /// Clients that start together queue for the rate, and so depend on staying in step.
-    Convoy,
+    /// The whole time is so short that a host's own delays would show.
+    ShortTime,
+    /// Clients queue for the rate, and so depend on how they fall into step.
+    Queue,
     /// Clients that share the rate would wait for the server's CPU too.
     BusyServer,
     /// A setting lies outside the range of the survey. The words say which.
@@ -37,8 +41,11 @@ impl fmt::Display for ModelDoubt {
             Self::PromptReader => f.write_str(
                 "a round trip or more hangs on how soon the host wakes the reader, by which Linux sizes its buffer",
             ),
-            Self::Convoy => f.write_str(
-                "its clients stay in a convoy, which real ones may leave and so get faster",
+            Self::ShortTime => f.write_str(
+                "a real host adds a millisecond or two, which shows in so short a time",
+            ),
+            Self::Queue => f.write_str(
+                "its clients queue for the rate, and real ones may fall into another rhythm",
             ),
             Self::BusyServer => f.write_str(
                 "its clients never wait for the server's CPU, though they would fill half a core",
@@ -112,8 +119,8 @@ impl CellResult {
         })
     }
 
-    /// The doubts that come of what all the cell's clients ask at once of the hosts and the rate.
-    fn overloads(&self) -> [(bool, ModelDoubt); 3] {
+    /// The doubts that come of the cell's time, beside what its clients ask of the hosts and the rate.
+    fn doubts_of_pace(&self) -> [(bool, ModelDoubt); 4] {
         let (conditions, profile) = (&self.cell.conditions, &self.profile);
         let (clients, median) = (
             f64::from(conditions.share),
@@ -125,13 +132,17 @@ impl CellResult {
         let packets = 1.5 * bytes / conditions.network().tcp.segment_bytes() as f64;
         let backlog_ms = 1e3 * packets / RELAY_RATE - wire_ms;
         let server_ms = clients * profile.server_cpu_ms.unwrap_or(0.0);
-        let (shared, together) = (conditions.share > 1, conditions.start == Start::Together);
+        let shared = conditions.share > 1;
+        // Clients in a convoy queue although the link is idle for most of the time.
+        let queues_from = if conditions.start == Start::Together {
+            0.15
+        } else {
+            0.8
+        };
         [
             (backlog_ms > (0.1 * median).max(1.5), ModelDoubt::PacketRate),
-            (
-                shared && together && wire_ms > 0.15 * median,
-                ModelDoubt::Convoy,
-            ),
+            (median < SHORT_MS, ModelDoubt::ShortTime),
+            (shared && wire_ms > queues_from * median, ModelDoubt::Queue),
             (shared && server_ms > 0.5 * median, ModelDoubt::BusyServer),
         ]
     }
@@ -145,7 +156,7 @@ impl Results {
         }
         [(result.needs_a_prompt_reader(), ModelDoubt::PromptReader)]
             .into_iter()
-            .chain(result.overloads())
+            .chain(result.doubts_of_pace())
             .chain(result.unsurveyed())
             .filter_map(|(applies, doubt)| applies.then_some(doubt))
             .collect()

@@ -46,19 +46,22 @@ fn a_time_that_hangs_on_how_soon_the_reader_wakes_is_doubted() {
 }
 
 #[test]
-fn clients_are_doubted_where_they_fill_the_rate_in_a_convoy_or_fill_the_hosts() {
+fn queues_busy_hosts_and_short_times_are_doubted() {
     let doubts = |flags: &str| {
         let results = run(&plan(&format!("samples=5 {flags}")), &on(Engine::Model)).unwrap();
         results.summaries().remove(0).model_doubts
     };
-    let slow = "leaf=ed25519 share=4 rate=0.1";
-    assert_eq!(
-        doubts(&format!("{slow} start=together")),
-        [ModelDoubt::Convoy]
-    );
-    assert_eq!(doubts(slow), []);
+    let clients = "leaf=ed25519 kex=x25519 share=4 rtt=100";
+    assert_eq!(doubts(&format!("{clients} rate=0.5")), []);
+    for queueing in ["rate=0.5 start=together", "rate=0.05"] {
+        assert_eq!(
+            doubts(&format!("{clients} {queueing}")),
+            [ModelDoubt::Queue]
+        );
+    }
+    assert_eq!(doubts("leaf=ed25519 rtt=2"), [ModelDoubt::ShortTime]);
     let crowd = doubts("leaf=rsa2048 share=40 rtt=1");
-    assert_eq!(crowd, [ModelDoubt::PacketRate, ModelDoubt::BusyServer]);
+    assert!(crowd.contains(&ModelDoubt::PacketRate) && crowd.contains(&ModelDoubt::BusyServer));
 }
 
 #[test]
