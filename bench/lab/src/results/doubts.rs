@@ -119,7 +119,7 @@ impl CellResult {
         })
     }
 
-    /// The doubts that come of the cell's time, beside what its clients ask of the hosts and the rate.
+    /// The doubts that come of the cell's time and of what its clients ask of hosts and rate.
     fn doubts_of_pace(&self) -> [(bool, ModelDoubt); 4] {
         let (conditions, profile) = (&self.cell.conditions, &self.profile);
         let (clients, median) = (
