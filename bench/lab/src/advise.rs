@@ -205,15 +205,15 @@ fn reason(result: &CellResult, best: &CellResult, of_window: Option<String>) -> 
     }
     let tightest = result.tightest();
     let (over, limit) = (tightest.over(), tightest.limit);
-    let cost = (result.wait_for_windows()).and_then(|ms| delay_in_words(ms, conditions.rtt_ms));
-    match cost {
-        Some(cost) if over > 0 => reasons.push(format!(
-            "a flight is {over} B over the {limit}, which adds {cost}"
-        )),
-        _ if over == 0 && std::ptr::eq(result, best) => {
-            reasons.push(format!("every flight fits the {limit}"))
+    if over > 0 {
+        let wait = result.wait_for_windows();
+        if let Some(cost) = wait.and_then(|ms| delay_in_words(ms, conditions.rtt_ms)) {
+            reasons.push(format!(
+                "a flight is {over} B over the {limit}, which adds {cost}"
+            ));
         }
-        _ => {}
+    } else if std::ptr::eq(result, best) {
+        reasons.push(format!("every flight fits the {limit}"));
     }
     reasons.extend(of_window);
     if result.profile.flights.len() > best.profile.flights.len() {
