@@ -70,12 +70,9 @@ impl Args {
             (None, true) => &[KEY, CHAIN, ROOT, CA_KEY, CA],
         };
         output.check_free(files)?;
-        if matches!(self.leaf, KeyAlg::Signature(alg) if alg.is_stateful()) {
-            return Err(Failure::usage(format!(
-                "{} is stateful, so it serves issuers only",
-                self.leaf
-            )));
-        }
+        self.leaf
+            .check_leaf()
+            .map_err(|why| Failure::usage(why.to_string()))?;
 
         let (template, mut written) = (self.template(), Vec::new());
         let leaf = if let Some(chain) = &self.issuer_cert {

@@ -41,6 +41,12 @@ pub enum Error {
     /// The library behind an algorithm failed, for example for lack of randomness.
     #[error("{0} failed")]
     Backend(&'static str),
+    /// An algorithm cannot be added to a registry. The text says why.
+    #[error("{0}")]
+    InvalidEntry(String),
+    /// A stateful key, of the algorithm with this title, was meant for a leaf.
+    #[error("{0} is stateful, so it serves issuers only")]
+    IssuersOnly(String),
 }
 
 pub(crate) fn check_length(what: &'static str, bytes: &[u8], expected: usize) -> Result<(), Error> {

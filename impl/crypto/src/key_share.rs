@@ -3,8 +3,7 @@
 use std::fmt;
 
 use crate::{
-    Error, KemAlg, SharedSecret,
-    adapters::Decapsulator,
+    Decapsulator, Error, KemAlg, SharedSecret,
     combiner::{KemUse, with_kem},
     error::check_length,
 };

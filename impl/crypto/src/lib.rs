@@ -12,26 +12,33 @@
 //! assert_eq!(at_client.expose(), at_server.expose());
 //! # Ok::<(), kemlab_crypto::Error>(())
 //! ```
+//!
+//! A [`Registry`] takes algorithms of your own, behind the traits [`Kem`] and [`Signature`].
 
 mod adapters;
 mod aead;
 mod algorithm;
 mod combiner;
+mod encoding;
 mod error;
 mod hash;
 mod key_share;
 mod private_key;
-mod pss;
 mod public_key;
+mod registry;
 mod scheme;
 mod secret;
+mod traits;
+mod variant;
 
 pub use adapters::xmss::report_progress;
 pub use aead::{Aead, AeadKey};
-pub use algorithm::{KemAlg, KeyAlg, KeyKind, SigAlg, Status};
+pub use algorithm::{KemAlg, KeyAlg, KeyKind, SigAlg, Status, fold_name};
 pub use error::Error;
 pub use hash::{Digest, HashAlg, Hasher, Prk};
 pub use key_share::KeyShare;
 pub use private_key::PrivateKey;
 pub use public_key::PublicKey;
+pub use registry::{Entry, Registry};
 pub use secret::{Secret, SharedSecret, constant_time_eq, fill_random};
+pub use traits::{Decapsulator, Encapsulator, Kem, PrivateBytes, Signature, Signer, Verifier};

@@ -2,18 +2,17 @@
 
 use std::{fmt, path::Path};
 
-use der::{AnyRef, Decode, Encode, Reader, Sequence, Tag, TagNumber, Tagged, asn1::OctetStringRef};
+use der::{AnyRef, Decode, Encode, Tag, TagNumber, Tagged};
 use zeroize::Zeroizing;
 
 use crate::{
-    Error, KemAlg, KeyAlg, KeyKind, SharedSecret, SigAlg,
-    adapters::{Decapsulator, Signer},
-    algorithm::AlgorithmIdentifier,
+    Decapsulator, Error, KemAlg, KeyAlg, KeyKind, Registry, SharedSecret, SigAlg,
+    adapters::SignerAdapter,
     combiner::{KemUse, with_kem, with_signature},
+    encoding::{AlgorithmIdentifier, PrivateKeyInfo},
     error::check_length,
-    pss::PssOnly,
     public_key::Spki,
-    scheme::{Variant, rsa_schemes},
+    variant::{PssOnly, Variant, rsa_schemes},
 };
 
 /// The private key behind a certificate. It stays expanded, and is wiped when dropped.
@@ -23,49 +22,8 @@ pub struct PrivateKey {
 }
 
 enum Loaded {
-    Signature(SigAlg, Box<dyn Signer>),
+    Signature(SigAlg, Box<dyn SignerAdapter>),
     Kem(KemAlg, Box<dyn Decapsulator>),
-}
-
-/// The fields of PKCS#8 (RFC 5958) that every key has.
-pub(crate) struct PrivateKeyInfo<'a> {
-    identifier: &'a [u8],
-    pub(crate) private_key: &'a [u8],
-}
-
-impl<'a> PrivateKeyInfo<'a> {
-    pub(crate) fn parse(der: &'a [u8]) -> Result<Self, Error> {
-        let info = AnyRef::from_der(der).and_then(|info| {
-            info.sequence(|fields| {
-                let _version = u8::decode(fields)?;
-                let identifier = fields.tlv_bytes()?;
-                let private_key = <&OctetStringRef>::decode(fields)?.as_bytes();
-                // Attributes and a copy of the public key may follow.
-                fields.drain(fields.remaining_len())?;
-                Ok(Self {
-                    identifier,
-                    private_key,
-                })
-            })
-        });
-        info.map_err(|_: der::Error| Error::InvalidPrivateKey("it is not valid PKCS#8"))
-    }
-
-    fn encode(&self) -> der::Result<Vec<u8>> {
-        #[derive(Sequence)]
-        struct Fields<'a> {
-            version: u8,
-            algorithm: AnyRef<'a>,
-            private_key: &'a OctetStringRef,
-        }
-        let algorithm = AnyRef::from_der(self.identifier)?;
-        Fields {
-            version: 0,
-            algorithm,
-            private_key: OctetStringRef::new(self.private_key)?,
-        }
-        .to_der()
-    }
 }
 
 /// The `parameters` of a SEC1 `ECPrivateKey` (RFC 5915).
@@ -103,8 +61,17 @@ impl PrivateKey {
     ///
     /// A key on a NIST curve looks the same for both kinds of use; `curve_kind` chooses.
     pub fn from_pkcs8(der: &[u8], curve_kind: KeyKind) -> Result<Self, Error> {
+        Self::from_pkcs8_with(der, curve_kind, &Registry::default())
+    }
+
+    /// As [`Self::from_pkcs8`], also for the algorithms that were added to `registry`.
+    pub fn from_pkcs8_with(
+        der: &[u8],
+        curve_kind: KeyKind,
+        registry: &Registry,
+    ) -> Result<Self, Error> {
         let info = PrivateKeyInfo::parse(der)?;
-        let alg = KeyAlg::from_identifier(info.identifier, curve_kind)?;
+        let alg = registry.identify(info.identifier, curve_kind)?;
         Ok(Self {
             pss_only: PssOnly::of(info.identifier)?,
             ..Self::from_parts(alg, info.private_key)?
@@ -142,7 +109,8 @@ impl PrivateKey {
     /// This key as a certificate with the DER `SubjectPublicKeyInfo` `spki` labels it, or `None` if
     /// that holds another key. The label says whether an RSA key is for PSS only, and peers go by it.
     pub fn certified_as(self, spki: &[u8]) -> Result<Option<Self>, Error> {
-        let Spki { alg, pss_only, key } = Spki::parse(spki, self.algorithm().kind())?;
+        let registry = Registry::holding([self.algorithm()]);
+        let Spki { alg, pss_only, key } = Spki::parse(spki, self.algorithm().kind(), &registry)?;
         let is_same = alg == self.algorithm() && alg.uncompressed(key)? == self.public_key();
         Ok(is_same.then_some(Self { pss_only, ..self }))
     }
@@ -251,7 +219,7 @@ impl PrivateKey {
         self.signer().ok()?.1.stateful()
     }
 
-    fn signer(&self) -> Result<(SigAlg, &dyn Signer), Error> {
+    fn signer(&self) -> Result<(SigAlg, &dyn SignerAdapter), Error> {
         match &self.loaded {
             Loaded::Signature(alg, key) => Ok((*alg, key.as_ref())),
             Loaded::Kem(..) => Err(Error::WrongKey("a KEM key cannot sign")),

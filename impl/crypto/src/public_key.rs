@@ -5,12 +5,11 @@ use std::{borrow::Cow, fmt};
 use der::{AnyRef, Decode, Encode, Reader, asn1::BitStringRef};
 
 use crate::{
-    Error, KeyAlg, KeyKind, SharedSecret, SigAlg,
-    adapters::{Encapsulator, Verifier, ecdsa, rsa},
+    Encapsulator, Error, KeyAlg, KeyKind, Registry, SharedSecret, SigAlg,
+    adapters::{VerifierAdapter, ecdsa, rsa},
     combiner::{KemUse, with_kem, with_signature},
     error::check_length,
-    pss::PssOnly,
-    scheme::Variant,
+    variant::{PssOnly, Variant},
 };
 
 /// The public key of a certificate, parsed and ready for use.
@@ -20,7 +19,7 @@ pub struct PublicKey {
 }
 
 enum Loaded {
-    Signature(SigAlg, Box<dyn Verifier>),
+    Signature(SigAlg, Box<dyn VerifierAdapter>),
     Kem(crate::KemAlg, Box<dyn Encapsulator>),
 }
 
@@ -32,7 +31,11 @@ pub(crate) struct Spki<'a> {
 }
 
 impl<'a> Spki<'a> {
-    pub(crate) fn parse(der: &'a [u8], curve_kind: KeyKind) -> Result<Self, Error> {
+    pub(crate) fn parse(
+        der: &'a [u8],
+        curve_kind: KeyKind,
+        registry: &Registry,
+    ) -> Result<Self, Error> {
         let malformed = Error::InvalidPublicKey("its SubjectPublicKeyInfo is malformed");
         let fields = AnyRef::from_der(der).and_then(|spki| {
             spki.sequence(|fields| Ok((fields.tlv_bytes()?, BitStringRef::decode(fields)?)))
@@ -40,7 +43,7 @@ impl<'a> Spki<'a> {
         let Ok((id, Some(key))) = fields.map(|(id, key)| (id, key.as_bytes())) else {
             return Err(malformed);
         };
-        let alg = KeyAlg::from_identifier(id, curve_kind)?.sized_for(key);
+        let alg = registry.identify(id, curve_kind)?.sized_for(key);
         let mut pss_only = None;
         if matches!(alg, KeyAlg::Signature(alg) if alg.is_rsa()) {
             rsa::check_size(key)?;
@@ -63,7 +66,16 @@ impl KeyAlg {
     ///
     /// A key on a NIST curve looks the same for both kinds of use; `curve_kind` chooses.
     pub fn from_spki(spki: &[u8], curve_kind: KeyKind) -> Result<(Self, &[u8]), Error> {
-        Spki::parse(spki, curve_kind).map(|spki| (spki.alg, spki.key))
+        Self::from_spki_with(spki, curve_kind, &Registry::default())
+    }
+
+    /// As [`Self::from_spki`], also for the algorithms that were added to `registry`.
+    pub fn from_spki_with<'a>(
+        spki: &'a [u8],
+        curve_kind: KeyKind,
+        registry: &Registry,
+    ) -> Result<(Self, &'a [u8]), Error> {
+        Spki::parse(spki, curve_kind, registry).map(|spki| (spki.alg, spki.key))
     }
 
     pub(crate) fn sized_for(self, public_key: &[u8]) -> Self {
@@ -110,7 +122,16 @@ impl PublicKey {
     ///
     /// A key on a NIST curve looks the same for both kinds of use; `curve_kind` chooses.
     pub fn from_spki(spki: &[u8], curve_kind: KeyKind) -> Result<Self, Error> {
-        let Spki { alg, pss_only, key } = Spki::parse(spki, curve_kind)?;
+        Self::from_spki_with(spki, curve_kind, &Registry::default())
+    }
+
+    /// As [`Self::from_spki`], also for the algorithms that were added to `registry`.
+    pub fn from_spki_with(
+        spki: &[u8],
+        curve_kind: KeyKind,
+        registry: &Registry,
+    ) -> Result<Self, Error> {
+        let Spki { alg, pss_only, key } = Spki::parse(spki, curve_kind, registry)?;
         Ok(Self {
             pss_only,
             ..Self::new(alg, key)?
@@ -151,7 +172,7 @@ impl PublicKey {
         key.verify(Variant::from_x509(alg, self.pss_only, id)?, tbs, signature)
     }
 
-    fn verifier(&self) -> Result<(SigAlg, &dyn Verifier), Error> {
+    fn verifier(&self) -> Result<(SigAlg, &dyn VerifierAdapter), Error> {
         match &self.loaded {
             Loaded::Signature(alg, key) => Ok((*alg, key.as_ref())),
             Loaded::Kem(..) => Err(Error::WrongKey("a KEM key cannot verify")),

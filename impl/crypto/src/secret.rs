@@ -59,7 +59,8 @@ impl SharedSecret {
         Self(Zeroizing::new(parts.concat()))
     }
 
-    pub(crate) fn new(bytes: &[u8]) -> Self {
+    /// Copies `bytes`.
+    pub fn new(bytes: &[u8]) -> Self {
         Self::concat(&[bytes])
     }
 

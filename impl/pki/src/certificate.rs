@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::Arc, time::SystemTime};
 
-use kemlab_crypto::{KeyAlg, PublicKey, SigAlg};
+use kemlab_crypto::{KeyAlg, PublicKey, Registry, SigAlg};
 
 use crate::{Invalid, ServerName, parse::Parsed, pem};
 
@@ -54,7 +54,12 @@ impl Certificate {
 
     /// The key in the certificate. This says nothing about whether it can be trusted.
     pub fn public_key(&self) -> Result<PublicKey, Invalid> {
-        self.parse()?.public_key()
+        self.public_key_with(&Registry::default())
+    }
+
+    /// As [`Self::public_key`], also for the algorithms that were added to `registry`.
+    pub fn public_key_with(&self, registry: &Registry) -> Result<PublicKey, Invalid> {
+        self.parse()?.public_key(registry)
     }
 
     /// Whether the certificate lists `name`. This says nothing about whether it can be trusted.
@@ -66,15 +71,28 @@ impl Certificate {
     /// The entries of TLS's `signature_algorithms_cert` of which a peer must list one to verify the
     /// issuer's signature. There is none for an algorithm that this build lacks.
     pub fn signature_schemes(&self) -> Vec<u16> {
+        self.signature_schemes_with(&Registry::default())
+    }
+
+    /// As [`Self::signature_schemes`], also for the algorithms that were added to `registry`.
+    pub fn signature_schemes_with(&self, registry: &Registry) -> Vec<u16> {
         self.parse().map_or(Vec::new(), |parsed| {
-            SigAlg::schemes_that_verify(parsed.signature_id, parsed.signature)
+            match registry.added_signature(parsed.signature_id) {
+                Some(alg) => vec![alg.code_point()],
+                None => SigAlg::schemes_that_verify(parsed.signature_id, parsed.signature),
+            }
         })
     }
 
     /// Reads the fields. It fails for a key that this build lacks; [`Self::describe`] does not.
     pub fn info(&self) -> Result<CertificateInfo, Invalid> {
+        self.info_with(&Registry::default())
+    }
+
+    /// As [`Self::info`], also for the algorithms that were added to `registry`.
+    pub fn info_with(&self, registry: &Registry) -> Result<CertificateInfo, Invalid> {
         let parsed = self.parse()?;
-        let (algorithm, key) = parsed.key()?;
+        let (algorithm, key) = parsed.key(registry)?;
         Ok(CertificateInfo {
             subject: parsed.subject.to_string(),
             issuer: parsed.issuer.to_string(),
@@ -84,7 +102,7 @@ impl Certificate {
             is_ca: parsed.extensions.is_ca(),
             algorithm,
             public_key_len: key.len(),
-            signature_algorithm: SigAlg::describe_certificate_signature(parsed.signature_id),
+            signature_algorithm: parsed.signature_title(registry),
             signature_len: parsed.signature.len(),
         })
     }

@@ -1,6 +1,6 @@
 //! A root, an intermediate and a leaf in one step.
 
-use kemlab_crypto::{KeyAlg, PrivateKey, SigAlg, fill_random};
+use kemlab_crypto::{KeyAlg, PrivateKey, Registry, SigAlg, fill_random};
 
 use crate::{Error, Identity, Template, TrustStore};
 
@@ -41,8 +41,12 @@ impl Hierarchy {
         })
     }
 
-    /// Trusts the root, for a peer that sends the leaf and the intermediate.
+    /// Trusts the root, for a peer that sends the leaf and the intermediate. The store knows
+    /// the algorithms of the three, also if they were added to a registry.
     pub fn trust_root(&self) -> TrustStore {
-        self.root.as_trust_store()
+        let algorithms = [&self.root, &self.intermediate, &self.leaf].map(Identity::algorithm);
+        self.root
+            .as_trust_store()
+            .using(&Registry::holding(algorithms))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{path::Path, sync::Arc};
 
-use kemlab_crypto::{KeyAlg, PrivateKey};
+use kemlab_crypto::{KeyAlg, PrivateKey, Registry};
 
 use crate::{
     Certificate, Contents, Error, TrustStore,
@@ -22,7 +22,8 @@ impl Identity {
     /// Pairs `chain` with the key of its first certificate, and checks that they match.
     pub fn new(chain: Vec<Certificate>, key: PrivateKey) -> Result<Self, Error> {
         let leaf = chain.first().ok_or(crate::Invalid::Empty)?;
-        let key = certified(leaf, key, "the private key").map_err(Error::Input)?;
+        let registry = Registry::holding([key.algorithm()]);
+        let key = certified(leaf, key, "the private key", &registry).map_err(Error::Input)?;
         Ok(Self {
             chain: chain.into(),
             roots: Arc::default(),
@@ -35,6 +36,15 @@ impl Identity {
     /// The certificates may come in any order. A root among them is left out of the chain, but
     /// not a rollover certificate, in which a CA certifies its own next key.
     pub fn load(chain_path: impl AsRef<Path>, key_path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::load_with(chain_path, key_path, &Registry::default())
+    }
+
+    /// As [`Self::load`], also for the algorithms that were added to `registry`.
+    pub fn load_with(
+        chain_path: impl AsRef<Path>,
+        key_path: impl AsRef<Path>,
+        registry: &Registry,
+    ) -> Result<Self, Error> {
         let (chain_path, key_path) = (chain_path.as_ref(), key_path.as_ref());
         let mut all = Certificate::load(chain_path)?;
         let certificates = as_chain(&all);
@@ -45,14 +55,15 @@ impl Identity {
         // A key on a NIST curve is of whichever kind its certificate says.
         let kind = certificates[0]
             .parse()
-            .and_then(|leaf| leaf.key())
+            .and_then(|leaf| leaf.key(registry))
             .map_err(in_chain)?
             .0
             .kind();
         let key = certified(
             &certificates[0],
-            key_file.key(kind)?,
+            key_file.key_with(kind, registry)?,
             &key_path.display().to_string(),
+            registry,
         )
         .map_err(|reason| Error::file(chain_path, reason))?;
         Ok(Self {
@@ -99,15 +110,21 @@ impl Identity {
 
     /// A store that trusts the own certificate.
     pub fn as_trust_store(&self) -> TrustStore {
-        TrustStore::new([self.certificate().clone()])
+        let registry = Registry::holding([self.algorithm()]);
+        TrustStore::with_algorithms([self.certificate().clone()], &registry)
             .expect("an identity's certificate has been parsed")
     }
 }
 
 /// `key` as `leaf` labels it, if the two match.
-fn certified(leaf: &Certificate, key: PrivateKey, key_name: &str) -> Result<PrivateKey, String> {
+fn certified(
+    leaf: &Certificate,
+    key: PrivateKey,
+    key_name: &str,
+    registry: &Registry,
+) -> Result<PrivateKey, String> {
     let leaf = leaf.parse().map_err(|error| error.to_string())?;
-    let (alg, _) = leaf.key().map_err(|error| error.to_string())?;
+    let (alg, _) = leaf.key(registry).map_err(|error| error.to_string())?;
     let title = alg.title();
     if alg != key.algorithm() {
         let given = key.algorithm().title();

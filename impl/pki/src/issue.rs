@@ -197,14 +197,16 @@ impl Template {
     }
 
     pub(crate) fn check_role(&self, alg: KeyAlg) -> Result<(), Error> {
-        let why = match (self.role, alg) {
-            (Role::Ca { .. }, KeyAlg::Kem(_)) => "is a KEM, so it cannot serve a CA",
-            (Role::Leaf { .. }, KeyAlg::Signature(alg)) if alg.is_stateful() => {
-                "is stateful, so it serves issuers only"
-            }
-            _ => return Ok(()),
-        };
-        Err(Error::Input(format!("{} {why}", alg.title())))
+        match (self.role, alg) {
+            (Role::Ca { .. }, KeyAlg::Kem(_)) => Err(Error::Input(format!(
+                "{} is a KEM, so it cannot serve a CA",
+                alg.title()
+            ))),
+            (Role::Ca { .. }, KeyAlg::Signature(_)) => Ok(()),
+            (Role::Leaf { .. }, _) => alg
+                .check_leaf()
+                .map_err(|why| Error::Input(why.to_string())),
+        }
     }
 
     fn subject(&self) -> der::Result<Vec<u8>> {

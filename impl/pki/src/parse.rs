@@ -8,7 +8,7 @@ use std::{
 use der::{
     AnyRef, Decode, Reader, SliceReader, Tag, TagMode, TagNumber, Tagged, asn1::BitStringRef,
 };
-use kemlab_crypto::{KeyAlg, KeyKind, PublicKey};
+use kemlab_crypto::{KeyAlg, KeyKind, PublicKey, Registry, SigAlg};
 use x509_cert::{ext::pkix::KeyUsages, time::Time};
 
 use crate::{Certificate, Invalid, distinguished::Name, extensions::Extensions};
@@ -119,12 +119,23 @@ impl<'a> Parsed<'a> {
     }
 
     /// The key's algorithm and raw bytes.
-    pub(crate) fn key(&self) -> Result<(KeyAlg, &'a [u8]), Invalid> {
-        KeyAlg::from_spki(self.spki, self.curve_kind()).map_err(|cause| self.bad_key(cause))
+    pub(crate) fn key(&self, registry: &Registry) -> Result<(KeyAlg, &'a [u8]), Invalid> {
+        KeyAlg::from_spki_with(self.spki, self.curve_kind(), registry)
+            .map_err(|cause| self.bad_key(cause))
     }
 
-    pub(crate) fn public_key(&self) -> Result<PublicKey, Invalid> {
-        PublicKey::from_spki(self.spki, self.curve_kind()).map_err(|cause| self.bad_key(cause))
+    pub(crate) fn public_key(&self, registry: &Registry) -> Result<PublicKey, Invalid> {
+        PublicKey::from_spki_with(self.spki, self.curve_kind(), registry)
+            .map_err(|cause| self.bad_key(cause))
+    }
+
+    /// The algorithm of the issuer's signature, for people to read.
+    pub(crate) fn signature_title(&self, registry: &Registry) -> String {
+        match registry.added_signature(self.signature_id) {
+            // The sizes of RSA share one identifier.
+            Some(alg) => alg.title().replace("RSA-2048 +", "RSA +"),
+            None => SigAlg::describe_certificate_signature(self.signature_id),
+        }
     }
 
     pub(crate) fn bad_key(&self, cause: kemlab_crypto::Error) -> Invalid {
@@ -149,12 +160,15 @@ impl<'a> Parsed<'a> {
     }
 
     /// Whether it is a root: issued under its own name, by its own key. A certificate for a CA's
-    /// next key, signed with its last, is none. Where this build cannot check the signature, it
-    /// counts as a root unless its key identifiers say otherwise.
+    /// next key, signed with its last, is none. Where no built-in algorithm checks the signature,
+    /// it counts as a root unless its key identifiers say otherwise.
     pub(crate) fn is_self_signed(&self) -> bool {
         use kemlab_crypto::Error::UnsupportedAlgorithm;
         self.is_self_issued()
-            && match self.public_key().and_then(|key| self.check_signature(&key)) {
+            && match self
+                .public_key(&Registry::default())
+                .and_then(|key| self.check_signature(&key))
+            {
                 Ok(()) => true,
                 // Only a self-signed certificate may omit its issuer's key (RFC 5280, 4.2.1.1).
                 Err(

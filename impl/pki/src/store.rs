@@ -8,7 +8,7 @@ use std::{
 };
 
 use der::asn1::ObjectIdentifier;
-use kemlab_crypto::PublicKey;
+use kemlab_crypto::{PublicKey, Registry};
 
 use crate::{
     Certificate, Contents, Error, Invalid,
@@ -21,13 +21,14 @@ use crate::{
 pub struct TrustStore {
     pub(crate) anchors: Arc<[Anchor]>,
     warnings: Arc<[String]>,
+    algorithms: Registry,
 }
 
 #[derive(Debug)]
 pub(crate) struct Anchor {
     root: ParsedCertificate,
     purposes: Purposes,
-    /// Expanded on first use, and then kept.
+    /// Expanded on first use with the store's algorithms, and then kept.
     key: OnceLock<Result<PublicKey, Invalid>>,
 }
 
@@ -48,8 +49,8 @@ impl Anchor {
         self.root.borrow_dependent()
     }
 
-    pub(crate) fn key(&self) -> Result<&PublicKey, Invalid> {
-        let key = self.key.get_or_init(|| self.parsed().public_key());
+    pub(crate) fn key(&self, registry: &Registry) -> Result<&PublicKey, Invalid> {
+        let key = self.key.get_or_init(|| self.parsed().public_key(registry));
         key.as_ref().map_err(Clone::clone)
     }
 
@@ -66,11 +67,43 @@ impl Anchor {
 impl TrustStore {
     /// Trusts `roots`. An intermediate or a leaf can be trusted as a root too.
     pub fn new(roots: impl IntoIterator<Item = Certificate>) -> Result<Self, Invalid> {
+        Self::with_algorithms(roots, &Registry::default())
+    }
+
+    /// As [`Self::new`], for chains that may use the algorithms that were added to `registry`.
+    pub fn with_algorithms(
+        roots: impl IntoIterator<Item = Certificate>,
+        registry: &Registry,
+    ) -> Result<Self, Invalid> {
         let anchor = |certificate| Anchor::new(certificate, Purposes::ALL);
         Ok(Self {
             anchors: roots.into_iter().map(anchor).collect::<Result<_, _>>()?,
             warnings: Arc::default(),
+            algorithms: registry.clone(),
         })
+    }
+
+    /// The same roots, for chains that may use the algorithms of `registry` in place of the store's.
+    #[must_use]
+    pub fn using(self, registry: &Registry) -> Self {
+        if self.algorithms == *registry {
+            return self;
+        }
+        // A root's key may have been expanded with the other algorithms.
+        let afresh = |anchor: &Anchor| {
+            Anchor::new(anchor.certificate().clone(), anchor.purposes)
+                .expect("a root has been parsed before")
+        };
+        Self {
+            anchors: self.anchors.iter().map(afresh).collect(),
+            warnings: self.warnings,
+            algorithms: registry.clone(),
+        }
+    }
+
+    /// The algorithms with which chains are read.
+    pub fn algorithms(&self) -> &Registry {
+        &self.algorithms
     }
 
     /// Trusts the certificates in a PEM or DER file; a `TRUSTED CERTIFICATE` for the purposes that
@@ -186,6 +219,7 @@ impl Found {
             return Ok(TrustStore {
                 anchors: self.anchors.into(),
                 warnings: self.warnings.into(),
+                algorithms: Registry::default(),
             });
         }
         Err(match self.warnings.first() {

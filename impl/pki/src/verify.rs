@@ -117,7 +117,7 @@ impl TrustStore {
             }
         }
         let leaf = &parsed[0];
-        let mut search = Search::new(&self.anchors, &sound, &parsed, check, purpose);
+        let mut search = Search::new(self, &sound, &parsed, check, purpose);
         let is_pinned = search.is_anchor(0);
         let mut path = if is_pinned {
             Vec::new()
@@ -136,7 +136,7 @@ impl TrustStore {
                 "is a CA certificate, which cannot serve as a leaf",
             ));
         }
-        let key = leaf.public_key()?;
+        let key = leaf.public_key(self.algorithms())?;
         if !leaf.extensions.allows(leaf_usage(key.algorithm())) {
             return Err(forbidden(
                 leaf,

@@ -1,7 +1,7 @@
 //! The lists in `signature_algorithms` and `signature_algorithms_cert` (RFC 8446, section 4.2.3):
 //! how ours are ordered and kept short, and how a peer's rank our certificates.
 
-use kemlab_crypto::{KeyAlg, KeyKind, SigAlg, Status};
+use kemlab_crypto::{KeyAlg, KeyKind, Registry, SigAlg, Status};
 use kemlab_pki::{Certificate, Identity};
 
 use crate::{codec::CodePoints, config::distinct};
@@ -50,6 +50,15 @@ pub fn default_algorithms() -> Vec<KeyAlg> {
         KeyAlg::Kem(alg) if alg.post_quantum_part().is_some() => 5,
         KeyAlg::Kem(_) => 6,
     });
+    all
+}
+
+/// The defaults with what was added to `registry`. That comes last, so as to push no built-in
+/// algorithm past what other stacks read.
+pub(crate) fn defaults_of(registry: &Registry) -> Vec<KeyAlg> {
+    let mut all = default_algorithms();
+    let added = registry.added().iter();
+    all.extend(added.filter(|alg| alg.status() != Status::Superseded));
     all
 }
 
@@ -129,9 +138,11 @@ pub(crate) struct Fit {
 }
 
 impl Needs {
-    pub(crate) fn of(identity: &Identity) -> Self {
+    pub(crate) fn of(identity: &Identity, registry: &Registry) -> Self {
         let signatures = |path: Vec<&Certificate>| {
-            let schemes = path.into_iter().map(Certificate::signature_schemes);
+            let schemes = path
+                .into_iter()
+                .map(|certificate| certificate.signature_schemes_with(registry));
             // We have no number for an algorithm that we lack, so we cannot tell whether it is listed.
             schemes
                 .filter(|own| !own.is_empty())

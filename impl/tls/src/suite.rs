@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use kemlab_crypto::{Aead, HashAlg};
+use kemlab_crypto::{Aead, HashAlg, fold_name};
 
 use crate::Error;
 
@@ -73,11 +73,7 @@ impl FromStr for CipherSuite {
     /// Takes the RFC's name or a start of it that fits one suite, such as `aes256` or `chacha20`,
     /// whatever its case and punctuation.
     fn from_str(name: &str) -> Result<Self, Error> {
-        let fold = |name: &str| {
-            name.to_ascii_lowercase()
-                .replace(['-', '_'], "")
-                .replacen("tls", "", 1)
-        };
+        let fold = |name: &str| fold_name(name).replacen("tls", "", 1);
         let mut fitting = Self::ALL
             .iter()
             .filter(|suite| fold(&suite.to_string()).starts_with(&fold(name)));

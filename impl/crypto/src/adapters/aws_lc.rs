@@ -4,8 +4,8 @@ use std::sync::OnceLock;
 
 use aws_lc_rs::signature::{ParsedPublicKey, VerificationAlgorithm};
 
-use super::{Verifier, cpu};
-use crate::{Error, error::check_length, scheme::Variant};
+use super::{VerifierAdapter, cpu};
+use crate::{Error, error::check_length, variant::Variant};
 
 pub(super) type Algorithm = &'static dyn VerificationAlgorithm;
 
@@ -32,7 +32,7 @@ pub(super) struct LazyVerifier<S> {
 }
 
 impl<S: Fn(Variant) -> Option<Algorithm> + Send + Sync + 'static> LazyVerifier<S> {
-    pub(super) fn boxed(key: &[u8], select: S) -> Box<dyn Verifier> {
+    pub(super) fn boxed(key: &[u8], select: S) -> Box<dyn VerifierAdapter> {
         Box::new(Self {
             key: key.to_vec(),
             select,
@@ -41,7 +41,7 @@ impl<S: Fn(Variant) -> Option<Algorithm> + Send + Sync + 'static> LazyVerifier<S
     }
 }
 
-impl<S: Fn(Variant) -> Option<Algorithm> + Send + Sync> Verifier for LazyVerifier<S> {
+impl<S: Fn(Variant) -> Option<Algorithm> + Send + Sync> VerifierAdapter for LazyVerifier<S> {
     fn verify(&self, variant: Variant, message: &[u8], signature: &[u8]) -> Result<(), Error> {
         let verify = |key: &ParsedPublicKey| {
             key.verify_sig(message, signature)

@@ -24,7 +24,7 @@ pub(crate) struct Ecdh {
 
 #[derive(Clone, Copy)]
 enum Form {
-    Raw { certified: &'static Ecdh },
+    Raw,
     Dhkem { kem_id: u16 },
 }
 
@@ -43,19 +43,24 @@ impl Ecdh {
         }
     }
 
-    const fn raw(certified: &'static Self, secret_len: usize) -> Self {
+    const fn raw(curve: &Self, secret_len: usize) -> Self {
         Self {
             secret_len,
-            form: Form::Raw { certified },
-            ..*certified
+            form: Form::Raw,
+            ..*curve
         }
     }
 }
 
-pub(crate) static X25519: Ecdh = Ecdh::raw(&Ecdh::dhkem(&agreement::X25519, 32, 0x20, 32), 32);
-pub(crate) static P256: Ecdh = Ecdh::raw(&Ecdh::dhkem(&agreement::ECDH_P256, 65, 0x10, 32), 32);
-pub(crate) static P384: Ecdh = Ecdh::raw(&Ecdh::dhkem(&agreement::ECDH_P384, 97, 0x11, 48), 48);
-pub(crate) static P521: Ecdh = Ecdh::raw(&Ecdh::dhkem(&agreement::ECDH_P521, 133, 0x12, 64), 66);
+pub(crate) static X25519: Ecdh = Ecdh::raw(&DHKEM_X25519, 32);
+pub(crate) static P256: Ecdh = Ecdh::raw(&DHKEM_P256, 32);
+pub(crate) static P384: Ecdh = Ecdh::raw(&DHKEM_P384, 48);
+pub(crate) static P521: Ecdh = Ecdh::raw(&DHKEM_P521, 66);
+
+pub(crate) static DHKEM_X25519: Ecdh = Ecdh::dhkem(&agreement::X25519, 32, 0x20, 32);
+pub(crate) static DHKEM_P256: Ecdh = Ecdh::dhkem(&agreement::ECDH_P256, 65, 0x10, 32);
+pub(crate) static DHKEM_P384: Ecdh = Ecdh::dhkem(&agreement::ECDH_P384, 97, 0x11, 48);
+pub(crate) static DHKEM_P521: Ecdh = Ecdh::dhkem(&agreement::ECDH_P521, 133, 0x12, 64);
 
 impl Ecdh {
     fn is_x25519(&self) -> bool {
@@ -93,7 +98,7 @@ impl Ecdh {
         // The library refuses an all-zero X25519 result.
         let refused = Error::InvalidPublicKey("the point has small order");
         agreement::agree(private, peer, refused, |dh| match self.form {
-            Form::Raw { .. } => Ok(SharedSecret::new(dh)),
+            Form::Raw => Ok(SharedSecret::new(dh)),
             Form::Dhkem { kem_id } => extract_and_expand(kem_id, self.secret_len, dh, context),
         })
     }
@@ -161,13 +166,6 @@ impl Kem for Ecdh {
             parsed,
             point: point.to_vec(),
         }))
-    }
-
-    fn certified(&self) -> Option<&'static dyn Kem> {
-        match self.form {
-            Form::Raw { certified } => Some(certified),
-            Form::Dhkem { .. } => None,
-        }
     }
 }
 

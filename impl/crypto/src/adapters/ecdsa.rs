@@ -8,12 +8,13 @@ use aws_lc_rs::{
 use zeroize::Zeroizing;
 
 use super::{
-    EXPORT, KEY_GENERATION, MALFORMED_KEY, PrivateBytes, SIGNING, Signature, Signer, Verifier,
+    EXPORT, KEY_GENERATION, MALFORMED_KEY, PrivateBytes, SIGNING, SignatureAdapter, SignerAdapter,
+    VerifierAdapter,
     aws_lc::{self, Algorithm, LazyVerifier},
 };
 use crate::{
     Error,
-    scheme::{Sha, Variant},
+    variant::{Sha, Variant},
 };
 
 pub(crate) struct Ecdsa {
@@ -84,7 +85,7 @@ pub(crate) fn decompress(point: &[u8], point_len: usize) -> Option<Result<Vec<u8
     Some(point.ok_or(Error::InvalidPublicKey("the point is not on the curve")))
 }
 
-impl Signature for Ecdsa {
+impl SignatureAdapter for Ecdsa {
     fn public_key_len(&self) -> usize {
         self.point_len
     }
@@ -97,18 +98,18 @@ impl Signature for Ecdsa {
         aws_lc::big_number_backend()
     }
 
-    fn generate(&self) -> Result<Box<dyn Signer>, Error> {
+    fn generate(&self) -> Result<Box<dyn SignerAdapter>, Error> {
         Ok(Box::new(
             EcdsaKeyPair::generate(self.signing).map_err(|_| KEY_GENERATION)?,
         ))
     }
 
-    fn load_private(&self, der: &[u8]) -> Result<Box<dyn Signer>, Error> {
+    fn load_private(&self, der: &[u8]) -> Result<Box<dyn SignerAdapter>, Error> {
         let key = EcdsaKeyPair::from_private_key_der(self.signing, der);
         Ok(Box::new(key.map_err(|_| MALFORMED_KEY)?))
     }
 
-    fn load_public(&self, point: &[u8]) -> Result<Box<dyn Verifier>, Error> {
+    fn load_public(&self, point: &[u8]) -> Result<Box<dyn VerifierAdapter>, Error> {
         aws_lc::check_uncompressed(point, self.point_len)?;
         let (verification, own_hash) = (self.verification, self.hash);
         Ok(LazyVerifier::boxed(point, move |variant| match variant {
@@ -123,7 +124,7 @@ impl Signature for Ecdsa {
     }
 }
 
-impl Signer for EcdsaKeyPair {
+impl SignerAdapter for EcdsaKeyPair {
     fn public_key(&self) -> &[u8] {
         KeyPair::public_key(self).as_ref()
     }

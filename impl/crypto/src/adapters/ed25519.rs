@@ -6,15 +6,16 @@ use aws_lc_rs::{
 };
 
 use super::{
-    EXPORT, KEY_GENERATION, MALFORMED_KEY, PrivateBytes, SIGNING, Signature, Signer, Verifier,
+    EXPORT, KEY_GENERATION, MALFORMED_KEY, PrivateBytes, SIGNING, SignatureAdapter, SignerAdapter,
+    VerifierAdapter,
     aws_lc::{self, LazyVerifier},
     key_encoding,
 };
-use crate::{Error, error::check_length, scheme::Variant};
+use crate::{Error, error::check_length, variant::Variant};
 
 pub(crate) struct Ed25519;
 
-impl Signature for Ed25519 {
+impl SignatureAdapter for Ed25519 {
     fn public_key_len(&self) -> usize {
         32
     }
@@ -27,13 +28,13 @@ impl Signature for Ed25519 {
         aws_lc::big_number_backend()
     }
 
-    fn generate(&self) -> Result<Box<dyn Signer>, Error> {
+    fn generate(&self) -> Result<Box<dyn SignerAdapter>, Error> {
         Ok(Box::new(
             Ed25519KeyPair::generate().map_err(|_| KEY_GENERATION)?,
         ))
     }
 
-    fn load_private(&self, der: &[u8]) -> Result<Box<dyn Signer>, Error> {
+    fn load_private(&self, der: &[u8]) -> Result<Box<dyn SignerAdapter>, Error> {
         let seed = key_encoding::unwrap_octets(der)?;
         check_length("Ed25519 seed", seed, 32)?;
         Ok(Box::new(
@@ -41,13 +42,13 @@ impl Signature for Ed25519 {
         ))
     }
 
-    fn load_public(&self, key: &[u8]) -> Result<Box<dyn Verifier>, Error> {
+    fn load_public(&self, key: &[u8]) -> Result<Box<dyn VerifierAdapter>, Error> {
         check_length("public key", key, self.public_key_len())?;
         Ok(LazyVerifier::boxed(key, |_| Some(&ED25519)))
     }
 }
 
-impl Signer for Ed25519KeyPair {
+impl SignerAdapter for Ed25519KeyPair {
     fn public_key(&self) -> &[u8] {
         KeyPair::public_key(self).as_ref()
     }

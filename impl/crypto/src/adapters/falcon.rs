@@ -9,11 +9,12 @@ use fn_dsa::{
 use zeroize::Zeroizing;
 
 use super::{
-    MALFORMED_KEY, MALFORMED_PUBLIC_KEY, PrivateBytes, Signature, Signer, Verifier,
+    MALFORMED_KEY, MALFORMED_PUBLIC_KEY, PrivateBytes, SignatureAdapter, SignerAdapter,
+    VerifierAdapter,
     cpu::{self, Isa},
     key_encoding, verdict,
 };
-use crate::{Error, error::check_length, scheme::Variant, secret::random};
+use crate::{Error, error::check_length, secret::random, variant::Variant};
 
 /// By the logarithm of its degree.
 pub(crate) struct Falcon(u32);
@@ -57,7 +58,7 @@ impl fn_dsa::RngCore for Rng {
 }
 
 impl Falcon {
-    fn key_pair(&self, encoded: PrivateBytes) -> Result<Box<dyn Signer>, Error> {
+    fn key_pair(&self, encoded: PrivateBytes) -> Result<Box<dyn SignerAdapter>, Error> {
         let key = SigningKeyStandard::decode(&encoded)
             .filter(|key| key.get_logn() == self.0)
             .ok_or(MALFORMED_KEY)?;
@@ -71,7 +72,7 @@ impl Falcon {
     }
 }
 
-impl Signature for Falcon {
+impl SignatureAdapter for Falcon {
     fn public_key_len(&self) -> usize {
         fn_dsa::vrfy_key_size(self.0)
     }
@@ -84,7 +85,7 @@ impl Signature for Falcon {
         cpu::backend("fn-dsa", &[Isa::Avx2])
     }
 
-    fn generate(&self) -> Result<Box<dyn Signer>, Error> {
+    fn generate(&self) -> Result<Box<dyn SignerAdapter>, Error> {
         let (mut private, mut public) = (
             Zeroizing::new(vec![0; fn_dsa::sign_key_size(self.0)]),
             vec![0; self.public_key_len()],
@@ -98,11 +99,11 @@ impl Signature for Falcon {
         self.key_pair(private)
     }
 
-    fn load_private(&self, der: &[u8]) -> Result<Box<dyn Signer>, Error> {
+    fn load_private(&self, der: &[u8]) -> Result<Box<dyn SignerAdapter>, Error> {
         self.key_pair(key_encoding::unwrap_octets(der)?.to_vec().into())
     }
 
-    fn load_public(&self, key: &[u8]) -> Result<Box<dyn Verifier>, Error> {
+    fn load_public(&self, key: &[u8]) -> Result<Box<dyn VerifierAdapter>, Error> {
         check_length("public key", key, self.public_key_len())?;
         Ok(Box::new(
             VerifyingKeyStandard::decode(key).ok_or(MALFORMED_PUBLIC_KEY)?,
@@ -118,7 +119,7 @@ struct KeyPair {
     idle: Mutex<Vec<Box<SigningKeyStandard>>>,
 }
 
-impl Signer for KeyPair {
+impl SignerAdapter for KeyPair {
     fn public_key(&self) -> &[u8] {
         &self.public
     }
@@ -146,7 +147,7 @@ impl Signer for KeyPair {
     }
 }
 
-impl Verifier for VerifyingKeyStandard {
+impl VerifierAdapter for VerifyingKeyStandard {
     fn verify(&self, _: Variant, message: &[u8], signature: &[u8]) -> Result<(), Error> {
         verdict(VerifyingKey::verify(
             self,

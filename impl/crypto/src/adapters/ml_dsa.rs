@@ -7,12 +7,13 @@ use aws_lc_rs::{
 use zeroize::Zeroizing;
 
 use super::{
-    EXPORT, KEY_GENERATION, PrivateBytes, SIGNING, Signature, Signer, Verifier,
+    EXPORT, KEY_GENERATION, PrivateBytes, SIGNING, SignatureAdapter, SignerAdapter,
+    VerifierAdapter,
     aws_lc::LazyVerifier,
     cpu::{self, Isa},
     seeded_key,
 };
-use crate::{Error, error::check_length, scheme::Variant};
+use crate::{Error, error::check_length, variant::Variant};
 
 pub(crate) struct MlDsa(&'static lc::PqdsaSigningAlgorithm);
 
@@ -25,7 +26,7 @@ fn expand(key: &PqdsaKeyPair) -> Result<PrivateBytes, Error> {
     Ok(Zeroizing::new(expanded.as_ref().to_vec()))
 }
 
-impl Signature for MlDsa {
+impl SignatureAdapter for MlDsa {
     fn public_key_len(&self) -> usize {
         self.0.public_key_len()
     }
@@ -38,16 +39,16 @@ impl Signature for MlDsa {
         cpu::backend("aws-lc-rs", &[Isa::Avx2, Isa::Neon])
     }
 
-    fn generate(&self) -> Result<Box<dyn Signer>, Error> {
+    fn generate(&self) -> Result<Box<dyn SignerAdapter>, Error> {
         Ok(Box::new(
             PqdsaKeyPair::generate(self.0).map_err(|_| KEY_GENERATION)?,
         ))
     }
 
-    fn load_private(&self, der: &[u8]) -> Result<Box<dyn Signer>, Error> {
+    fn load_private(&self, der: &[u8]) -> Result<Box<dyn SignerAdapter>, Error> {
         let from_seed = |seed: &[u8]| PqdsaKeyPair::from_seed(self.0, seed).ok();
         let from_expanded = |key: &[u8]| PqdsaKeyPair::from_raw_private_key(self.0, key).ok();
-        let public = |key: &PqdsaKeyPair| Signer::public_key(key).to_vec();
+        let public = |key: &PqdsaKeyPair| SignerAdapter::public_key(key).to_vec();
         Ok(Box::new(seeded_key::load(
             der,
             from_seed,
@@ -57,14 +58,14 @@ impl Signature for MlDsa {
         )?))
     }
 
-    fn load_public(&self, key: &[u8]) -> Result<Box<dyn Verifier>, Error> {
+    fn load_public(&self, key: &[u8]) -> Result<Box<dyn VerifierAdapter>, Error> {
         check_length("public key", key, self.public_key_len())?;
         let algorithm = self.0.verification_algorithm();
         Ok(LazyVerifier::boxed(key, move |_| Some(algorithm)))
     }
 }
 
-impl Signer for PqdsaKeyPair {
+impl SignerAdapter for PqdsaKeyPair {
     fn public_key(&self) -> &[u8] {
         KeyPair::public_key(self).as_ref()
     }

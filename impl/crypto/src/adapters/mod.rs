@@ -3,6 +3,9 @@
 //! Private keys cross these traits as the contents of PKCS#8's `privateKey` field. Public keys and
 //! ciphertexts of KEMs reach an adapter with their lengths already checked.
 
+#[cfg(not(feature = "research"))]
+pub(crate) mod absent;
+pub(crate) mod added;
 mod aws_lc;
 mod cpu;
 pub(crate) mod ecdh;
@@ -20,45 +23,17 @@ mod seeded_key;
 pub(crate) mod slh_dsa;
 pub(crate) mod xmss;
 
-use zeroize::Zeroizing;
+use crate::{Decapsulator, Encapsulator, Error, Kem, PrivateBytes, variant::Variant};
 
-use crate::{Error, SharedSecret, scheme::Variant};
-
-pub(crate) type PrivateBytes = Zeroizing<Vec<u8>>;
-
-pub(crate) trait Kem: Sync {
-    fn public_key_len(&self) -> usize;
-    fn ciphertext_len(&self) -> usize;
-    fn secret_len(&self) -> usize;
-    fn backend(&self) -> String;
-    fn generate(&self) -> Result<Box<dyn Decapsulator>, Error>;
-    fn load_private(&self, private_key: &[u8]) -> Result<Box<dyn Decapsulator>, Error>;
-    fn load_public(&self, public_key: &[u8]) -> Result<Box<dyn Encapsulator>, Error>;
-
-    /// The form that this KEM takes in a certificate, if that is not its form in a key share.
-    fn certified(&self) -> Option<&'static dyn Kem> {
-        None
-    }
-}
-
-pub(crate) trait Encapsulator: Send + Sync {
-    /// Appends the ciphertext to `out`.
-    fn encapsulate(&self, out: &mut Vec<u8>) -> Result<SharedSecret, Error>;
-}
-
-pub(crate) trait Decapsulator: Send + Sync {
-    fn public_key(&self) -> &[u8];
-    fn export(&self) -> Result<PrivateBytes, Error>;
-    fn decapsulate(&self, ciphertext: &[u8]) -> Result<SharedSecret, Error>;
-}
-
-pub(crate) trait Signature: Sync {
+/// A [`Signature`](crate::Signature) with what only built-in ones need: the variants of RSA and
+/// ECDSA, and the state of XMSS^MT.
+pub(crate) trait SignatureAdapter: Sync {
     fn public_key_len(&self) -> usize;
     fn signature_len(&self) -> usize;
     fn backend(&self) -> String;
-    fn generate(&self) -> Result<Box<dyn Signer>, Error>;
-    fn load_private(&self, private_key: &[u8]) -> Result<Box<dyn Signer>, Error>;
-    fn load_public(&self, public_key: &[u8]) -> Result<Box<dyn Verifier>, Error>;
+    fn generate(&self) -> Result<Box<dyn SignerAdapter>, Error>;
+    fn load_private(&self, private_key: &[u8]) -> Result<Box<dyn SignerAdapter>, Error>;
+    fn load_public(&self, public_key: &[u8]) -> Result<Box<dyn VerifierAdapter>, Error>;
 
     /// How such a key signs certificates.
     fn certificate_variant(&self) -> Variant {
@@ -70,7 +45,7 @@ pub(crate) trait Signature: Sync {
     }
 }
 
-pub(crate) trait Signer: Send + Sync {
+pub(crate) trait SignerAdapter: Send + Sync {
     fn public_key(&self) -> &[u8];
     fn export(&self) -> Result<PrivateBytes, Error>;
     fn sign(&self, variant: Variant, message: &[u8]) -> Result<Vec<u8>, Error>;
@@ -81,7 +56,7 @@ pub(crate) trait Signer: Send + Sync {
     }
 }
 
-pub(crate) trait Verifier: Send + Sync {
+pub(crate) trait VerifierAdapter: Send + Sync {
     fn verify(&self, variant: Variant, message: &[u8], signature: &[u8]) -> Result<(), Error>;
 }
 

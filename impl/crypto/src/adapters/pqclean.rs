@@ -6,13 +6,13 @@
 use pqcrypto_traits::{kem as k, sign as s};
 
 use super::{
-    Decapsulator, Encapsulator, Kem, MALFORMED_KEY, MALFORMED_PUBLIC_KEY, PrivateBytes, Signature,
-    Signer, Verifier,
+    Decapsulator, Encapsulator, Kem, MALFORMED_KEY, MALFORMED_PUBLIC_KEY, PrivateBytes,
+    SignatureAdapter, SignerAdapter, VerifierAdapter,
     cpu::{self, Isa},
     key_encoding::{unwrap_pair, wrap_pair},
     verdict,
 };
-use crate::{Error, SharedSecret, error::check_length, scheme::Variant};
+use crate::{Error, SharedSecret, error::check_length, variant::Variant};
 
 /// The adapter for a `pqcrypto` KEM module, with a check for inputs on which it would panic.
 macro_rules! kem {
@@ -209,8 +209,8 @@ pub(crate) struct PqSignature<P, S, D> {
     pub(crate) verify: Verify<P, D>,
 }
 
-impl<P: s::PublicKey + Shared, S: s::SecretKey + Shared, D: s::DetachedSignature + Shared> Signature
-    for PqSignature<P, S, D>
+impl<P: s::PublicKey + Shared, S: s::SecretKey + Shared, D: s::DetachedSignature + Shared>
+    SignatureAdapter for PqSignature<P, S, D>
 {
     fn public_key_len(&self) -> usize {
         self.public_key_len
@@ -224,12 +224,12 @@ impl<P: s::PublicKey + Shared, S: s::SecretKey + Shared, D: s::DetachedSignature
         cpu::backend("PQClean", &[Isa::AesNi])
     }
 
-    fn generate(&self) -> Result<Box<dyn Signer>, Error> {
+    fn generate(&self) -> Result<Box<dyn SignerAdapter>, Error> {
         let (public, key) = (self.keypair)();
         Ok(Box::new(Private::new(key, public.as_bytes(), self.sign)))
     }
 
-    fn load_private(&self, der: &[u8]) -> Result<Box<dyn Signer>, Error> {
+    fn load_private(&self, der: &[u8]) -> Result<Box<dyn SignerAdapter>, Error> {
         let (key, public) = unwrap_pair(der)?;
         check_length("public key", public, self.public_key_len)?;
         Ok(Box::new(Private::new(
@@ -239,7 +239,7 @@ impl<P: s::PublicKey + Shared, S: s::SecretKey + Shared, D: s::DetachedSignature
         )))
     }
 
-    fn load_public(&self, key: &[u8]) -> Result<Box<dyn Verifier>, Error> {
+    fn load_public(&self, key: &[u8]) -> Result<Box<dyn VerifierAdapter>, Error> {
         Ok(Box::new(Public {
             key: Box::new(P::from_bytes(key).map_err(|_| MALFORMED_PUBLIC_KEY)?),
             operation: self.verify,
@@ -247,7 +247,9 @@ impl<P: s::PublicKey + Shared, S: s::SecretKey + Shared, D: s::DetachedSignature
     }
 }
 
-impl<S: s::SecretKey + Shared, D: s::DetachedSignature> Signer for Private<S, fn(&[u8], &S) -> D> {
+impl<S: s::SecretKey + Shared, D: s::DetachedSignature> SignerAdapter
+    for Private<S, fn(&[u8], &S) -> D>
+{
     fn public_key(&self) -> &[u8] {
         &self.public
     }
@@ -261,7 +263,7 @@ impl<S: s::SecretKey + Shared, D: s::DetachedSignature> Signer for Private<S, fn
     }
 }
 
-impl<P: Shared, D: s::DetachedSignature> Verifier for Public<P, Verify<P, D>> {
+impl<P: Shared, D: s::DetachedSignature> VerifierAdapter for Public<P, Verify<P, D>> {
     fn verify(&self, _: Variant, message: &[u8], signature: &[u8]) -> Result<(), Error> {
         verdict(
             D::from_bytes(signature)

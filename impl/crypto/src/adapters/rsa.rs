@@ -10,16 +10,15 @@ use der::{AnyRef, Decode, Sequence, asn1::UintRef};
 use zeroize::Zeroizing;
 
 use super::{
-    EXPORT, KEY_GENERATION, MALFORMED_PUBLIC_KEY, PrivateBytes, SIGNING, Signature, Signer,
-    Verifier,
+    EXPORT, KEY_GENERATION, MALFORMED_PUBLIC_KEY, PrivateBytes, SIGNING, SignatureAdapter,
+    SignerAdapter, VerifierAdapter,
     aws_lc::{self, LazyVerifier},
     verdict,
 };
 use crate::{
     Error,
-    private_key::PrivateKeyInfo,
-    pss::Pss,
-    scheme::{Sha, Variant},
+    encoding::PrivateKeyInfo,
+    variant::{Pss, Sha, Variant},
 };
 
 pub(crate) struct Rsa(KeySize);
@@ -89,10 +88,10 @@ fn padding(variant: Variant) -> Option<Padding> {
 struct RsaVerifier {
     key: Vec<u8>,
     /// For the paddings that the library has as constants, with which a key can stay parsed.
-    usual: Box<dyn Verifier>,
+    usual: Box<dyn VerifierAdapter>,
 }
 
-impl Verifier for RsaVerifier {
+impl VerifierAdapter for RsaVerifier {
     fn verify(&self, variant: Variant, message: &[u8], signature: &[u8]) -> Result<(), Error> {
         match (variant, padding(variant)) {
             (Variant::RsaPss(pss), Some((_, usual))) if pss != Pss::usual(pss.hash) => {
@@ -105,7 +104,7 @@ impl Verifier for RsaVerifier {
     }
 }
 
-impl Signature for Rsa {
+impl SignatureAdapter for Rsa {
     fn public_key_len(&self) -> usize {
         // The DER of `RSAPublicKey` around the modulus, with the exponent 65537.
         self.0.len() + 14
@@ -119,13 +118,13 @@ impl Signature for Rsa {
         aws_lc::big_number_backend()
     }
 
-    fn generate(&self) -> Result<Box<dyn Signer>, Error> {
+    fn generate(&self) -> Result<Box<dyn SignerAdapter>, Error> {
         Ok(Box::new(
             RsaKeyPair::generate(self.0).map_err(|_| KEY_GENERATION)?,
         ))
     }
 
-    fn load_private(&self, der: &[u8]) -> Result<Box<dyn Signer>, Error> {
+    fn load_private(&self, der: &[u8]) -> Result<Box<dyn SignerAdapter>, Error> {
         let fields = Vec::<AnyRef<'_>>::from_der(der).unwrap_or_default();
         let number = |at: usize| fields.get(at)?.decode_as::<UintRef<'_>>().ok();
         if let Some((modulus, exponent)) = number(1).zip(number(2)) {
@@ -141,7 +140,7 @@ impl Signature for Rsa {
         Ok(Box::new(RsaKeyPair::from_der(der).map_err(|_| refused)?))
     }
 
-    fn load_public(&self, key: &[u8]) -> Result<Box<dyn Verifier>, Error> {
+    fn load_public(&self, key: &[u8]) -> Result<Box<dyn VerifierAdapter>, Error> {
         let select = |variant| padding(variant).map(|padding| padding.1 as aws_lc::Algorithm);
         Ok(Box::new(RsaVerifier {
             key: key.to_vec(),
@@ -154,7 +153,7 @@ impl Signature for Rsa {
     }
 }
 
-impl Signer for RsaKeyPair {
+impl SignerAdapter for RsaKeyPair {
     fn public_key(&self) -> &[u8] {
         KeyPair::public_key(self).as_ref()
     }

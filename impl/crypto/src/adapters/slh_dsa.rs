@@ -6,11 +6,12 @@ use slh_dsa::{ParameterSet, SigningKey, VerifyingKey};
 use zeroize::Zeroizing;
 
 use super::{
-    MALFORMED_KEY, MALFORMED_PUBLIC_KEY, PrivateBytes, SIGNING, Signature, Signer, Verifier,
+    MALFORMED_KEY, MALFORMED_PUBLIC_KEY, PrivateBytes, SIGNING, SignatureAdapter, SignerAdapter,
+    VerifierAdapter,
     cpu::{self, Isa},
     verdict,
 };
-use crate::{Error, constant_time_eq, scheme::Variant, secret::random};
+use crate::{Error, constant_time_eq, secret::random, variant::Variant};
 
 pub(crate) struct SlhDsa<P> {
     /// The length of a hash.
@@ -57,10 +58,10 @@ impl<P: ParameterSet> SlhDsa<P> {
     }
 }
 
-impl<P: ParameterSet + 'static> Signature for SlhDsa<P>
+impl<P: ParameterSet + 'static> SignatureAdapter for SlhDsa<P>
 where
-    KeyPair<P>: Signer,
-    VerifyingKey<P>: Verifier,
+    KeyPair<P>: SignerAdapter,
+    VerifyingKey<P>: VerifierAdapter,
 {
     fn public_key_len(&self) -> usize {
         2 * self.n
@@ -81,11 +82,11 @@ where
         )
     }
 
-    fn generate(&self) -> Result<Box<dyn Signer>, Error> {
+    fn generate(&self) -> Result<Box<dyn SignerAdapter>, Error> {
         Ok(Box::new(self.key_pair(random::<96>()?.as_ref())))
     }
 
-    fn load_private(&self, key: &[u8]) -> Result<Box<dyn Signer>, Error> {
+    fn load_private(&self, key: &[u8]) -> Result<Box<dyn SignerAdapter>, Error> {
         if key.len() != 4 * self.n {
             return Err(MALFORMED_KEY);
         }
@@ -98,14 +99,14 @@ where
         Ok(Box::new(pair))
     }
 
-    fn load_public(&self, key: &[u8]) -> Result<Box<dyn Verifier>, Error> {
+    fn load_public(&self, key: &[u8]) -> Result<Box<dyn VerifierAdapter>, Error> {
         Ok(Box::new(
             VerifyingKey::<P>::try_from(key).map_err(|_| MALFORMED_PUBLIC_KEY)?,
         ))
     }
 }
 
-impl<P: ParameterSet> Signer for KeyPair<P>
+impl<P: ParameterSet> SignerAdapter for KeyPair<P>
 where
     Self: Send + Sync,
 {
@@ -127,7 +128,7 @@ where
     }
 }
 
-impl<P: ParameterSet> Verifier for VerifyingKey<P>
+impl<P: ParameterSet> VerifierAdapter for VerifyingKey<P>
 where
     Self: Send + Sync,
 {

@@ -5,11 +5,11 @@ use std::sync::OnceLock;
 use kemlab_xmss::{Params, Shake, SigningKey, VerifyingKey};
 
 use super::{
-    KEY_GENERATION, MALFORMED_KEY, PrivateBytes, Signature, Signer, Verifier,
+    KEY_GENERATION, MALFORMED_KEY, PrivateBytes, SignatureAdapter, SignerAdapter, VerifierAdapter,
     cpu::{self, Isa},
     key_encoding, verdict,
 };
-use crate::{Error, scheme::Variant, secret::random};
+use crate::{Error, secret::random, variant::Variant};
 
 pub(crate) static LEVEL_1: Params = Params::new(Shake::Shake128, 16, 256, 24, 2);
 pub(crate) static LEVEL_3: Params = Params::new(Shake::Shake256, 24, 256, 24, 2);
@@ -33,7 +33,7 @@ impl From<kemlab_xmss::Error> for Error {
     }
 }
 
-impl Signature for Params {
+impl SignatureAdapter for Params {
     fn public_key_len(&self) -> usize {
         Params::public_key_len(self)
     }
@@ -46,17 +46,17 @@ impl Signature for Params {
         cpu::backend("kemlab-xmss", &[Isa::Avx512, Isa::Avx2])
     }
 
-    fn generate(&self) -> Result<Box<dyn Signer>, Error> {
+    fn generate(&self) -> Result<Box<dyn SignerAdapter>, Error> {
         let key = SigningKey::generate(*self, &random::<96>()?[..self.seed_len()], progress);
         Ok(Box::new(key.ok_or(KEY_GENERATION)?))
     }
 
-    fn load_private(&self, der: &[u8]) -> Result<Box<dyn Signer>, Error> {
+    fn load_private(&self, der: &[u8]) -> Result<Box<dyn SignerAdapter>, Error> {
         let key = SigningKey::from_bytes(*self, key_encoding::unwrap_octets(der)?, progress);
         Ok(Box::new(key.ok_or(MALFORMED_KEY)?))
     }
 
-    fn load_public(&self, key: &[u8]) -> Result<Box<dyn Verifier>, Error> {
+    fn load_public(&self, key: &[u8]) -> Result<Box<dyn VerifierAdapter>, Error> {
         Ok(Box::new(
             VerifyingKey::new(*self, key).ok_or(super::MALFORMED_PUBLIC_KEY)?,
         ))
@@ -67,7 +67,7 @@ impl Signature for Params {
     }
 }
 
-impl Signer for SigningKey {
+impl SignerAdapter for SigningKey {
     fn public_key(&self) -> &[u8] {
         self.verifying_key().as_bytes()
     }
@@ -85,7 +85,7 @@ impl Signer for SigningKey {
     }
 }
 
-impl Verifier for VerifyingKey {
+impl VerifierAdapter for VerifyingKey {
     fn verify(&self, _: Variant, message: &[u8], signature: &[u8]) -> Result<(), Error> {
         verdict(VerifyingKey::verify(self, message, signature))
     }

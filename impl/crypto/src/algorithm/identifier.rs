@@ -2,10 +2,14 @@
 
 use std::{collections::HashMap, sync::LazyLock};
 
-use der::{AnyRef, Decode, Encode, Sequence, Tag, Tagged, asn1::ObjectIdentifier};
+use der::{AnyRef, Decode, Encode, Tag, asn1::ObjectIdentifier};
 
-use super::{KeyAlg, KeyKind, foreign};
-use crate::{Error, pss::RSASSA_PSS};
+use super::{KeyAlg, KeyKind, Parts};
+use crate::{
+    Error,
+    encoding::{AlgorithmIdentifier, EC_PUBLIC_KEY, RSA_ENCRYPTION},
+    variant::RSASSA_PSS,
+};
 
 /// `2.25.192385893630527410820006197837831546834`: an arc made from a UUID, which X.667 lets
 /// anyone take without registering.
@@ -13,68 +17,38 @@ const PRIVATE_ARC: [u8; 20] = [
     0x69, 0x82, 0xa1, 0xbc, 0x96, 0xb8, 0xe6, 0xfd, 0xaa, 0xa7, 0xf7, 0xbc, 0x8b, 0x87, 0xcf, 0xde,
     0xcf, 0x8c, 0xcf, 0x52,
 ];
-const EC_PUBLIC_KEY: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.2.840.10045.2.1");
-const RSA_ENCRYPTION: ObjectIdentifier = ObjectIdentifier::new_unwrap("1.2.840.113549.1.1.1");
 
 /// How X.509 names a row's keys.
-pub(super) enum Id {
+pub(crate) enum Id {
     /// An OID with no parameters.
     Oid(ObjectIdentifier),
     /// `id-ecPublicKey` on this named curve.
     Curve(ObjectIdentifier),
     Rsa,
-    /// None is assigned: the OID is computed under [`PRIVATE_ARC`].
+    /// None is assigned: the OID is the row's arc under [`PRIVATE_ARC`].
     Private,
+    /// The contents of a user's OID, and of the one under which the row's hybrids are.
+    Added {
+        own: &'static [u8],
+        hybrids: &'static [u8],
+    },
 }
 
-/// RFC 5280's `AlgorithmIdentifier`. The OID stays raw, since a UUID overflows `der`'s arcs.
-#[derive(Clone, Copy, Sequence)]
-pub(crate) struct AlgorithmIdentifier<'a> {
-    pub(crate) oid: AnyRef<'a>,
-    pub(crate) parameters: Option<AnyRef<'a>>,
-}
-
-impl<'a> AlgorithmIdentifier<'a> {
-    /// That of a key on the curve that the `ECParameters` name.
-    pub(crate) fn on_curve(parameters: AnyRef<'a>) -> Self {
-        Self {
-            oid: (&EC_PUBLIC_KEY).into(),
-            parameters: Some(parameters),
+impl<A: ?Sized> Parts<A> {
+    /// The contents of the OID. `branch` keeps the private OIDs of KEMs and signatures apart.
+    fn oid(self, branch: u8) -> Vec<u8> {
+        let (pq, classical) = self.arcs();
+        match (&self.main().id, self.single().is_some()) {
+            (Id::Oid(oid), true) => oid.as_bytes().to_vec(),
+            (Id::Curve(_), true) => EC_PUBLIC_KEY.as_bytes().to_vec(),
+            (Id::Rsa, true) => RSA_ENCRYPTION.as_bytes().to_vec(),
+            (Id::Added { own, .. }, true) => own.to_vec(),
+            (Id::Added { hybrids, .. }, false) => [hybrids, &[classical][..]].concat(),
+            _ => [&PRIVATE_ARC[..], &[branch, pq, classical]].concat(),
         }
     }
-
-    pub(crate) fn is(&self, oid: ObjectIdentifier) -> bool {
-        self.oid == (&oid).into()
-    }
-
-    /// Whether it is `oid` with NULL or no parameters, which mean the same (RFC 4055, section 2.1).
-    pub(crate) fn is_plain(&self, oid: ObjectIdentifier) -> bool {
-        self.is(oid) && self.parameters.is_none_or(AnyRef::is_null)
-    }
-
-    /// What to call it if it is none of ours.
-    pub(crate) fn name(&self) -> String {
-        let name = |oid: AnyRef<'_>| match oid.decode_as::<ObjectIdentifier>() {
-            Ok(oid) => foreign::name(&oid.to_string()),
-            Err(_) => UNKNOWN.into(),
-        };
-        match self.parameters.filter(|_| self.is(EC_PUBLIC_KEY)) {
-            Some(curve) if curve.tag() == Tag::ObjectIdentifier => {
-                format!("EC on the curve {}", name(curve))
-            }
-            Some(_) => "EC on a curve that is spelled out and not named".into(),
-            None => name(self.oid),
-        }
-    }
-
-    /// The error for an identifier that names nothing we have.
-    pub(crate) fn unsupported(der: &[u8]) -> Error {
-        let name = AlgorithmIdentifier::from_der(der).map(|id| id.name());
-        Error::UnsupportedAlgorithm(name.unwrap_or_else(|_| UNKNOWN.into()))
-    }
 }
 
-const UNKNOWN: &str = "with an unknown identifier";
 const SMALL: &str = "an identifier is far below DER's length limit";
 
 impl KeyAlg {
@@ -90,21 +64,17 @@ impl KeyAlg {
         matches!(self.id(), Some(Id::Curve(_)))
     }
 
+    /// The contents of the key's OID.
+    pub(crate) fn oid_contents(self) -> Vec<u8> {
+        match self {
+            Self::Kem(alg) => alg.parts.oid(1),
+            Self::Signature(alg) => alg.parts.oid(2),
+        }
+    }
+
     /// The DER encoding of the key's OID.
     pub(crate) fn oid(self) -> Vec<u8> {
-        let content = match self.id() {
-            Some(Id::Oid(oid)) => oid.as_bytes().to_vec(),
-            Some(Id::Curve(_)) => EC_PUBLIC_KEY.as_bytes().to_vec(),
-            Some(Id::Rsa) => RSA_ENCRYPTION.as_bytes().to_vec(),
-            Some(Id::Private) | None => {
-                let (branch, (pq, classical)) = match self {
-                    Self::Kem(alg) => (1, alg.parts.indices()),
-                    Self::Signature(alg) => (2, alg.parts.indices()),
-                };
-                [&PRIVATE_ARC[..], &[branch, pq, classical]].concat()
-            }
-        };
-        AnyRef::new(Tag::ObjectIdentifier, &content)
+        AnyRef::new(Tag::ObjectIdentifier, &self.oid_contents())
             .and_then(|oid| oid.to_der())
             .expect(SMALL)
     }
@@ -123,8 +93,8 @@ impl KeyAlg {
             .expect(SMALL)
     }
 
-    /// The algorithm that a DER `AlgorithmIdentifier` names. The NIST curves have one identifier for
-    /// both kinds of key, and `curve_kind` chooses.
+    /// The built-in algorithm that a DER `AlgorithmIdentifier` names. The NIST curves have one
+    /// identifier for both kinds of key, and `curve_kind` chooses.
     pub(crate) fn from_identifier(der: &[u8], curve_kind: KeyKind) -> Result<Self, Error> {
         static KNOWN: LazyLock<HashMap<Vec<u8>, Vec<KeyAlg>>> = LazyLock::new(|| {
             let mut known = HashMap::<_, Vec<_>>::new();

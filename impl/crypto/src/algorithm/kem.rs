@@ -2,8 +2,8 @@
 
 use std::{fmt, str::FromStr};
 
-use super::{KeyKind, Parts, Status, names, table};
-use crate::{Error, adapters::Kem};
+use super::{Parts, Status, names, table};
+use crate::{Error, Kem};
 
 /// A key encapsulation mechanism. Every key exchange is treated as one, curves too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -108,23 +108,17 @@ impl KemAlg {
 
     /// The TLS `NamedGroup`.
     pub fn code_point(self) -> u16 {
-        let assigned = match self.parts.single() {
-            Some(row) => row.code_point,
-            None => self.standard_group().map(|group| group.code_point),
-        };
-        assigned.unwrap_or_else(|| self.authentication_code_point())
-    }
-
-    /// The private-use number. Counting from 0xFE05 leaves out the AuthKEM draft's 0xFE01.
-    pub(super) fn authentication_code_point(self) -> u16 {
-        let (pq, curve) = self.parts.indices();
-        0xFE05 + 5 * u16::from(pq) + u16::from(curve)
+        match (self.parts.single(), self.standard_group()) {
+            (Some(row), _) => row.numbers.own,
+            (None, Some(group)) => group.code_point,
+            (None, None) => self.parts.scheme(),
+        }
     }
 
     pub(crate) fn standard_group(self) -> Option<&'static table::StandardGroup> {
         table::STANDARD_GROUPS
             .iter()
-            .find(|group| group.indices == self.parts.indices())
+            .find(|group| group.arcs == self.parts.arcs())
     }
 }
 
@@ -141,6 +135,6 @@ impl FromStr for KemAlg {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        names::kem(name).ok_or_else(|| names::unknown(name, Some(KeyKind::Kem)))
+        names::kem(name, &[])
     }
 }

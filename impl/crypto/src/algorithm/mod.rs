@@ -1,20 +1,22 @@
 //! Algorithms as values: one row of the table, or a classical and a post-quantum row paired.
 
-mod foreign;
 mod identifier;
 mod kem;
-mod names;
+pub(crate) mod names;
+mod row;
 mod signature;
-mod table;
+pub(crate) mod table;
 
-use std::{fmt, hash::Hash, str::FromStr};
+use std::{fmt, str::FromStr};
 
-pub(crate) use identifier::AlgorithmIdentifier;
+pub(crate) use identifier::Id;
 pub use kem::KemAlg;
+pub use names::fold_name;
+pub(crate) use row::{Numbers, Parts, Row};
+pub(crate) use signature::SIGNATURE_FRAMING;
 pub use signature::SigAlg;
 
-use crate::{Error, scheme::RSA_PSS_PSS};
-use identifier::Id;
+use crate::{Error, variant::RSA_PSS_PSS};
 
 /// How settled an algorithm's specification is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -38,155 +40,6 @@ impl fmt::Display for Status {
     }
 }
 
-/// One algorithm in the table.
-pub(crate) struct Row<A: ?Sized + 'static> {
-    /// From 1, within its table. Private code points and OIDs are computed from it, so it is fixed.
-    index: u8,
-    name: &'static str,
-    title: &'static str,
-    /// NIST's category; for a classical algorithm, its strength against classical attackers.
-    level: u8,
-    status: Status,
-    version: &'static str,
-    /// The assigned TLS group or signature scheme.
-    code_point: Option<u16>,
-    id: Id,
-    pub(crate) adapter: &'static A,
-}
-
-/// The rows that make up an algorithm.
-pub(crate) enum Parts<A: ?Sized + 'static> {
-    Classical(&'static Row<A>),
-    PostQuantum(&'static Row<A>),
-    Hybrid {
-        classical: &'static Row<A>,
-        pq: &'static Row<A>,
-    },
-}
-
-impl<A: ?Sized> Parts<A> {
-    /// Every single algorithm of the two tables.
-    fn singles(
-        classical: &'static [Row<A>],
-        pq: impl Iterator<Item = &'static Row<A>>,
-    ) -> impl Iterator<Item = Self> {
-        classical
-            .iter()
-            .map(Self::Classical)
-            .chain(pq.map(Self::PostQuantum))
-    }
-
-    /// Every pair of the two tables.
-    fn pairs(
-        classical: &'static [Row<A>],
-        pq: impl Iterator<Item = &'static Row<A>>,
-    ) -> impl Iterator<Item = Self> {
-        pq.flat_map(move |pq| {
-            classical
-                .iter()
-                .map(move |classical| Self::Hybrid { classical, pq })
-        })
-    }
-
-    fn classical(self) -> Option<&'static Row<A>> {
-        match self {
-            Self::Classical(classical) | Self::Hybrid { classical, .. } => Some(classical),
-            Self::PostQuantum(_) => None,
-        }
-    }
-
-    fn pq(self) -> Option<&'static Row<A>> {
-        match self {
-            Self::PostQuantum(pq) | Self::Hybrid { pq, .. } => Some(pq),
-            Self::Classical(_) => None,
-        }
-    }
-
-    fn single(self) -> Option<&'static Row<A>> {
-        match self {
-            Self::Classical(row) | Self::PostQuantum(row) => Some(row),
-            Self::Hybrid { .. } => None,
-        }
-    }
-
-    /// The row that gives the algorithm its level and version.
-    fn main(self) -> &'static Row<A> {
-        match self {
-            Self::Classical(row) | Self::PostQuantum(row) | Self::Hybrid { pq: row, .. } => row,
-        }
-    }
-
-    fn rows(self) -> impl Iterator<Item = &'static Row<A>> {
-        self.classical().into_iter().chain(self.pq())
-    }
-
-    /// The post-quantum and the classical index, with 0 for a part that is absent.
-    fn indices(self) -> (u8, u8) {
-        let index = |row: Option<&Row<A>>| row.map_or(0, |row| row.index);
-        (index(self.pq()), index(self.classical()))
-    }
-
-    fn name(self) -> String {
-        match self {
-            Self::Classical(row) | Self::PostQuantum(row) => row.name.into(),
-            Self::Hybrid { classical, pq } => {
-                format!(
-                    "{}_{}",
-                    classical.name.trim_start_matches("ecdsa-"),
-                    pq.name
-                )
-            }
-        }
-    }
-
-    fn joined(self, text: impl Fn(&Row<A>) -> String) -> String {
-        self.rows().map(text).collect::<Vec<_>>().join(" + ")
-    }
-
-    fn status(self) -> Status {
-        match self {
-            Self::Hybrid { pq, .. } => pq.status.max(Status::Draft),
-            _ => self.main().status,
-        }
-    }
-
-    fn key(self) -> (Option<&'static str>, Option<&'static str>) {
-        (
-            self.classical().map(|row| row.name),
-            self.pq().map(|row| row.name),
-        )
-    }
-}
-
-// Derives would demand these traits of the adapter too.
-impl<A: ?Sized> Copy for Parts<A> {}
-
-impl<A: ?Sized> Clone for Parts<A> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<A: ?Sized> Eq for Parts<A> {}
-
-impl<A: ?Sized> PartialEq for Parts<A> {
-    fn eq(&self, other: &Self) -> bool {
-        self.key() == other.key()
-    }
-}
-
-impl<A: ?Sized> Hash for Parts<A> {
-    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        self.key().hash(state);
-    }
-}
-
-impl<A: ?Sized> fmt::Debug for Parts<A> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.name())
-    }
-}
-
 /// What a certified key is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum KeyKind {
@@ -206,7 +59,7 @@ pub enum KeyAlg {
 }
 
 impl KeyAlg {
-    /// Every KEM and signature of this build, then every hybrid.
+    /// Every built-in KEM and signature of this build, then every hybrid.
     pub fn all() -> impl Iterator<Item = Self> {
         let singles = KemAlg::singles()
             .map(Self::Kem)
@@ -214,6 +67,22 @@ impl KeyAlg {
         singles
             .chain(KemAlg::hybrids().map(Self::Kem))
             .chain(SigAlg::hybrids().map(Self::Signature))
+    }
+
+    /// Whether it was added to a [`Registry`](crate::Registry), or is a hybrid of such an algorithm.
+    pub fn is_added(self) -> bool {
+        match self {
+            Self::Signature(alg) => alg.parts.main().is_added(),
+            Self::Kem(alg) => alg.parts.main().is_added(),
+        }
+    }
+
+    /// Refuses a stateful signature, whose key would run out in a leaf.
+    pub fn check_leaf(self) -> Result<(), Error> {
+        match self {
+            Self::Signature(alg) if alg.is_stateful() => Err(Error::IssuersOnly(alg.title())),
+            _ => Ok(()),
+        }
     }
 
     /// Whether the key signs or decapsulates.
@@ -262,7 +131,7 @@ impl KeyAlg {
             // The three hashes of RSA-PSS have consecutive numbers.
             Self::Signature(alg) if alg.is_rsa() => (alg.code_point(), 3),
             Self::Signature(alg) => (alg.code_point(), 1),
-            Self::Kem(alg) => (alg.authentication_code_point(), 1),
+            Self::Kem(alg) => (alg.parts.scheme(), 1),
         };
         (0..count).map(move |offset| first + offset)
     }
@@ -303,9 +172,6 @@ impl FromStr for KeyAlg {
 
     /// A bare curve, such as `p256`, names the KEM; the signature is `ecdsa-p256`.
     fn from_str(name: &str) -> Result<Self, Error> {
-        let found = names::kem(name)
-            .map(Self::Kem)
-            .or(names::signature(name).map(Self::Signature));
-        found.ok_or_else(|| names::unknown(name, None))
+        names::key(name, &[])
     }
 }

@@ -3,35 +3,73 @@
 use super::{KemAlg, KeyAlg, KeyKind, SigAlg, table};
 use crate::Error;
 
-/// Case, hyphens and underscores carry no meaning.
-fn fold(name: &str) -> String {
-    name.trim().to_ascii_lowercase().replace(['-', '_'], "")
+/// `name` without what carries no meaning in one: case, hyphens, underscores and dots.
+#[doc(hidden)]
+pub fn fold_name(name: &str) -> String {
+    name.trim()
+        .to_ascii_lowercase()
+        .replace(['-', '_', '.'], "")
 }
 
-pub(super) fn kem(name: &str) -> Option<KemAlg> {
-    let name = fold(name);
-    let mut all = KemAlg::singles().chain(KemAlg::hybrids());
-    all.find(|alg| fold(&alg.parts.name()) == name || fold(&alg.to_string()) == name)
+/// A signature may go without the `ecdsa-` before its curve.
+pub(crate) fn short(name: &str) -> String {
+    fold_name(name).replacen("ecdsap", "p", 1)
 }
 
-pub(super) fn signature(name: &str) -> Option<SigAlg> {
-    let short = |name: &str| fold(name).replacen("ecdsap", "p", 1);
+/// The names of `alg`. A standard hybrid group has its own beside that of the pair.
+pub(crate) fn of(alg: KeyAlg) -> impl Iterator<Item = String> {
+    let group = match alg {
+        KeyAlg::Kem(alg) => alg.standard_group().map(|group| group.title.into()),
+        KeyAlg::Signature(_) => None,
+    };
+    [alg.to_string()].into_iter().chain(group)
+}
+
+fn known(added: &[KeyAlg]) -> impl Iterator<Item = KeyAlg> {
+    KeyAlg::all().chain(added.iter().copied())
+}
+
+fn find_kem(name: &str, added: &[KeyAlg]) -> Option<KemAlg> {
+    let name = fold_name(name);
+    known(added).find_map(|alg| match alg {
+        KeyAlg::Kem(kem) if of(alg).any(|own| fold_name(&own) == name) => Some(kem),
+        _ => None,
+    })
+}
+
+fn find_signature(name: &str, added: &[KeyAlg]) -> Option<SigAlg> {
     let name = short(name);
-    SigAlg::all()
-        .chain(SigAlg::hybrids())
-        .find(|alg| short(&alg.to_string()) == name)
+    known(added).find_map(|alg| match alg {
+        KeyAlg::Signature(alg) if short(&alg.to_string()) == name => Some(alg),
+        _ => None,
+    })
+}
+
+pub(crate) fn kem(name: &str, added: &[KeyAlg]) -> Result<KemAlg, Error> {
+    find_kem(name, added).ok_or_else(|| unknown(name, Some(KeyKind::Kem), added))
+}
+
+pub(crate) fn signature(name: &str, added: &[KeyAlg]) -> Result<SigAlg, Error> {
+    find_signature(name, added).ok_or_else(|| unknown(name, Some(KeyKind::Signature), added))
+}
+
+pub(crate) fn key(name: &str, added: &[KeyAlg]) -> Result<KeyAlg, Error> {
+    find_kem(name, added)
+        .map(KeyAlg::Kem)
+        .or_else(|| find_signature(name, added).map(KeyAlg::Signature))
+        .ok_or_else(|| unknown(name, None, added))
 }
 
 /// Says why `name` is no algorithm of the `wanted` kind, and what would be.
-pub(super) fn unknown(name: &str, wanted: Option<KeyKind>) -> Error {
+fn unknown(name: &str, wanted: Option<KeyKind>, added: &[KeyAlg]) -> Error {
     let shown = name.chars().take(60).collect::<String>();
-    let folded = fold(&shown);
+    let folded = fold_name(&shown);
     let shown = shown.escape_debug();
     Error::UnknownName(match wanted {
-        Some(KeyKind::Kem) if signature(name).is_some() => {
+        Some(KeyKind::Kem) if find_signature(name, added).is_some() => {
             format!("`{shown}` is a signature, but a KEM such as mlkem768 is needed here")
         }
-        Some(KeyKind::Signature) if kem(name).is_some() => {
+        Some(KeyKind::Signature) if find_kem(name, added).is_some() => {
             format!("`{shown}` is a KEM, but a signature such as mldsa44 is needed here")
         }
         _ if needs_research(&folded) => {
@@ -39,17 +77,15 @@ pub(super) fn unknown(name: &str, wanted: Option<KeyKind>) -> Error {
         }
         _ => format!(
             "unknown algorithm `{shown}`: the nearest are {}",
-            nearest(&folded, wanted)
+            nearest(&folded, wanted, added)
         ),
     })
 }
 
-/// Whether the name is that of a `research` algorithm, alone or after a classical one.
+/// Whether the name is that of a `research` algorithm that this build lacks, or of its hybrid.
 fn needs_research(folded: &str) -> bool {
-    let is_classical =
-        |name: &str| name.is_empty() || kem(name).is_some() || signature(name).is_some();
-    let ends_in = |name| folded.strip_suffix(&fold(name)).is_some_and(is_classical);
-    cfg!(not(feature = "research")) && table::research_names().any(ends_in)
+    let is_named = |alg| of(alg).any(|own| short(&own) == short(folded));
+    table::absent().any(is_named)
 }
 
 /// What the papers and other tools call an algorithm, or its forerunner, and what to suggest for it.
@@ -67,11 +103,11 @@ const OTHER_NAMES: [(&str, &str); 10] = [
 ];
 
 /// Names that begin as typed, then the closest ones, with a hybrid's halves in either order.
-fn nearest(folded: &str, wanted: Option<KeyKind>) -> String {
+fn nearest(folded: &str, wanted: Option<KeyKind>, added: &[KeyAlg]) -> String {
     let translate = |name: String, &(other, ours): &(&str, &str)| name.replace(other, ours);
     let translated = OTHER_NAMES.iter().fold(folded.into(), translate);
     let distance = |name: &str| {
-        let name = fold(name);
+        let name = fold_name(name);
         let to = |typed: &str| {
             let distance = strsim::damerau_levenshtein(&name, typed);
             (!name.starts_with(typed), distance)
@@ -79,7 +115,7 @@ fn nearest(folded: &str, wanted: Option<KeyKind>) -> String {
         to(folded).min(to(&translated))
     };
     let fits = |alg: &KeyAlg| wanted.is_none_or(|kind| kind == alg.kind());
-    let mut names: Vec<String> = KeyAlg::all()
+    let mut names: Vec<String> = known(added)
         .filter(fits)
         .map(|alg| alg.to_string())
         .collect();

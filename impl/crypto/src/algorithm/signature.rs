@@ -2,18 +2,20 @@
 
 use std::{fmt, str::FromStr};
 
-use super::{KeyKind, Parts, Status, identifier::Id, names, table};
+use super::{Parts, Status, identifier::Id, names, table};
 use crate::{
     Error,
-    adapters::Signature,
-    combiner,
-    scheme::{RSA_PKCS1, Variant},
+    adapters::SignatureAdapter,
+    variant::{RSA_PKCS1, Variant},
 };
+
+/// The length field in front of a hybrid's post-quantum signature.
+pub(crate) const SIGNATURE_FRAMING: usize = 3;
 
 /// A signature algorithm.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SigAlg {
-    pub(crate) parts: Parts<dyn Signature>,
+    pub(crate) parts: Parts<dyn SignatureAdapter>,
 }
 
 impl SigAlg {
@@ -86,10 +88,7 @@ impl SigAlg {
 
     /// The length of a signature in bytes; where that varies, the greatest.
     pub fn signature_len(self) -> usize {
-        let framing = self
-            .parts
-            .single()
-            .map_or(combiner::SIGNATURE_FRAMING, |_| 0);
+        let framing = self.parts.single().map_or(SIGNATURE_FRAMING, |_| 0);
         framing
             + self
                 .parts
@@ -106,9 +105,7 @@ impl SigAlg {
 
     /// The TLS `SignatureScheme`; for RSA, that of PSS with SHA-256.
     pub fn code_point(self) -> u16 {
-        let (pq, classical) = self.parts.indices();
-        let assigned = self.parts.single().and_then(|row| row.code_point);
-        assigned.unwrap_or(0xFF00 + 6 * u16::from(pq) + u16::from(classical))
+        self.parts.scheme()
     }
 
     /// The entries of `signature_algorithms_cert` that accept certificates signed by such a key.
@@ -175,6 +172,6 @@ impl FromStr for SigAlg {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        names::signature(name).ok_or_else(|| names::unknown(name, Some(KeyKind::Signature)))
+        names::signature(name, &[])
     }
 }

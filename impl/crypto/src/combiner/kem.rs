@@ -5,12 +5,9 @@
 //! the joined secret is not IND-CCA secure.
 
 use crate::{
-    Error, KemAlg, SharedSecret,
-    adapters::{
-        Decapsulator, Encapsulator, Kem, PrivateBytes,
-        key_encoding::{unwrap_pair, wrap_pair},
-    },
-    algorithm::Parts,
+    Decapsulator, Encapsulator, Error, Kem, KemAlg, PrivateBytes, SharedSecret,
+    adapters::key_encoding::{unwrap_pair, wrap_pair},
+    algorithm::{Parts, Row},
 };
 
 /// Where a KEM key stands, which decides the form of a curve and the order of a pair.
@@ -22,14 +19,14 @@ pub(crate) enum KemUse {
 
 /// Calls `f` with the adapter of `alg`, which for a hybrid is made on the spot.
 pub(crate) fn with_kem<T>(alg: KemAlg, usage: KemUse, f: impl FnOnce(&dyn Kem) -> T) -> T {
-    let form = |kem: &'static dyn Kem| match usage {
-        KemUse::KeyShare => kem,
-        KemUse::Certified => kem.certified().unwrap_or(kem),
+    let form = |row: &Row<dyn Kem>| match usage {
+        KemUse::KeyShare => row.adapter,
+        KemUse::Certified => row.certified.unwrap_or(row.adapter),
     };
     match alg.parts {
-        Parts::Classical(row) | Parts::PostQuantum(row) => f(form(row.adapter)),
+        Parts::Classical(row) | Parts::PostQuantum(row) => f(form(row)),
         Parts::Hybrid { classical, pq } => {
-            let mut pair = [form(pq.adapter), form(classical.adapter)];
+            let mut pair = [form(pq), form(classical)];
             let curve_first = alg.standard_group().is_some_and(|group| group.curve_first);
             if curve_first && usage == KemUse::KeyShare {
                 pair.reverse();

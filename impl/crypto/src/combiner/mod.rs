@@ -7,4 +7,4 @@ mod kem;
 mod signature;
 
 pub(crate) use kem::{KemUse, with_kem};
-pub(crate) use signature::{SIGNATURE_FRAMING, with_signature};
+pub(crate) use signature::with_signature;

@@ -4,20 +4,17 @@
 //! be stripped off and used alone. The signature is `pq<1..2^24-1> || classical`.
 
 use crate::{
-    Error, KeyAlg, SigAlg,
+    Error, KeyAlg, PrivateBytes, SigAlg,
     adapters::{
-        PrivateBytes, Signature, Signer, Verifier,
+        SignatureAdapter, SignerAdapter, VerifierAdapter,
         key_encoding::{unwrap_pair, wrap_pair},
     },
-    algorithm::Parts,
-    scheme::Variant,
+    algorithm::{Parts, SIGNATURE_FRAMING},
+    variant::Variant,
 };
 
-/// The length field in front of the post-quantum signature.
-pub(crate) const SIGNATURE_FRAMING: usize = 3;
-
 /// Calls `f` with the adapter of `alg`, which for a hybrid is made on the spot.
-pub(crate) fn with_signature<T>(alg: SigAlg, f: impl FnOnce(&dyn Signature) -> T) -> T {
+pub(crate) fn with_signature<T>(alg: SigAlg, f: impl FnOnce(&dyn SignatureAdapter) -> T) -> T {
     match alg.parts {
         Parts::Classical(row) | Parts::PostQuantum(row) => f(row.adapter),
         Parts::Hybrid { classical, pq } => f(&Pair {
@@ -30,8 +27,8 @@ pub(crate) fn with_signature<T>(alg: SigAlg, f: impl FnOnce(&dyn Signature) -> T
 
 struct Pair {
     alg: SigAlg,
-    pq: &'static dyn Signature,
-    classical: &'static dyn Signature,
+    pq: &'static dyn SignatureAdapter,
+    classical: &'static dyn SignatureAdapter,
 }
 
 struct Halves<K> {
@@ -54,7 +51,11 @@ impl Pair {
         }
     }
 
-    fn signer(&self, pq: Box<dyn Signer>, classical: Box<dyn Signer>) -> Box<dyn Signer> {
+    fn signer(
+        &self,
+        pq: Box<dyn SignerAdapter>,
+        classical: Box<dyn SignerAdapter>,
+    ) -> Box<dyn SignerAdapter> {
         let public = [pq.public_key(), classical.public_key()].concat();
         Box::new(Signers {
             keys: self.halves(pq, classical),
@@ -63,7 +64,7 @@ impl Pair {
     }
 }
 
-impl Signature for Pair {
+impl SignatureAdapter for Pair {
     fn public_key_len(&self) -> usize {
         self.alg.public_key_len()
     }
@@ -76,11 +77,11 @@ impl Signature for Pair {
         self.alg.backend()
     }
 
-    fn generate(&self) -> Result<Box<dyn Signer>, Error> {
+    fn generate(&self) -> Result<Box<dyn SignerAdapter>, Error> {
         Ok(self.signer(self.pq.generate()?, self.classical.generate()?))
     }
 
-    fn load_private(&self, der: &[u8]) -> Result<Box<dyn Signer>, Error> {
+    fn load_private(&self, der: &[u8]) -> Result<Box<dyn SignerAdapter>, Error> {
         let (pq, classical) = unwrap_pair(der)?;
         Ok(self.signer(
             self.pq.load_private(pq)?,
@@ -88,7 +89,7 @@ impl Signature for Pair {
         ))
     }
 
-    fn load_public(&self, key: &[u8]) -> Result<Box<dyn Verifier>, Error> {
+    fn load_public(&self, key: &[u8]) -> Result<Box<dyn VerifierAdapter>, Error> {
         let (pq, classical) = key
             .split_at_checked(self.pq.public_key_len())
             .ok_or(Error::InvalidPublicKey("it is too short for a hybrid key"))?;
@@ -100,11 +101,11 @@ impl Signature for Pair {
 }
 
 struct Signers {
-    keys: Halves<Box<dyn Signer>>,
+    keys: Halves<Box<dyn SignerAdapter>>,
     public: Vec<u8>,
 }
 
-impl Signer for Signers {
+impl SignerAdapter for Signers {
     fn public_key(&self) -> &[u8] {
         &self.public
     }
@@ -125,7 +126,7 @@ impl Signer for Signers {
     }
 }
 
-impl Verifier for Halves<Box<dyn Verifier>> {
+impl VerifierAdapter for Halves<Box<dyn VerifierAdapter>> {
     fn verify(&self, _: Variant, message: &[u8], signature: &[u8]) -> Result<(), Error> {
         let (&[a, b, c], halves) = signature
             .split_first_chunk::<SIGNATURE_FRAMING>()

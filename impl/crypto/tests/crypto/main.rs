@@ -3,3 +3,4 @@
 mod combiner;
 mod names;
 mod operations;
+mod registry;

@@ -1,6 +1,8 @@
 use std::collections::HashSet;
 
-use kemlab_crypto::{KemAlg, KeyAlg, SigAlg};
+use kemlab_crypto::{Entry, KemAlg, KeyAlg, Registry, SigAlg, Status};
+
+use crate::registry::Claims;
 
 #[test]
 fn names_match_whatever_their_case_and_punctuation() {
@@ -118,9 +120,37 @@ fn code_points_are_distinct_and_avoid_that_of_the_authkem_draft() {
     }
 }
 
-/// Every number follows from a row's index, so the order of the indices pins them all.
+/// Who has the code point or the OID. This reaches the algorithms that the build lacks, too.
+fn holder(code_point: u16, oid: &str) -> String {
+    let entry = Entry::new("new", 1, code_point, oid).unwrap();
+    let refused = Registry::default().add_kem(entry.hybrid_code_points([]), Claims(8));
+    refused.unwrap_err().to_string()
+}
+
 #[test]
-fn every_index_is_pinned() {
+fn assigned_oids_are_pinned() {
+    let sets = ["128s", "128f", "192s", "192f", "256s", "256f"];
+    let slh_dsa = ["sha2", "shake"].map(|hash| sets.map(|set| format!("slhdsa-{hash}-{set}")));
+    let signatures = [44, 65, 87]
+        .map(|set| format!("mldsa{set}"))
+        .into_iter()
+        .chain(slh_dsa.concat());
+    let signatures = signatures.zip((17..).map(|arc| format!("2.16.840.1.101.3.4.3.{arc}")));
+    let kems = [512, 768, 1024]
+        .map(|set| format!("mlkem{set}"))
+        .into_iter();
+    let kems = kems.zip((1..).map(|arc| format!("2.16.840.1.101.3.4.4.{arc}")));
+    for (name, oid) in kems.chain(signatures) {
+        assert!(
+            holder(0xF000, &oid).ends_with(&format!("`{name}`")),
+            "{name}"
+        );
+    }
+}
+
+/// The numbers and OIDs of the released rows follow a rule, which pins them all.
+#[test]
+fn every_private_code_point_and_oid_is_pinned() {
     let kems = "mlkem512 mlkem768 mlkem1024 hqc128 hqc192 hqc256 kyber512 kyber768 kyber1024 kyber90s512 \
         kyber90s768 kyber90s1024 lightsaber saber firesaber ntru-hps2048509 ntru-hps2048677 ntru-hps4096821 \
         ntru-hrss701 mceliece348864 mceliece348864f mceliece460896 mceliece460896f mceliece6688128 \
@@ -130,16 +160,49 @@ fn every_index_is_pinned() {
         slhdsa-shake-128f slhdsa-shake-192s slhdsa-shake-192f slhdsa-shake-256s slhdsa-shake-256f xmssmt-1 \
         xmssmt-3 xmssmt-5 sphincs-haraka-128s sphincs-haraka-128f sphincs-haraka-192s sphincs-haraka-192f \
         sphincs-haraka-256s sphincs-haraka-256f";
-    for (names, curve, first, step) in
-        [(kems, "x25519", 0xFE0B, 5), (signatures, "p256", 0xFF08, 6)]
-    {
-        for (name, expected) in names.split(' ').zip((first..).step_by(step)) {
-            match format!("{curve}_{name}").parse::<KeyAlg>() {
-                Ok(alg) => assert_eq!(alg.schemes().next(), Some(expected), "{name}"),
-                Err(error) => assert!(
-                    error.to_string().contains("needs the `research` feature"),
-                    "{error}"
-                ),
+    let curves = ["", "x25519_", "p256_", "p384_", "p521_"];
+    let classical = ["", "rsa2048_", "p256_", "p384_", "p521_", "ed25519_"];
+    for (names, partners, branch, first) in [
+        (kems, &curves[..], 1, 0xFE05),
+        (signatures, &classical, 2, 0xFF00),
+    ] {
+        for (pq, name) in (1..).zip(names.split(' ')) {
+            for (arc, partner) in (0..).zip(partners) {
+                let is_assigned =
+                    arc == 0 && ["ml", "slh"].iter().any(|start| name.starts_with(start));
+                let (name, number) = (
+                    format!("{partner}{name}"),
+                    first + partners.len() as u16 * pq + arc,
+                );
+                if !is_assigned {
+                    let oid =
+                        format!("2.25.192385893630527410820006197837831546834.{branch}.{pq}.{arc}");
+                    assert!(
+                        holder(0xF000, &oid).contains(&format!("`{name}`")),
+                        "{name}"
+                    );
+                }
+                if !is_assigned || branch == 1 {
+                    assert!(
+                        holder(number, "2.999").contains(&format!("`{name}`")),
+                        "{name}"
+                    );
+                }
+                match name.parse::<KeyAlg>() {
+                    Ok(KeyAlg::Kem(alg)) if alg.status() != Status::Standard => {
+                        assert_eq!(alg.code_point(), number, "{name}")
+                    }
+                    Ok(KeyAlg::Signature(alg)) if is_assigned => assert_eq!(
+                        alg.code_point(),
+                        if pq < 4 { 0x0903 } else { 0x090B } + pq,
+                        "{name}"
+                    ),
+                    Ok(alg) => assert_eq!(alg.schemes().next(), Some(number), "{name}"),
+                    Err(error) => assert!(
+                        error.to_string().contains("needs the `research` feature"),
+                        "{error}"
+                    ),
+                }
             }
         }
     }

@@ -8,7 +8,7 @@ use std::{
 };
 
 use der::{AnyRef, Reader, SliceReader, Tag, Tagged};
-use kemlab_crypto::{KeyAlg, KeyKind, PrivateKey};
+use kemlab_crypto::{KeyAlg, KeyKind, PrivateKey, Registry};
 use zeroize::Zeroizing;
 
 use super::Purposes;
@@ -188,6 +188,14 @@ impl Contents {
 
     /// The one private key. A key on a NIST curve can be of either kind; `curve_kind` chooses.
     pub fn key(&self, curve_kind: KeyKind) -> Result<PrivateKey, Error> {
+        self.key_with(curve_kind, &Registry::default())
+    }
+
+    pub(crate) fn key_with(
+        &self,
+        curve_kind: KeyKind,
+        registry: &Registry,
+    ) -> Result<PrivateKey, Error> {
         let (form, der) = match self.keys.as_slice() {
             [key] => key,
             [] => return Err(self.lacks("private key")),
@@ -197,7 +205,7 @@ impl Contents {
             }
         };
         match form {
-            KeyForm::Pkcs8 => PrivateKey::from_pkcs8(der, curve_kind),
+            KeyForm::Pkcs8 => PrivateKey::from_pkcs8_with(der, curve_kind, registry),
             KeyForm::Pkcs1 => ("rsa2048".parse()).and_then(|rsa| PrivateKey::from_parts(rsa, der)),
             KeyForm::Sec1 => PrivateKey::from_sec1(der, curve_kind),
             KeyForm::Dsa => Err(kemlab_crypto::Error::UnsupportedAlgorithm("DSA".into())),

@@ -1,7 +1,7 @@
 //! The search for a path from a leaf to a root.
 
 use der::asn1::ObjectIdentifier;
-use kemlab_crypto::PublicKey;
+use kemlab_crypto::{PublicKey, Registry};
 use x509_cert::ext::pkix::KeyUsages;
 
 use super::{Check, Work, forbidden, names, policies};
@@ -20,6 +20,7 @@ enum Candidate<'a> {
 /// A depth-first search for a path to an anchor.
 pub(super) struct Search<'a, 'b> {
     anchors: &'a [Anchor],
+    algorithms: &'a Registry,
     chain: &'b [&'a Certificate],
     parsed: &'b [Parsed<'a>],
     check: &'b Check<'b>,
@@ -33,14 +34,15 @@ pub(super) struct Search<'a, 'b> {
 
 impl<'a, 'b> Search<'a, 'b> {
     pub(super) fn new(
-        anchors: &'a [Anchor],
+        store: &'a TrustStore,
         chain: &'b [&'a Certificate],
         parsed: &'b [Parsed<'a>],
         check: &'b Check<'b>,
         purpose: ObjectIdentifier,
     ) -> Self {
         Self {
-            anchors,
+            anchors: &store.anchors,
+            algorithms: store.algorithms(),
             chain,
             parsed,
             check,
@@ -121,7 +123,7 @@ impl<'a, 'b> Search<'a, 'b> {
         if !issuer.extensions.is_ca() {
             return Err(forbidden(issuer, NOT_A_CA));
         }
-        self.check_issuer(issuer, &issuer.public_key()?, subject)?;
+        self.check_issuer(issuer, &issuer.public_key(self.algorithms)?, subject)?;
         path.push(self.chain[at]);
         Ok(path)
     }
@@ -138,7 +140,7 @@ impl<'a, 'b> Search<'a, 'b> {
         if !root.extensions.is_ca() && !is_old_root {
             return Err(forbidden(root, NOT_A_CA));
         }
-        self.check_issuer(root, anchor.key()?, subject)?;
+        self.check_issuer(root, anchor.key(self.algorithms)?, subject)?;
         // Only here is the whole path known, and a failure still leaves other paths to be tried.
         let below = self.trail.iter().rev().map(|&at| &self.parsed[at]);
         let path: Vec<&Parsed<'_>> = [root].into_iter().chain(below).collect();

@@ -32,12 +32,11 @@ impl Accepted {
         issuers: Option<Vec<SigAlg>>,
     ) -> Result<Self, Error> {
         let (keys_are_named, issuers_are_named) = (keys.is_some(), issuers.is_some());
-        let mut keys = keys.unwrap_or_else(schemes::default_algorithms);
-        keys.retain(|&alg| !signature(alg).is_some_and(SigAlg::is_stateful));
-        let issuers = issuers.unwrap_or_else(|| {
-            let all = schemes::default_algorithms();
-            all.into_iter().filter_map(signature).collect()
-        });
+        let defaults = || schemes::defaults_of(trust.algorithms());
+        let mut keys = keys.unwrap_or_else(defaults);
+        keys.retain(|alg| alg.check_leaf().is_ok());
+        let issuers =
+            issuers.unwrap_or_else(|| defaults().into_iter().filter_map(signature).collect());
         require(
             !keys.is_empty(),
             "no algorithm is accepted for the peer's key",

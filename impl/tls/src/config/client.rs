@@ -149,15 +149,18 @@ impl ConfigBuilder<ClientOptions> {
     pub fn build(self) -> Result<ClientConfig, Error> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let Self {
-            settings,
+            mut settings,
             peer_keys,
             issuers,
+            algorithms,
             options,
         } = self;
+        settings.adopt(algorithms, Some(&options.trust));
         settings.check()?;
-        let key_shares = key_shares(&settings.groups, options.key_shares)?;
+        let key_shares = key_shares(&settings, options.key_shares)?;
 
-        let mut accepted = Accepted::new(options.trust, peer_keys, issuers)?;
+        let trust = options.trust.using(&settings.algorithms);
+        let mut accepted = Accepted::new(trust, peer_keys, issuers)?;
         let signs = |identity: &Identity| identity.algorithm().kind() == KeyKind::Signature;
         if !accepted.keys_are_named
             && !options.identities.is_empty()
@@ -167,17 +170,19 @@ impl ConfigBuilder<ClientOptions> {
         }
         let store = |chain| StoredServer::new(chain, &mut accepted, &settings);
         let stored_server = options.server_chain.map(store).transpose()?;
+        let own = |identity| OwnIdentity::new(identity, &settings.algorithms);
+        let identities = options
+            .identities
+            .into_iter()
+            .map(own)
+            .collect::<Result<_, _>>()?;
         Ok(ClientConfig(Arc::new(Client {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             settings: Arc::new(settings),
             schemes: accepted.schemes(None),
             accepted,
             key_shares,
-            identities: options
-                .identities
-                .into_iter()
-                .map(OwnIdentity::new)
-                .collect::<Result<_, _>>()?,
+            identities,
             tickets: options.tickets.filter(|_| stored_server.is_none()),
             stored_server,
             switches: options.switches,
@@ -186,10 +191,13 @@ impl ConfigBuilder<ClientOptions> {
 }
 
 /// The groups with a key share, in the order of `groups`, as RFC 8446 demands.
-fn key_shares(groups: &[KemAlg], chosen: Option<Vec<KemAlg>>) -> Result<Vec<KemAlg>, Error> {
+fn key_shares(settings: &Settings, chosen: Option<Vec<KemAlg>>) -> Result<Vec<KemAlg>, Error> {
+    let groups = &settings.groups;
     let chosen = match chosen {
         Some(chosen) => chosen,
-        None if groups == standard_groups() => vec![groups[0], KemAlg::X25519],
+        None if !settings.groups_are_named || *groups == standard_groups() => {
+            vec![groups[0], KemAlg::X25519]
+        }
         None => vec![groups[0]],
     };
     require(
@@ -213,7 +221,10 @@ impl StoredServer {
             Error::Config(format!("the server's stored chain is refused: {invalid}"))
         };
         let leaf = chain.first().ok_or(Invalid::Empty).map_err(refuse)?;
-        let algorithm = leaf.info().map_err(refuse)?.algorithm;
+        let algorithm = leaf
+            .info_with(&settings.algorithms)
+            .map_err(refuse)?
+            .algorithm;
         if !accepted.keys.contains(&algorithm) {
             require(
                 !accepted.keys_are_named,

@@ -6,8 +6,8 @@ mod server;
 
 use std::{fmt, sync::Arc, time::SystemTime};
 
-use kemlab_crypto::{KemAlg, KeyAlg, KeyKind, SigAlg, Status};
-use kemlab_pki::Identity;
+use kemlab_crypto::{KemAlg, KeyAlg, KeyKind, Registry, SigAlg, Status};
+use kemlab_pki::{Identity, TrustStore};
 
 pub(crate) use accepted::Accepted;
 pub(crate) use client::{Client, StoredServer};
@@ -34,6 +34,7 @@ pub struct ConfigBuilder<O> {
     settings: Settings,
     peer_keys: Option<Vec<KeyAlg>>,
     issuers: Option<Vec<SigAlg>>,
+    algorithms: Option<Registry>,
     options: O,
 }
 
@@ -43,6 +44,7 @@ pub(crate) struct Settings {
     pub(crate) groups: Vec<KemAlg>,
     /// Whether the user has chosen `groups`.
     pub(crate) groups_are_named: bool,
+    pub(crate) algorithms: Registry,
     pub(crate) strict_identity_order: bool,
     pub(crate) alpn: Vec<Vec<u8>>,
     pub(crate) framing: Framing,
@@ -67,6 +69,12 @@ fn standard_groups() -> Vec<KemAlg> {
     groups
 }
 
+/// Whether a default list has `group`.
+fn is_usable(group: &KemAlg) -> bool {
+    group.status() != Status::Superseded
+        && group.public_key_len().max(group.ciphertext_len()) <= MAX_FIELD_LEN
+}
+
 /// `items` without repeats, which peers may refuse.
 pub(crate) fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     let mut list = Vec::new();
@@ -84,6 +92,7 @@ impl<O> ConfigBuilder<O> {
             cipher_suites: CipherSuite::ALL.to_vec(),
             groups,
             groups_are_named: false,
+            algorithms: Registry::default(),
             strict_identity_order: false,
             alpn: Vec::new(),
             framing: Framing::default(),
@@ -96,8 +105,17 @@ impl<O> ConfigBuilder<O> {
             settings,
             peer_keys: None,
             issuers: None,
+            algorithms: None,
             options,
         }
+    }
+
+    /// The algorithms that the peer's chain and ours may use. The defaults of [`Self::groups`],
+    /// [`Self::peer_keys`] and [`Self::issuers`] gain the added ones and their hybrids, after the
+    /// built-in ones. The default is the registry of the trust store.
+    pub fn algorithms(mut self, registry: Registry) -> Self {
+        self.algorithms = Some(registry);
+        self
     }
 
     /// The cipher suites, best first. The default is [`CipherSuite::ALL`]. A server follows the
@@ -218,6 +236,20 @@ fn require_fit(what: &str, title: String, len: usize) -> Result<(), Error> {
 }
 
 impl Settings {
+    /// Takes the algorithms that were `chosen`, or else those of `trust`.
+    fn adopt(&mut self, chosen: Option<Registry>, trust: Option<&TrustStore>) {
+        self.algorithms = chosen
+            .or(trust.map(|trust| trust.algorithms().clone()))
+            .unwrap_or_default();
+        if !self.groups_are_named {
+            let added = self.algorithms.added().iter().filter_map(|alg| match alg {
+                KeyAlg::Kem(group) => Some(*group),
+                KeyAlg::Signature(_) => None,
+            });
+            self.groups.extend(added.filter(is_usable));
+        }
+    }
+
     /// Our suite with this number.
     pub(crate) fn cipher_suite(&self, code_point: u16) -> Option<CipherSuite> {
         let mut suites = self.cipher_suites.iter().copied();
@@ -254,9 +286,10 @@ impl Settings {
             records_per_key > 0,
             "a key must protect at least one record",
         )?;
-        self.groups
-            .iter()
-            .try_for_each(|group| require_fit("key share", group.title(), group.public_key_len()))
+        self.groups.iter().try_for_each(|group| {
+            require_fit("key share", group.title(), group.public_key_len())?;
+            require_fit("ciphertext", group.title(), group.ciphertext_len())
+        })
     }
 
     fn describe(&self, name: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -286,14 +319,12 @@ impl OwnIdentity {
         self.identity.algorithm().kind()
     }
 
-    fn new(identity: Identity) -> Result<Self, Error> {
+    fn new(identity: Identity, registry: &Registry) -> Result<Self, Error> {
+        let as_leaf = identity.algorithm().check_leaf();
+        as_leaf.map_err(|why| Error::Config(why.to_string()))?;
         match identity.algorithm() {
             KeyAlg::Kem(kem) => require_fit("ciphertext", kem.title(), kem.ciphertext_len())?,
             KeyAlg::Signature(alg) => {
-                require(
-                    !alg.is_stateful(),
-                    &format!("{} is stateful, so it serves issuers only", alg.title()),
-                )?;
                 require(
                     !identity.key().schemes().is_empty(),
                     "the RSA-PSS key demands a longer salt than TLS allows",
@@ -303,7 +334,7 @@ impl OwnIdentity {
         }
         let certificate = CertificateMessage::encode(identity.chain(), None, &[])?;
         Ok(Self {
-            needs: Needs::of(&identity),
+            needs: Needs::of(&identity, registry),
             identity,
             certificate,
         })

@@ -2,12 +2,11 @@
 
 use std::{fmt, sync::Arc};
 
-use kemlab_crypto::{Digest, HashAlg, KemAlg, KeyKind, Status};
+use kemlab_crypto::{Digest, HashAlg, KemAlg, KeyKind, Registry};
 use kemlab_pki::{Identity, TrustStore};
 
 use super::{
-    Accepted, ConfigBuilder, MAX_FIELD_LEN, OwnIdentity, Settings, distinct, require,
-    standard_groups,
+    Accepted, ConfigBuilder, OwnIdentity, Settings, distinct, is_usable, require, standard_groups,
 };
 use crate::{
     Error, limits,
@@ -68,10 +67,7 @@ pub struct ServerOptions {
 impl ServerConfig {
     /// Starts the configuration of a server. A signature key speaks TLS 1.3, and a KEM key KEMTLS.
     pub fn builder(identity: Identity) -> ConfigBuilder<ServerOptions> {
-        let usable = |group: &KemAlg| {
-            group.status() != Status::Superseded && group.public_key_len() <= MAX_FIELD_LEN
-        };
-        let others = KemAlg::hybrids().chain(KemAlg::all()).filter(usable);
+        let others = KemAlg::hybrids().chain(KemAlg::all()).filter(is_usable);
         let identities = vec![(identity, Staples::default())];
         let options = ServerOptions {
             identities,
@@ -134,11 +130,13 @@ impl ConfigBuilder<ServerOptions> {
     /// Checks the configuration.
     pub fn build(self) -> Result<ServerConfig, Error> {
         let Self {
-            settings,
+            mut settings,
             peer_keys,
             issuers,
+            algorithms,
             options,
         } = self;
+        settings.adopt(algorithms, options.client_trust.as_ref());
         settings.check()?;
         require(
             options.tickets <= limits::MAX_TICKETS,
@@ -146,17 +144,19 @@ impl ConfigBuilder<ServerOptions> {
         )?;
         let clients = options
             .client_trust
-            .map(|trust| Accepted::new(trust, peer_keys, issuers))
+            .map(|trust| Accepted::new(trust.using(&settings.algorithms), peer_keys, issuers))
             .transpose()?;
-        let prepare =
-            |(identity, staples)| ServerIdentity::new(identity, staples, clients.as_ref());
+        let prepare = |(identity, staples)| {
+            ServerIdentity::new(identity, staples, clients.as_ref(), &settings.algorithms)
+        };
+        let identities = options
+            .identities
+            .into_iter()
+            .map(prepare)
+            .collect::<Result<_, _>>()?;
         Ok(ServerConfig(Arc::new(Server {
             settings: Arc::new(settings),
-            identities: options
-                .identities
-                .into_iter()
-                .map(prepare)
-                .collect::<Result<_, _>>()?,
+            identities,
             clients,
             strict_group_order: options.strict_group_order,
             max_skipped_early_data: options.max_skipped_early_data,
@@ -172,6 +172,7 @@ impl ServerIdentity {
         identity: Identity,
         staples: Staples,
         clients: Option<&Accepted>,
+        registry: &Registry,
     ) -> Result<Self, Error> {
         let kind = identity.algorithm().kind();
         require(
@@ -183,7 +184,7 @@ impl ServerIdentity {
             "a staple is empty",
         )?;
         CertificateMessage::encode(identity.chain(), staples.ocsp.as_deref(), &staples.scts)?;
-        let own = OwnIdentity::new(identity)?;
+        let own = OwnIdentity::new(identity, registry)?;
         let fingerprint = HashAlg::Sha256.digest(match kind {
             KeyKind::Kem => own.identity.certificate().der(),
             KeyKind::Signature => own.certificate.bytes(),

@@ -154,7 +154,7 @@ fn resume(
         .verifies(&handshake.transcript.hash(), binder);
     Alert::DECRYPT_ERROR.unless(is_bound, "the binder of the client's ticket is wrong")?;
     handshake.transcript.add(binders);
-    session.restore(&mut handshake.info);
+    session.restore(&mut handshake.info, &handshake.endpoint.settings.algorithms);
     Ok(early)
 }
 

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use kemlab_crypto::{Aead, AeadKey, HashAlg, Prk, Secret, fill_random};
+use kemlab_crypto::{Aead, AeadKey, HashAlg, Prk, Registry, Secret, fill_random};
 use kemlab_pki::{Certificate, ServerName};
 use zeroize::Zeroizing;
 
@@ -81,11 +81,12 @@ impl Ticketer {
             (handshake.endpoint.settings.clock)(),
             &handshake.info.peer_chain,
         );
+        let registry = &handshake.endpoint.settings.algorithms;
         let authenticated_until = resumed.map_or_else(
             || {
                 let ends = chain
                     .iter()
-                    .filter_map(|certificate| certificate.info().ok())
+                    .filter_map(|certificate| certificate.info_with(registry).ok())
                     .map(|info| info.not_after);
                 seconds(ends.fold(now + AUTHENTICATION_LIFETIME, SystemTime::min))
             },
@@ -205,12 +206,12 @@ impl Session {
     }
 
     /// Fills in what the first handshake established.
-    pub(super) fn restore(&self, info: &mut HandshakeInfo) {
+    pub(super) fn restore(&self, info: &mut HandshakeInfo, registry: &Registry) {
         info.mode = Mode::Tls13Resumed;
         info.peer_key = self
             .client_chain
             .first()
-            .and_then(|leaf| leaf.info().ok())
+            .and_then(|leaf| leaf.info_with(registry).ok())
             .map(|leaf| leaf.algorithm);
         info.peer_chain.clone_from(&self.client_chain);
     }

@@ -1,5 +1,6 @@
 //! The stack through its public interface.
 
+mod added;
 mod algorithms;
 mod authentication;
 mod differential;

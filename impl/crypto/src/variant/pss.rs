@@ -2,11 +2,8 @@
 
 use der::{AnyRef, Decode, Encode, Sequence, asn1::ObjectIdentifier};
 
-use crate::{
-    Error,
-    algorithm::AlgorithmIdentifier,
-    scheme::{Sha, Variant},
-};
+use super::{Sha, Variant};
+use crate::{Error, encoding::AlgorithmIdentifier};
 
 pub(crate) const RSASSA_PSS: ObjectIdentifier = oid("1.2.840.113549.1.1.10");
 const MGF1: ObjectIdentifier = oid("1.2.840.113549.1.1.8");
