@@ -227,7 +227,7 @@ mod tests {
             hex::decode("4612c550263fc8ad58375df3f557aac531d26850903e55a9f23f21d8534e8ac8");
         let enc = hex::decode("37fda3567bdbd628e88668c3c8d7e97d1d1253b6d4ea6d44c150f741f1bf4431");
         let private = key_encoding::wrap_octets(&private.unwrap()).unwrap();
-        let key = X25519.certified().unwrap().load_private(&private).unwrap();
+        let key = DHKEM_X25519.load_private(&private).unwrap();
         assert_eq!(
             hex::encode(key.decapsulate(&enc.unwrap()).unwrap().expose()),
             "fe0e18c9f024ce43799ae393c7e8fe8fce9d218875e8227b0187c04e7d2ea1fc"
