@@ -192,6 +192,27 @@ impl PrivateKey {
         key.sign(pss.map_or(alg.certificate_variant(), Variant::RsaPss), tbs)
     }
 
+    /// Whether the key can make a certificate signature with the DER `AlgorithmIdentifier` `id`.
+    #[doc(hidden)]
+    pub fn signs_certificates_as(&self, id: &[u8]) -> bool {
+        self.variant_for(id).is_ok()
+    }
+
+    /// Makes a certificate signature that is labelled `id`. An RSA key has several to choose from.
+    #[doc(hidden)]
+    pub fn sign_certificate_as(&self, id: &[u8], tbs: &[u8]) -> Result<Vec<u8>, Error> {
+        self.signer()?.1.sign(self.variant_for(id)?, tbs)
+    }
+
+    fn variant_for(&self, id: &[u8]) -> Result<Variant, Error> {
+        let (alg, _) = self.signer()?;
+        match Variant::from_x509(alg, self.pss_only, id)? {
+            variant @ (Variant::RsaPkcs1(_) | Variant::RsaPss(_)) if alg.is_rsa() => Ok(variant),
+            variant if variant == alg.certificate_variant() => Ok(variant),
+            _ => Err(Error::WrongKey("it does not sign with that hash")),
+        }
+    }
+
     /// The DER `AlgorithmIdentifier` of this key's certificate signatures. It is
     /// [`SigAlg::certificate_signature_id`], unless the key is restricted to RSA-PSS.
     pub fn certificate_signature_id(&self) -> Result<Vec<u8>, Error> {

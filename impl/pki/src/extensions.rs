@@ -7,7 +7,7 @@ use der::{
 };
 use x509_cert::ext::pkix::KeyUsages;
 
-use crate::{Invalid, name::AltName, parse::fields};
+use crate::{Error, Invalid, name::AltName, parse::fields};
 
 const fn oid(dotted: &str) -> ObjectIdentifier {
     ObjectIdentifier::new_unwrap(dotted)
@@ -27,6 +27,13 @@ const INHIBIT_ANY_POLICY: ObjectIdentifier = oid("2.5.29.54");
 pub(crate) const SERVER_AUTH: ObjectIdentifier = oid("1.3.6.1.5.5.7.3.1");
 pub(crate) const CLIENT_AUTH: ObjectIdentifier = oid("1.3.6.1.5.5.7.3.2");
 pub(crate) const ANY_PURPOSE: ObjectIdentifier = oid("2.5.29.37.0");
+
+/// The OID that a caller gives as `dotted`.
+pub(crate) fn parse_oid(dotted: &str) -> Result<ObjectIdentifier, Error> {
+    dotted
+        .parse()
+        .map_err(|_| Error::Input(format!("{dotted:?} is not an OID")))
+}
 
 /// The tag `[number]`.
 pub(crate) const fn tagged(number: u32, constructed: bool) -> Tag {
@@ -160,6 +167,14 @@ impl<'a> Extensions<'a> {
     pub(crate) fn issuer_key_id(&self) -> Option<&'a [u8]> {
         let first = AnyRef::decode(&mut fields(self.authority_key_id?).ok()?).ok()?;
         (first.tag() == tagged(0, false)).then(|| first.value())
+    }
+
+    /// The serial number of the issuer's certificate, if it names one.
+    pub(crate) fn issuer_serial(&self) -> Option<&'a [u8]> {
+        let last = Vec::<AnyRef<'a>>::from_der(self.authority_key_id?)
+            .ok()?
+            .pop()?;
+        (last.tag() == tagged(2, false)).then(|| last.value())
     }
 
     /// Every entry of `subjectAltName`.

@@ -99,9 +99,7 @@ impl Template {
 
     /// Adds an extension, in place of any with the same dotted `oid`. `value` is DER.
     pub fn extension(mut self, oid: &str, critical: bool, value: Vec<u8>) -> Result<Self, Error> {
-        let oid = oid
-            .parse()
-            .map_err(|_| Error::Input(format!("{oid:?} is not an OID")))?;
+        let oid = ext::parse_oid(oid)?;
         self.extra.retain(|extension| extension.0 != oid);
         self.extra.push((oid, critical, value));
         Ok(self)

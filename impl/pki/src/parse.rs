@@ -6,7 +6,8 @@ use std::{
 };
 
 use der::{
-    AnyRef, Decode, Reader, SliceReader, Tag, TagMode, TagNumber, Tagged, asn1::BitStringRef,
+    AnyRef, Decode, Encode, Reader, SliceReader, Tag, TagMode, TagNumber, Tagged,
+    asn1::BitStringRef,
 };
 use kemlab_crypto::{KeyAlg, KeyKind, PublicKey, Registry, SigAlg};
 use x509_cert::{ext::pkix::KeyUsages, time::Time};
@@ -49,6 +50,11 @@ impl fmt::Debug for ParsedCertificate {
 /// A reader over the fields of the SEQUENCE that `der` holds.
 pub(crate) fn fields(der: &[u8]) -> der::Result<SliceReader<'_>> {
     contents(AnyRef::from_der(der)?, Tag::Sequence)
+}
+
+/// The SEQUENCE of these encoded `fields`.
+pub(crate) fn sequence(fields: &[&[u8]]) -> der::Result<Vec<u8>> {
+    AnyRef::new(Tag::Sequence, &fields.concat())?.to_der()
 }
 
 /// A reader over what is inside `value`, which must have the tag `tag`.

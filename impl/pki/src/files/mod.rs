@@ -1,9 +1,11 @@
 //! Key and certificate files.
 
+mod capped;
 mod purposes;
 mod read;
 mod write;
 
+pub use capped::read_capped;
 pub(crate) use purposes::Purposes;
 pub use read::Contents;
 pub use write::Output;

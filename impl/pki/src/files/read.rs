@@ -2,8 +2,6 @@
 
 use std::{
     fmt,
-    fs::File,
-    io::Read,
     path::{Path, PathBuf},
 };
 
@@ -11,7 +9,7 @@ use der::{AnyRef, Reader, SliceReader, Tag, Tagged};
 use kemlab_crypto::{KeyAlg, KeyKind, PrivateKey, Registry};
 use zeroize::Zeroizing;
 
-use super::Purposes;
+use super::{Purposes, read_capped};
 use crate::{Certificate, Error, chain::as_chain, parse::fields, pem};
 
 /// The certificates and private keys that a file holds.
@@ -55,24 +53,15 @@ impl Contents {
     }
 
     fn bytes_of(path: &Path) -> Result<Zeroizing<Vec<u8>>, Error> {
-        let mut bytes = Zeroizing::new(Vec::new());
-        let read = File::open(path).and_then(|file| match file.metadata()?.len() {
-            len if len > Self::MAX_FILE_LEN => Ok(len),
-            len => {
-                // All the room at once, since growing would leave copies of a key behind.
-                bytes.reserve(len as usize + 1);
-                // A pipe or a device gives no length.
-                let read = file.take(Self::MAX_FILE_LEN + 1).read_to_end(&mut bytes)?;
-                Ok(read as u64)
-            }
-        });
-        if read.map_err(|error| Error::file(path, error))? > Self::MAX_FILE_LEN {
-            return Err(Error::file(
+        let bytes =
+            read_capped(path, Self::MAX_FILE_LEN).map_err(|error| Error::file(path, error))?;
+        let too_large = || {
+            Error::file(
                 path,
                 "it is over 16 MiB, too large for keys or certificates",
-            ));
-        }
-        Ok(bytes)
+            )
+        };
+        bytes.map(Zeroizing::new).ok_or_else(too_large)
     }
 
     /// Reads the bytes of a file. `path` names it in errors, and locates a stateful key's index.
