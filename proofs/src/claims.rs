@@ -95,7 +95,7 @@ impl Entry {
 /// Every model with its claims. Fails unless claims and lemmas match one to one.
 pub fn load(path: &Path) -> Result<Vec<Model>> {
     let file: ClaimsFile =
-        toml::from_str(&crate::read(path)?).with_context(|| path.display().to_string())?;
+        toml::from_str(&crate::text::read(path)?).with_context(|| path.display().to_string())?;
     ensure!(
         file.version == 1,
         "{}: version {} is unknown",

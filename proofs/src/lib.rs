@@ -14,13 +14,4 @@ pub mod process;
 pub mod provers;
 mod record;
 pub mod report;
-
-use anyhow::{Context, Result};
-use std::path::Path;
-
-/// A text file as it would be with Unix line ends and no byte-order mark.
-fn read(path: &Path) -> Result<String> {
-    let text =
-        std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
-}
+mod text;

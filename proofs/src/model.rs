@@ -109,7 +109,9 @@ impl Setup {
     /// The libraries and the file as one text.
     pub(crate) fn joined(&self, folder: &Path) -> anyhow::Result<String> {
         let files = self.libraries.iter().chain([&self.file]);
-        files.map(|file| crate::read(&folder.join(file))).collect()
+        files
+            .map(|file| crate::text::read(&folder.join(file)))
+            .collect()
     }
 }
 

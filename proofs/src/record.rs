@@ -56,7 +56,7 @@ impl Records {
                 models: BTreeMap::new(),
             });
         }
-        Self::parse(&crate::read(path)?).with_context(|| path.display().to_string())
+        Self::parse(&crate::text::read(path)?).with_context(|| path.display().to_string())
     }
 
     fn parse(text: &str) -> Result<Self> {

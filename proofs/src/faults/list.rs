@@ -92,7 +92,7 @@ impl Fault {
     /// Each of its files under `root`, with the text that the fault gives it. An edit replaces every
     /// occurrence. It is an error if an edit finds nothing, or if a file stays as it was.
     pub fn edited(&self, root: &Path) -> Result<Vec<(&Path, String)>> {
-        let read = |file| crate::read(&root.join(file));
+        let read = |file| crate::text::read(&root.join(file));
         let sound: Vec<_> = self.files.iter().map(read).collect::<Result<_>>()?;
         let mut texts = sound.clone();
         for (from, to) in &self.edits {
@@ -118,8 +118,8 @@ pub fn load(folder: &Path) -> Result<Vec<Fault>> {
         if file.extension().is_none_or(|extension| extension != "toml") {
             continue;
         }
-        let list: List =
-            toml::from_str(&crate::read(&file)?).with_context(|| file.display().to_string())?;
+        let list: List = toml::from_str(&crate::text::read(&file)?)
+            .with_context(|| file.display().to_string())?;
         for (kind, entries) in list.faults {
             for (name, entry) in entries {
                 let id = format!("{stem}/{kind}/{name}");

@@ -63,7 +63,7 @@ struct Branch {
 
 impl Reader {
     fn file(&mut self, path: &Path, depth: usize) -> Result<()> {
-        let text = crate::read(path)?;
+        let text = crate::text::read(path)?;
         self.whole_files += &text;
         let mut place = Place::default();
         for (index, line) in text.lines().enumerate() {
