@@ -120,3 +120,24 @@ impl fmt::Debug for Certificate {
         write!(f, "Certificate({subject}, {} bytes)", self.0.len())
     }
 }
+
+self_cell::self_cell! {
+    /// A certificate that stays parsed, for one that many handshakes read.
+    pub(crate) struct ParsedCertificate {
+        owner: Certificate,
+        #[covariant]
+        dependent: Parsed,
+    }
+}
+
+impl ParsedCertificate {
+    pub(crate) fn parse(certificate: Certificate) -> Result<Self, Invalid> {
+        Self::try_new(certificate, |certificate| certificate.parse())
+    }
+}
+
+impl fmt::Debug for ParsedCertificate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.borrow_owner().fmt(f)
+    }
+}

@@ -2,7 +2,10 @@
 
 use std::collections::HashSet;
 
-use crate::{Certificate, TrustStore, distinguished::Name, parse::Parsed};
+use crate::{Certificate, distinguished::Name, parse::Parsed};
+
+/// The most certificates that a chain may have.
+pub(crate) const MAX_CHAIN_LEN: usize = 64;
 
 struct Entry<'a> {
     certificate: &'a Certificate,
@@ -31,7 +34,7 @@ pub(crate) fn as_chain(certificates: &[Certificate]) -> Vec<Certificate> {
     }
     let mut chain = vec![rest.remove(leaf_among(&rest))];
     rest.retain(|entry| !entry.is_root);
-    while chain.len() < TrustStore::MAX_CHAIN_LEN
+    while chain.len() < MAX_CHAIN_LEN
         && let Some(next) = issuer_among(&rest, &chain[chain.len() - 1].parsed)
     {
         chain.push(rest.remove(next));

@@ -6,7 +6,7 @@ use der::{Reader, asn1::BitStringRef};
 use kemlab_crypto::{Error::UnsupportedAlgorithm, KeyAlg, SigAlg};
 use x509_cert::time::Time;
 
-use crate::{Certificate, CertificateInfo, Invalid, parse::fields};
+use crate::{Certificate, CertificateInfo, Invalid, asn1::fields};
 
 /// What is shown, whether or not the key is one that this build can use.
 struct Fields<'a> {

@@ -6,7 +6,7 @@ use der::{AnyRef, Decode, Encode, Length, Reader, SliceReader, Tag, Tagged};
 use stringprep::tables;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::parse::{contents, fields};
+use crate::asn1::{contents, fields};
 
 /// The content of the OID `emailAddress` (PKCS #9).
 const EMAIL_ADDRESS: &[u8] = &[0x2a, 0x86, 0x48, 0x86, 0xf7, 0x0d, 1, 9, 1];

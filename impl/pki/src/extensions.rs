@@ -7,7 +7,7 @@ use der::{
 };
 use x509_cert::ext::pkix::KeyUsages;
 
-use crate::{Error, Invalid, name::AltName, parse::fields};
+use crate::{Error, Invalid, asn1::fields, name::AltName};
 
 const fn oid(dotted: &str) -> ObjectIdentifier {
     ObjectIdentifier::new_unwrap(dotted)

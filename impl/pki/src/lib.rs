@@ -14,6 +14,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod asn1;
 mod certificate;
 mod chain;
 mod describe;

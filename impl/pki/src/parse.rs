@@ -1,18 +1,12 @@
 //! A certificate's fields (RFC 5280, section 4.1), borrowed from its DER.
 
-use std::{
-    fmt,
-    time::{Duration, SystemTime},
-};
+use std::time::{Duration, SystemTime};
 
-use der::{
-    AnyRef, Decode, Encode, Reader, SliceReader, Tag, TagMode, TagNumber, Tagged,
-    asn1::BitStringRef,
-};
+use der::{AnyRef, Decode, Reader, Tag, TagMode, TagNumber, Tagged, asn1::BitStringRef};
 use kemlab_crypto::{KeyAlg, KeyKind, PublicKey, Registry, SigAlg};
 use x509_cert::{ext::pkix::KeyUsages, time::Time};
 
-use crate::{Certificate, Invalid, distinguished::Name, extensions::Extensions};
+use crate::{Invalid, asn1::fields, distinguished::Name, extensions::Extensions};
 
 pub(crate) struct Parsed<'a> {
     pub(crate) tbs: &'a [u8],
@@ -24,43 +18,6 @@ pub(crate) struct Parsed<'a> {
     pub(crate) subject: Name<'a>,
     pub(crate) spki: &'a [u8],
     pub(crate) extensions: Extensions<'a>,
-}
-
-self_cell::self_cell! {
-    /// A certificate that stays parsed, for one that many handshakes read.
-    pub(crate) struct ParsedCertificate {
-        owner: Certificate,
-        #[covariant]
-        dependent: Parsed,
-    }
-}
-
-impl ParsedCertificate {
-    pub(crate) fn parse(certificate: Certificate) -> Result<Self, Invalid> {
-        Self::try_new(certificate, |certificate| certificate.parse())
-    }
-}
-
-impl fmt::Debug for ParsedCertificate {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.borrow_owner().fmt(f)
-    }
-}
-
-/// A reader over the fields of the SEQUENCE that `der` holds.
-pub(crate) fn fields(der: &[u8]) -> der::Result<SliceReader<'_>> {
-    contents(AnyRef::from_der(der)?, Tag::Sequence)
-}
-
-/// The SEQUENCE of these encoded `fields`.
-pub(crate) fn sequence(fields: &[&[u8]]) -> der::Result<Vec<u8>> {
-    AnyRef::new(Tag::Sequence, &fields.concat())?.to_der()
-}
-
-/// A reader over what is inside `value`, which must have the tag `tag`.
-pub(crate) fn contents(value: AnyRef<'_>, tag: Tag) -> der::Result<SliceReader<'_>> {
-    value.tag().assert_eq(tag)?;
-    SliceReader::new(value.value())
 }
 
 impl<'a> Parsed<'a> {

@@ -11,9 +11,8 @@ use der::asn1::ObjectIdentifier;
 use kemlab_crypto::{PublicKey, Registry};
 
 use crate::{
-    Certificate, Contents, Error, Invalid,
-    files::Purposes,
-    parse::{Parsed, ParsedCertificate},
+    Certificate, Contents, Error, Invalid, certificate::ParsedCertificate, files::Purposes,
+    parse::Parsed,
 };
 
 /// The certificates that are trusted as roots. It is cheap to clone.

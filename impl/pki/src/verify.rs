@@ -11,9 +11,10 @@ use kemlab_crypto::{KeyAlg, PublicKey, SigAlg};
 
 use crate::{
     Certificate, Invalid, ServerName, TrustStore,
+    certificate::ParsedCertificate,
     extensions::{CLIENT_AUTH, SERVER_AUTH},
     issue::leaf_usage,
-    parse::{Parsed, ParsedCertificate},
+    parse::Parsed,
 };
 use search::Search;
 
@@ -57,7 +58,7 @@ impl<'a> Check<'a> {
 
 impl TrustStore {
     /// The most certificates that a chain may have, counting any that are not on the path.
-    pub const MAX_CHAIN_LEN: usize = 64;
+    pub const MAX_CHAIN_LEN: usize = crate::chain::MAX_CHAIN_LEN;
     /// The most signatures that are checked for one chain.
     pub const MAX_SIGNATURE_CHECKS: usize = 20;
 

@@ -3,8 +3,8 @@
 use der::{AnyRef, Decode, Reader, Tag, Tagged, asn1::ObjectIdentifier};
 
 use crate::{
+    asn1::contents,
     extensions::{ANY_PURPOSE, CLIENT_AUTH, SERVER_AUTH, tagged},
-    parse::contents,
 };
 
 /// Whom a root may vouch for.

@@ -10,7 +10,7 @@ use kemlab_crypto::{KeyAlg, KeyKind, PrivateKey, Registry};
 use zeroize::Zeroizing;
 
 use super::{Purposes, read_capped};
-use crate::{Certificate, Error, chain::as_chain, parse::fields, pem};
+use crate::{Certificate, Error, asn1::fields, chain::as_chain, pem};
 
 /// The certificates and private keys that a file holds.
 pub struct Contents {

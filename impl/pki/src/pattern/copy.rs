@@ -16,9 +16,10 @@ use x509_cert::{
 use super::{holders::Family, key::Key, scts};
 use crate::{
     Certificate, Error, ServerName,
+    asn1::{fields, sequence},
     extensions::{self as ext, Extension, tagged},
     issue::leaf_usage,
-    parse::{Parsed, fields, sequence},
+    parse::Parsed,
 };
 
 /// `[0] EXPLICIT INTEGER 2`.

@@ -3,10 +3,7 @@
 use der::{AnyRef, Reader};
 use kemlab_crypto::{KeyAlg, Registry, SigAlg};
 
-use crate::{
-    Certificate, Error, Invalid,
-    parse::{Parsed, fields},
-};
+use crate::{Certificate, Error, Invalid, asn1::fields, parse::Parsed};
 
 /// The holders of a chain's keys. The first is the leaf's.
 #[derive(Clone, Debug)]

@@ -6,7 +6,7 @@ use kemlab_crypto::{KeyAlg, PrivateKey};
 use super::holders::{Family, Holder};
 use crate::{
     Error,
-    parse::{fields, sequence},
+    asn1::{fields, sequence},
 };
 
 pub(super) struct Key {

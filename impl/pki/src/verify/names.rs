@@ -5,10 +5,11 @@ use der::{AnyRef, Decode, Reader, Tag, Tagged};
 use super::Work;
 use crate::{
     Invalid,
+    asn1::{contents, fields},
     distinguished::Name,
     extensions::{Raw, tagged},
     name::AltName,
-    parse::{Parsed, contents, fields},
+    parse::Parsed,
 };
 
 /// The content of the OID `id-on-SmtpUTF8Mailbox`, which mail constraints bind too (RFC 9598).

@@ -9,11 +9,7 @@ use std::collections::BTreeSet;
 use der::{AnyRef, Decode, Reader, Sequence, Tag, Tagged};
 
 use super::Work;
-use crate::{
-    Invalid,
-    extensions::Raw,
-    parse::{Parsed, contents},
-};
+use crate::{Invalid, asn1::contents, extensions::Raw, parse::Parsed};
 
 /// The content of a policy's OID.
 type Policy<'a> = &'a [u8];
