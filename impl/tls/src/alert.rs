@@ -2,8 +2,6 @@
 
 use std::fmt;
 
-use crate::Error;
-
 /// An alert's description.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Alert(pub(crate) u8);
@@ -60,24 +58,6 @@ impl Alert {
     /// The number on the wire.
     pub fn code(self) -> u8 {
         self.0
-    }
-
-    /// The error that sends this alert to the peer and gives `reason` to the caller.
-    #[cold]
-    pub(crate) fn because(self, reason: impl Into<String>) -> Error {
-        Error::Protocol {
-            alert: self,
-            reason: reason.into(),
-        }
-    }
-
-    /// Fails with this alert unless `condition` holds.
-    pub(crate) fn unless(self, condition: bool, reason: &str) -> Result<(), Error> {
-        if condition {
-            Ok(())
-        } else {
-            Err(self.because(reason))
-        }
     }
 
     /// What a peer most likely means by this alert, to follow its name.

@@ -56,6 +56,26 @@ impl Error {
     }
 }
 
+impl Alert {
+    /// The error that sends this alert to the peer and gives `reason` to the caller.
+    #[cold]
+    pub(crate) fn because(self, reason: impl Into<String>) -> Error {
+        Error::Protocol {
+            alert: self,
+            reason: reason.into(),
+        }
+    }
+
+    /// Fails with this alert unless `condition` holds.
+    pub(crate) fn unless(self, condition: bool, reason: &str) -> Result<(), Error> {
+        if condition {
+            Ok(())
+        } else {
+            Err(self.because(reason))
+        }
+    }
+}
+
 fn certificate_alert(invalid: &Invalid) -> Alert {
     use kemlab_crypto::Error::UnsupportedAlgorithm;
     match invalid {

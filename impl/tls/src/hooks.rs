@@ -6,11 +6,15 @@ use std::{
     fs::{File, OpenOptions},
     io::{self, Write as _},
     path::Path,
+    time::SystemTime,
 };
 
 use zeroize::Zeroizing;
 
 use crate::{MessageType, Side};
+
+/// Gives the time against which certificates and tickets are checked.
+pub(crate) type Clock = dyn Fn() -> SystemTime + Send + Sync;
 
 /// Receives the secrets of connections. Whoever has them can read those connections.
 pub trait KeyLog: Send + Sync {

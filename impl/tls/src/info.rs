@@ -5,7 +5,7 @@ use std::fmt;
 use kemlab_crypto::{KemAlg, KeyAlg};
 use kemlab_pki::{Certificate, ServerName};
 
-use crate::{CipherSuite, Staples};
+use crate::CipherSuite;
 
 /// One of a connection's two ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -75,6 +75,23 @@ pub enum Authentication {
     Implicit,
     /// The holder of the certified key has confirmed the whole handshake.
     Explicit,
+}
+
+/// What a server sends with its leaf to clients that ask for it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Staples {
+    /// A DER `OCSPResponse`.
+    pub ocsp: Option<Vec<u8>>,
+    /// Each a `SerializedSCT` of RFC 6962.
+    pub scts: Vec<Vec<u8>>,
+}
+
+impl Staples {
+    /// An OCSP response and signed certificate timestamps.
+    pub fn new(ocsp: Option<Vec<u8>>, scts: Vec<Vec<u8>>) -> Self {
+        Self { ocsp, scts }
+    }
 }
 
 /// The negotiated parameters and the peer.

@@ -47,6 +47,7 @@ mod record;
 mod schemes;
 mod server;
 mod suite;
+mod tickets;
 mod traffic;
 mod transcript;
 
@@ -54,18 +55,16 @@ pub use kemlab_crypto as crypto;
 pub use kemlab_pki as pki;
 
 pub use alert::Alert;
-pub use client::{Ticket, TicketStore};
-pub use config::{
-    ClientConfig, ClientOptions, ConfigBuilder, ServerConfig, ServerOptions, Staples,
-};
+pub use config::{ClientConfig, ClientOptions, ConfigBuilder, ServerConfig, ServerOptions};
 pub use connection::Connection;
 pub use error::Error;
 pub use handshake::{KeyWork, KeyWorkDone};
 pub use hooks::{KemSecret, KeyLog, KeyLogFile, ObservedMessage};
-pub use info::{Authentication, HandshakeInfo, Mode, Side};
+pub use info::{Authentication, HandshakeInfo, Mode, Side, Staples};
 #[cfg(feature = "tokio")]
 pub use io::AsyncStream;
 pub use io::Stream;
 pub use messages::MessageType;
 pub use schemes::default_algorithms;
 pub use suite::CipherSuite;
+pub use tickets::{Ticket, TicketStore};

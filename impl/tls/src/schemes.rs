@@ -4,7 +4,7 @@
 use kemlab_crypto::{KeyAlg, KeyKind, Registry, SigAlg, Status};
 use kemlab_pki::{Certificate, Identity};
 
-use crate::{codec::CodePoints, config::distinct};
+use crate::codec::CodePoints;
 
 /// The entries that OpenSSL 4.0 reads and that s2n allows.
 const MAX_LIST_LEN: usize = 128;
@@ -15,6 +15,17 @@ const SLH_DSA_HYBRIDS: u16 = 0xFFFC;
 /// meanings for it.
 pub(crate) fn is_private(code_point: u16) -> bool {
     code_point >= 0xFE00
+}
+
+/// `items` without repeats, which peers may refuse.
+pub(crate) fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut list = Vec::new();
+    for item in items {
+        if !list.contains(&item) {
+            list.push(item);
+        }
+    }
+    list
 }
 
 /// The number that a default list has in place of those of `alg`.

@@ -2,9 +2,9 @@
 
 use crate::{
     Error, HandshakeInfo, MessageType,
-    client::TicketIntake,
     key_schedule::ExporterSecret,
     messages::{Message, NewSessionTicket},
+    tickets::TicketIntake,
 };
 
 pub(crate) struct Traffic {

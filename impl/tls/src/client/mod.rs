@@ -2,19 +2,16 @@
 
 mod hello;
 mod offer;
-mod tickets;
 
 use kemlab_crypto::KeyKind;
 use kemlab_pki::ServerName;
-
-pub(crate) use tickets::{MemoryTickets, TicketIntake};
-pub use tickets::{Ticket, TicketStore};
 
 use crate::{
     Alert, ClientConfig, Error, MessageType, Mode,
     config::{Client, StoredServer},
     handshake::{Credential, Handshake, Outcome, Port, kemtls, pdk, tls13},
     messages::{self, CertificateMessage, CertificateRequest, EncryptedExtensions},
+    tickets::TicketIntake,
     traffic::{Tickets, Traffic},
 };
 
@@ -33,9 +30,9 @@ pub(crate) async fn run(shared: ClientConfig, name: ServerName, port: Port) -> O
         Mode::KemtlsPdk => (pdk::run(&mut handshake, keys).await?, Tickets::Refused),
         Mode::Tls13 | Mode::Tls13Cached | Mode::Tls13Resumed => {
             let (exporter, main) = tls13::run(&mut handshake, keys).await?;
-            let intake = config.tickets.is_some().then(|| {
+            let intake = config.tickets.clone().map(|keeper| {
                 let secret = main.into_resumption(&handshake.transcript.hash());
-                Box::new(TicketIntake::new(shared.clone(), secret))
+                Box::new(TicketIntake::new(keeper, secret))
             });
             (exporter, intake.map_or(Tickets::Dropped, Tickets::Kept))
         }

@@ -3,9 +3,8 @@
 use kemlab_crypto::{Digest, HashAlg, KeyKind, KeyShare, SharedSecret, fill_random};
 use kemlab_pki::ServerName;
 
-use super::Ticket;
 use crate::{
-    Error,
+    Error, Ticket,
     config::{Client, OwnIdentity, StoredServer},
     key_schedule::EarlySecret,
     messages::{ClientHelloOffer, Message, StoredAuthKey},
@@ -154,11 +153,13 @@ impl<'a> Shortcut<'a> {
                 early_auth,
             }));
         }
-        Ok(
-            Ticket::take_usable(config, name).map_or(Self::None, |ticket| {
+        Ok(config
+            .tickets
+            .as_ref()
+            .and_then(|keeper| keeper.take_usable(name))
+            .map_or(Self::None, |ticket| {
                 let early = ticket.early_secret();
                 Self::Ticket(ticket, early)
-            }),
-        )
+            }))
     }
 }

@@ -1,33 +1,30 @@
 //! The client's configuration.
 
-use std::{
-    fmt,
-    sync::{
-        Arc,
-        atomic::{AtomicU64, Ordering},
-    },
-};
+use std::{fmt, sync::Arc};
 
 use kemlab_crypto::{Digest, HashAlg, KemAlg, KeyKind};
 use kemlab_pki::{Certificate, Identity, Invalid, TrustStore, Verified};
 
-use super::{Accepted, ConfigBuilder, OwnIdentity, Settings, distinct, require, standard_groups};
-use crate::{Error, TicketStore, client::MemoryTickets, messages::CertificateMessage};
+use super::{Accepted, ConfigBuilder, OwnIdentity, Settings, require, standard_groups};
+use crate::{
+    Error, TicketStore,
+    messages::CertificateMessage,
+    schemes::distinct,
+    tickets::{MemoryTickets, TicketKeeper},
+};
 
 /// What a client offers and trusts. Clones share one configuration, and its tickets.
 #[derive(Clone)]
 pub struct ClientConfig(pub(crate) Arc<Client>);
 
 pub(crate) struct Client {
-    /// Tells this configuration's tickets from those that another one's checks stand behind.
-    pub(crate) id: u64,
     pub(crate) settings: Arc<Settings>,
     pub(crate) accepted: Accepted,
     pub(crate) schemes: Vec<u16>,
     pub(crate) key_shares: Vec<KemAlg>,
     pub(crate) identities: Vec<OwnIdentity>,
     pub(crate) stored_server: Option<StoredServer>,
-    pub(crate) tickets: Option<Arc<dyn TicketStore>>,
+    pub(crate) tickets: Option<Arc<TicketKeeper>>,
     pub(crate) switches: Switches,
 }
 
@@ -147,7 +144,6 @@ impl ConfigBuilder<ClientOptions> {
 
     /// Checks the configuration.
     pub fn build(self) -> Result<ClientConfig, Error> {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let Self {
             mut settings,
             peer_keys,
@@ -176,14 +172,18 @@ impl ConfigBuilder<ClientOptions> {
             .into_iter()
             .map(own)
             .collect::<Result<_, _>>()?;
+        let keeper = |store| Arc::new(TicketKeeper::new(store, settings.clock.clone()));
+        let tickets = options
+            .tickets
+            .filter(|_| stored_server.is_none())
+            .map(keeper);
         Ok(ClientConfig(Arc::new(Client {
-            id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             settings: Arc::new(settings),
             schemes: accepted.schemes(None),
             accepted,
             key_shares,
             identities,
-            tickets: options.tickets.filter(|_| stored_server.is_none()),
+            tickets,
             stored_server,
             switches: options.switches,
         })))

@@ -13,19 +13,19 @@ pub(crate) use accepted::Accepted;
 pub(crate) use client::{Client, StoredServer};
 pub use client::{ClientConfig, ClientOptions};
 pub(crate) use server::{Server, ServerIdentity};
-pub use server::{ServerConfig, ServerOptions, Staples};
+pub use server::{ServerConfig, ServerOptions};
 
 use crate::{
     CipherSuite, Error, KeyLog, ObservedMessage,
+    hooks::Clock,
     messages::{CertificateMessage, Message},
     record::{Framing, MAX_FRAGMENT_LEN},
-    schemes::Needs,
+    schemes::{Needs, distinct},
 };
 
 /// What a key share, a ciphertext or a signature may take of a field with a 16-bit length.
 const MAX_FIELD_LEN: usize = u16::MAX as usize;
 
-type Clock = dyn Fn() -> SystemTime + Send + Sync;
 type Observer = dyn Fn(ObservedMessage<'_>) + Send + Sync;
 
 /// Builds a [`ClientConfig`] or a [`ServerConfig`]. `O` holds the options of that side.
@@ -49,7 +49,7 @@ pub(crate) struct Settings {
     pub(crate) alpn: Vec<Vec<u8>>,
     pub(crate) framing: Framing,
     pub(crate) middlebox_compatibility: bool,
-    pub(crate) clock: Box<Clock>,
+    pub(crate) clock: Arc<Clock>,
     pub(crate) key_log: Option<Arc<dyn KeyLog>>,
     pub(crate) observer: Option<Box<Observer>>,
 }
@@ -75,17 +75,6 @@ fn is_usable(group: &KemAlg) -> bool {
         && group.public_key_len().max(group.ciphertext_len()) <= MAX_FIELD_LEN
 }
 
-/// `items` without repeats, which peers may refuse.
-pub(crate) fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
-    let mut list = Vec::new();
-    for item in items {
-        if !list.contains(&item) {
-            list.push(item);
-        }
-    }
-    list
-}
-
 impl<O> ConfigBuilder<O> {
     fn new(groups: Vec<KemAlg>, options: O) -> Self {
         let settings = Settings {
@@ -97,7 +86,7 @@ impl<O> ConfigBuilder<O> {
             alpn: Vec::new(),
             framing: Framing::default(),
             middlebox_compatibility: true,
-            clock: Box::new(SystemTime::now),
+            clock: Arc::new(SystemTime::now),
             key_log: None,
             observer: None,
         };
@@ -195,7 +184,7 @@ impl<O> ConfigBuilder<O> {
 
     /// The time against which certificates and tickets are checked. The default is the system's.
     pub fn clock(mut self, now: impl Fn() -> SystemTime + Send + Sync + 'static) -> Self {
-        self.settings.clock = Box::new(now);
+        self.settings.clock = Arc::new(now);
         self
     }
 

@@ -5,13 +5,12 @@ use std::{fmt, sync::Arc};
 use kemlab_crypto::{Digest, HashAlg, KemAlg, KeyKind, Registry};
 use kemlab_pki::{Identity, TrustStore};
 
-use super::{
-    Accepted, ConfigBuilder, OwnIdentity, Settings, distinct, is_usable, require, standard_groups,
-};
+use super::{Accepted, ConfigBuilder, OwnIdentity, Settings, is_usable, require, standard_groups};
 use crate::{
-    Error, limits,
+    Error, Staples, limits,
     messages::{CertificateMessage, CertificateRequest, Message},
-    server::Ticketer,
+    schemes::distinct,
+    tickets::Ticketer,
 };
 
 /// What a server holds and accepts. Clones share one configuration, and its ticket key.
@@ -36,23 +35,6 @@ pub(crate) struct ServerIdentity {
     pub(crate) fingerprint: Digest,
     /// Asks for a client key of this identity's kind.
     pub(crate) certificate_request: Option<Message>,
-}
-
-/// What a server sends with its leaf to clients that ask for it.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Staples {
-    /// A DER `OCSPResponse`.
-    pub ocsp: Option<Vec<u8>>,
-    /// Each a `SerializedSCT` of RFC 6962.
-    pub scts: Vec<Vec<u8>>,
-}
-
-impl Staples {
-    /// An OCSP response and signed certificate timestamps.
-    pub fn new(ocsp: Option<Vec<u8>>, scts: Vec<Vec<u8>>) -> Self {
-        Self { ocsp, scts }
-    }
 }
 
 /// The part of a [`ConfigBuilder`] that only servers have.

@@ -2,10 +2,7 @@
 
 use kemlab_crypto::{KeyKind, KeyShare, fill_random};
 
-use super::{
-    negotiate::{Choice, Route},
-    tickets::Session,
-};
+use super::negotiate::{Choice, Route};
 use crate::{
     Alert, Error, HandshakeInfo, KemSecret, Mode, Side,
     config::{Server, ServerIdentity},
@@ -13,6 +10,7 @@ use crate::{
     key_schedule::EarlySecret,
     limits,
     messages::{ClientHello, HelloRetryRequest, KeyShareEntry, Message, ServerHello},
+    tickets::Session,
     transcript::Transcript,
 };
 

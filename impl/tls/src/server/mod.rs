@@ -2,11 +2,8 @@
 
 mod hello;
 mod negotiate;
-mod tickets;
 
 use kemlab_crypto::KeyKind;
-
-pub(crate) use tickets::Ticketer;
 
 use crate::{
     Error, MessageType, Mode, ServerConfig, Side,
@@ -61,7 +58,15 @@ pub(crate) async fn run(config: ServerConfig, mut port: Port) -> Outcome {
             let (exporter, main) = tls13::run(&mut handshake, keys).await?;
             if let Some(ticketer) = config.ticketer.as_ref().filter(|_| hello.psk_dhe_ke) {
                 let secret = main.into_resumption(&handshake.transcript.hash());
-                ticketer.issue(&mut handshake, &secret, choice.route.resumed())?;
+                let (settings, port) = (&config.settings, &mut handshake.endpoint.port);
+                ticketer.issue(
+                    &handshake.info,
+                    &secret,
+                    choice.route.resumed(),
+                    &settings.algorithms,
+                    (settings.clock)(),
+                    |ticket| port.send(ticket),
+                )?;
             }
             exporter
         }

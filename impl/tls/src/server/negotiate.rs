@@ -3,13 +3,13 @@
 use kemlab_crypto::{KemAlg, KeyKind};
 use kemlab_pki::ServerName;
 
-use super::tickets::Session;
 use crate::{
     Alert, CipherSuite, Error,
     config::{Server, ServerIdentity},
     handshake::Credential,
     messages::ClientHello,
     schemes,
+    tickets::Session,
 };
 
 pub(super) struct Choice<'a> {

@@ -9,9 +9,8 @@ use zeroize::Zeroizing;
 use crate::{
     CipherSuite, Error, HandshakeInfo, Mode,
     codec::{Reader, Writer},
-    handshake::Handshake,
     key_schedule::ResumptionSecret,
-    messages::{ClientHello, NewSessionTicket},
+    messages::{ClientHello, Message, NewSessionTicket},
 };
 
 const LIFETIME: Duration = Duration::from_secs(12 * 60 * 60);
@@ -28,9 +27,9 @@ pub(crate) struct Ticketer {
 }
 
 /// What a ticket holds. Times are seconds since 1970.
-pub(super) struct Session {
+pub(crate) struct Session {
     cipher_suite: u16,
-    pub(super) psk: Box<Secret>,
+    pub(crate) psk: Box<Secret>,
     expires: u64,
     authenticated_until: u64,
     server_name: Vec<u8>,
@@ -71,17 +70,16 @@ impl Ticketer {
     }
 
     /// Sends the tickets for a complete handshake, which may itself have `resumed` a session.
-    pub(super) fn issue(
+    pub(crate) fn issue(
         &self,
-        handshake: &mut Handshake<'_>,
+        info: &HandshakeInfo,
         secret: &ResumptionSecret,
         resumed: Option<&Session>,
+        registry: &Registry,
+        now: SystemTime,
+        mut send: impl FnMut(Message),
     ) -> Result<(), Error> {
-        let (now, chain) = (
-            (handshake.endpoint.settings.clock)(),
-            &handshake.info.peer_chain,
-        );
-        let registry = &handshake.endpoint.settings.algorithms;
+        let chain = &info.peer_chain;
         let authenticated_until = resumed.map_or_else(
             || {
                 let ends = chain
@@ -104,9 +102,9 @@ impl Ticketer {
             return Ok(());
         }
         for nonce in 0..self.per_handshake {
-            let server_name = name_bytes(handshake.info.server_name.as_ref()).into();
+            let server_name = name_bytes(info.server_name.as_ref()).into();
             let session = Session {
-                cipher_suite: handshake.info.cipher_suite.code_point(),
+                cipher_suite: info.cipher_suite.code_point(),
                 psk: secret.psk(&[nonce]),
                 expires,
                 authenticated_until,
@@ -120,7 +118,7 @@ impl Ticketer {
             self.key_for(&salt)?
                 .seal([0; Aead::NONCE_LEN], &[], &mut ticket, SALT_LEN)?;
             let age_add = u32::from_be_bytes([a, b, c, d]);
-            handshake.endpoint.port.send(
+            send(
                 NewSessionTicket {
                     lifetime_secs,
                     age_add,
@@ -134,7 +132,7 @@ impl Ticketer {
     }
 
     /// The first of the client's tickets that is ours, alive, and for this `suite` and `name`.
-    pub(super) fn find(
+    pub(crate) fn find(
         &self,
         hello: &ClientHello<'_>,
         suite: CipherSuite,
@@ -206,7 +204,7 @@ impl Session {
     }
 
     /// Fills in what the first handshake established.
-    pub(super) fn restore(&self, info: &mut HandshakeInfo, registry: &Registry) {
+    pub(crate) fn restore(&self, info: &mut HandshakeInfo, registry: &Registry) {
         info.mode = Mode::Tls13Resumed;
         info.peer_key = self
             .client_chain

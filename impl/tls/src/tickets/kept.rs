@@ -3,7 +3,10 @@
 use std::{
     collections::VecDeque,
     fmt,
-    sync::{Arc, Mutex, PoisonError},
+    sync::{
+        Arc, Mutex, PoisonError,
+        atomic::{AtomicU64, Ordering},
+    },
     time::{Duration, SystemTime},
 };
 
@@ -11,8 +14,8 @@ use kemlab_crypto::{HashAlg, KeyAlg, Secret};
 use kemlab_pki::{Certificate, ServerName};
 
 use crate::{
-    ClientConfig, HandshakeInfo, Mode, Staples,
-    config::Client,
+    HandshakeInfo, Mode, Staples,
+    hooks::Clock,
     key_schedule::{EarlySecret, ResumptionSecret},
     messages::NewSessionTicket,
 };
@@ -50,35 +53,25 @@ struct Session {
 }
 
 impl Ticket {
-    /// Takes the next ticket from the store, and drops it if it has expired or is not for us.
-    pub(super) fn take_usable(config: &Client, name: &ServerName) -> Option<Self> {
-        config.tickets.as_ref()?.take(name).filter(|Self(session)| {
-            let age = (config.settings.clock)()
-                .duration_since(session.received)
-                .unwrap_or_default();
-            session.config_id == config.id && session.server == *name && age < session.lifetime
-        })
-    }
-
-    pub(super) fn identity(&self) -> &[u8] {
+    pub(crate) fn identity(&self) -> &[u8] {
         &self.0.identity
     }
 
-    pub(super) fn hash(&self) -> HashAlg {
+    pub(crate) fn hash(&self) -> HashAlg {
         self.0.hash
     }
 
-    pub(super) fn early_secret(&self) -> EarlySecret {
+    pub(crate) fn early_secret(&self) -> EarlySecret {
         EarlySecret::new(self.0.hash, self.0.psk.expose())
     }
 
-    pub(super) fn obfuscated_age(&self, now: SystemTime) -> u32 {
+    pub(crate) fn obfuscated_age(&self, now: SystemTime) -> u32 {
         let age = now.duration_since(self.0.received).unwrap_or_default();
         (age.as_millis() as u32).wrapping_add(self.0.age_add)
     }
 
     /// Fills in what the first handshake established.
-    pub(super) fn restore(&self, info: &mut HandshakeInfo) {
+    pub(crate) fn restore(&self, info: &mut HandshakeInfo) {
         (info.mode, info.mutual) = (Mode::Tls13Resumed, self.0.mutual);
         (info.peer_chain, info.peer_key) = (self.0.peer_chain.clone(), self.0.peer_key);
         info.staples.clone_from(&self.0.staples);
@@ -91,32 +84,60 @@ impl fmt::Debug for Ticket {
     }
 }
 
+/// The tickets of one client configuration.
+pub(crate) struct TicketKeeper {
+    /// Tells this configuration's tickets from those that another one's checks stand behind.
+    config_id: u64,
+    store: Arc<dyn TicketStore>,
+    clock: Arc<Clock>,
+}
+
+impl TicketKeeper {
+    pub(crate) fn new(store: Arc<dyn TicketStore>, clock: Arc<Clock>) -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        Self {
+            config_id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
+            store,
+            clock,
+        }
+    }
+
+    /// Takes the next ticket from the store, and drops it if it has expired or is not for us.
+    pub(crate) fn take_usable(&self, name: &ServerName) -> Option<Ticket> {
+        self.store.take(name).filter(|Ticket(session)| {
+            let age = (self.clock)()
+                .duration_since(session.received)
+                .unwrap_or_default();
+            session.config_id == self.config_id && session.server == *name && age < session.lifetime
+        })
+    }
+}
+
 /// Turns one connection's NewSessionTicket messages into stored tickets.
 pub(crate) struct TicketIntake {
-    config: ClientConfig,
+    keeper: Arc<TicketKeeper>,
     secret: ResumptionSecret,
 }
 
 impl TicketIntake {
-    pub(super) fn new(config: ClientConfig, secret: ResumptionSecret) -> Self {
-        Self { config, secret }
+    pub(crate) fn new(keeper: Arc<TicketKeeper>, secret: ResumptionSecret) -> Self {
+        Self { keeper, secret }
     }
 
     pub(crate) fn keep(&self, message: &NewSessionTicket<'_>, info: &HandshakeInfo) {
-        let config = &*self.config.0;
-        let (Some(store), Some(server)) = (&config.tickets, &info.server_name) else {
+        let Some(server) = &info.server_name else {
             return;
         };
         if message.lifetime_secs == 0 || message.ticket.len() > MAX_TICKET_LEN {
             return;
         }
         let session = Session {
-            config_id: config.id,
+            config_id: self.keeper.config_id,
             server: server.clone(),
             identity: message.ticket.into(),
             hash: info.cipher_suite.hash(),
             psk: self.secret.psk(message.nonce),
-            received: (config.settings.clock)(),
+            received: (self.keeper.clock)(),
             lifetime: Duration::from_secs(message.lifetime_secs.into()).min(MAX_LIFETIME),
             age_add: message.age_add,
             mutual: info.mutual,
@@ -124,7 +145,7 @@ impl TicketIntake {
             peer_key: info.peer_key,
             staples: info.staples.clone(),
         };
-        store.insert(server, Ticket(Arc::new(session)));
+        self.keeper.store.insert(server, Ticket(Arc::new(session)));
     }
 }
 
