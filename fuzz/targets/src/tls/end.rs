@@ -27,6 +27,7 @@ pub(super) const KEY_UPDATE: u8 = 24;
 pub(super) struct End {
     pub(super) connection: Connection,
     suite: CipherSuite,
+    side: Side,
     log: Arc<Log>,
     identity: Identity,
     key: Option<ReadKey>,
@@ -46,12 +47,14 @@ struct ReadKey {
 impl End {
     pub(super) fn new(
         connection: Connection,
+        side: Side,
         suite: CipherSuite,
         log: Arc<Log>,
         identity: Identity,
     ) -> Self {
         Self {
             connection,
+            side,
             suite,
             log,
             identity,
@@ -72,7 +75,7 @@ impl End {
     pub(super) fn messages(&self, sent: bool) -> Vec<Vec<u8>> {
         let entries = self.log.entries();
         let all = entries.messages.iter();
-        let wanted = all.filter(|message| (message.0 == self.log.side) == sent);
+        let wanted = all.filter(|message| (message.0 == self.side) == sent);
         wanted.map(|message| message.1.clone()).collect()
     }
 
@@ -80,7 +83,7 @@ impl End {
     pub(super) fn next_sent(&mut self) -> Option<(Vec<u8>, bool)> {
         let entries = self.log.entries();
         let mut rest = entries.messages.iter().enumerate().skip(self.passed);
-        let (at, (_, message)) = rest.find(|(_, message)| message.0 == self.log.side)?;
+        let (at, (_, message)) = rest.find(|(_, message)| message.0 == self.side)?;
         self.passed = at + 1;
         Some((message.clone(), at == 1 && message[0] == kind::CERTIFICATE))
     }
@@ -88,14 +91,13 @@ impl End {
     pub(super) fn sent_early_certificate(&self) -> bool {
         let entries = self.log.entries();
         let second = entries.messages.get(1);
-        second.is_some_and(|(sender, m)| *sender == self.log.side && m[0] == kind::CERTIFICATE)
+        second.is_some_and(|(sender, m)| *sender == self.side && m[0] == kind::CERTIFICATE)
     }
 
     pub(super) fn reads_early_records(&self) -> bool {
         let entries = self.log.entries();
         entries
-            .read_secrets
-            .iter()
+            .secrets_of(self.side.peer())
             .any(|(label, _)| label.contains("EARLY"))
     }
 
@@ -128,16 +130,17 @@ impl End {
                 secret,
             }
         };
-        if let Some((_, secret)) = entries.read_secrets[self.followed.0..].last() {
+        let read_secrets = || entries.secrets_of(self.side.peer());
+        if let Some((_, secret)) = read_secrets().skip(self.followed.0).last() {
             self.key = Some(key(secret.clone()));
         }
         for (sender, message) in &entries.messages[self.followed.1..] {
-            if *sender != self.log.side && message[0] == KEY_UPDATE {
+            if *sender != self.side && message[0] == KEY_UPDATE {
                 let old = self.key.take();
                 self.key = old.map(|old| key(schedule::update(&hash, &old.secret)));
             }
         }
-        self.followed = (entries.read_secrets.len(), entries.messages.len());
+        self.followed = (read_secrets().count(), entries.messages.len());
     }
 
     /// The record that the connection will open to `inner`: content, its type, and any padding.
@@ -169,15 +172,12 @@ impl End {
     /// it has been sent so far.
     pub(super) fn forge(&self, wanted: MessageType, peer: &Self) -> Option<Vec<u8>> {
         let (hash, entries) = (self.hash(), self.log.entries());
-        let sender = match peer.log.side {
+        let sender = match peer.side {
             Side::Client => Role::Client,
             Side::Server => Role::Server,
         };
-        let kem_secret = |which| {
-            let found = entries.kem_secrets.iter().find(|entry| entry.0 == which);
-            found.map(|entry| entry.1.clone())
-        };
-        let (label, secret) = entries.read_secrets.last()?;
+        let kem_secret = |which| entries.kem_secret(which);
+        let (label, secret) = entries.secrets_of(self.side.peer()).last()?;
         let ss_s = kem_secret(KemSecret::Certified(Side::Server));
         let mode = match ss_s {
             None => Mode::Tls13,

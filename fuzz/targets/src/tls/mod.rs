@@ -1,6 +1,7 @@
 //! The targets that drive a connection. An input's first byte chooses the mode and its options.
 
 mod end;
+#[path = "../../../../impl/tls/tests/tls/support/log.rs"]
 mod log;
 pub(crate) mod pki;
 mod session;

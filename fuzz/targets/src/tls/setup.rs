@@ -96,7 +96,7 @@ impl Setup {
         };
         let (identities, logs) = (
             [pki::client(leaf), pki::server(leaf)],
-            [Side::Client, Side::Server].map(Log::new),
+            <[Arc<Log>; 2]>::default(),
         );
         let tickets = OneTicket {
             resumes: mode == Mode::Tls13Resumed,
@@ -163,7 +163,13 @@ impl Setup {
         let [client, server] = self.connections();
         let mut ends = [(client, 0), (server, 1)].map(|(connection, at)| {
             let (log, identity) = (self.logs[at].clone(), self.identities[at].clone());
-            End::new(connection, self.suite, log, identity)
+            End::new(
+                connection,
+                [Side::Client, Side::Server][at],
+                self.suite,
+                log,
+                identity,
+            )
         });
         if side == Side::Server {
             ends.reverse();

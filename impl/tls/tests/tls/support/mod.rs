@@ -2,6 +2,7 @@
 
 pub(crate) mod craft;
 pub(crate) mod log;
+mod logged;
 pub(crate) mod setup;
 pub(crate) mod wire;
 

@@ -8,7 +8,7 @@ use kemlab_spec::{
 };
 use kemlab_tls::{CipherSuite, Side, crypto};
 
-use super::{Pair, log::spec_hash, setup::Setup};
+use super::{Pair, logged::spec_hash, setup::Setup};
 
 pub(crate) const CHANGE_CIPHER_SPEC: u8 = 20;
 pub(crate) const ALERT: u8 = 21;
