@@ -1,6 +1,6 @@
 //! The measurements. Contestants take turns in short batches, so that drift favours none.
 
-use std::{env, fs, process::Command, thread, time::Instant};
+use std::{env, process::Command, thread, time::Instant};
 
 use anyhow::{Context, Result, ensure};
 use kemlab_tls::{CipherSuite, Mode, Side};
@@ -278,13 +278,15 @@ pub(crate) fn idle_bytes_here(stack: &str, side: Side, effort: Effort) -> Result
     }
 }
 
+#[cfg(target_os = "linux")]
 fn resident_bytes() -> Result<u64> {
-    let status = fs::read_to_string("/proc/self/status")?;
-    let field = status
-        .lines()
-        .find_map(|line| line.strip_prefix("RssAnon:"))
-        .context("no RssAnon")?;
-    Ok(field.trim_end_matches("kB").trim().parse::<u64>()? * 1024)
+    let status = procfs::process::Process::myself()?.status()?;
+    Ok(status.rssanon.context("no RssAnon")? << 10)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn resident_bytes() -> Result<u64> {
+    anyhow::bail!("only Linux tells a process its anonymous memory")
 }
 
 #[cfg(test)]

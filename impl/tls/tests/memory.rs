@@ -5,7 +5,6 @@
 
 use std::{
     collections::BTreeSet,
-    fs::{self, File},
     os::unix::fs::FileExt,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
@@ -16,6 +15,7 @@ use kemlab_tls::{
     limits,
     pki::{Hierarchy, ServerName, Template},
 };
+use procfs::process::{MMPermissions, Process};
 
 fn turn() -> MutexGuard<'static, ()> {
     static TURN: Mutex<()> = Mutex::new(());
@@ -55,13 +55,16 @@ impl Traces {
         for (_, trace) in traces.iter() {
             is_start[usize::from(!trace[0])] = true;
         }
-        let (memory, mut buffer) = (File::open("/proc/self/mem").unwrap(), [0; 1 << 16]);
-        let maps = fs::read_to_string("/proc/self/maps").unwrap();
-        for line in maps.lines().filter(|line| line.contains(" rw-p ")) {
-            let mut bounds = line
-                .split(['-', ' '])
-                .map(|hex| u64::from_str_radix(hex, 16));
-            let region = bounds.next().unwrap().unwrap()..bounds.next().unwrap().unwrap();
+        let process = Process::myself().unwrap();
+        let (memory, mut buffer) = (process.mem().unwrap(), [0; 1 << 16]);
+        let writable = MMPermissions::READ | MMPermissions::WRITE | MMPermissions::PRIVATE;
+        for map in process
+            .maps()
+            .unwrap()
+            .iter()
+            .filter(|map| map.perms == writable)
+        {
+            let region = map.address.0..map.address.1;
             if region.contains(&(buffer.as_ptr() as u64)) {
                 continue;
             }
@@ -128,11 +131,8 @@ fn the_heap_holds_a_secret_only_while_the_connection_needs_it() {
 
 /// The bytes that the process has set aside, whether or not it has touched them.
 fn reserved() -> usize {
-    let status = fs::read_to_string("/proc/self/status").unwrap();
-    let mut words = status
-        .split_whitespace()
-        .skip_while(|&word| word != "VmData:");
-    words.nth(1).unwrap().parse::<usize>().unwrap() << 10
+    let status = Process::myself().unwrap().status().unwrap();
+    (status.vmdata.unwrap() as usize) << 10
 }
 
 #[test]
