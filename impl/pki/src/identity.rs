@@ -94,6 +94,18 @@ impl Identity {
         &self.key
     }
 
+    pub(crate) fn shared_key(&self) -> Arc<PrivateKey> {
+        self.key.clone()
+    }
+
+    /// With another certificate for the same key.
+    pub(crate) fn with_certificate(&self, own: Certificate) -> Self {
+        Self {
+            chain: [own].into_iter().chain(self.chain[1..].to_vec()).collect(),
+            ..self.clone()
+        }
+    }
+
     /// The algorithm of the key.
     pub fn algorithm(&self) -> KeyAlg {
         self.key.algorithm()

@@ -39,6 +39,6 @@ pub use hierarchy::Hierarchy;
 pub use identity::Identity;
 pub use issue::Template;
 pub use name::ServerName;
-pub use pattern::Pattern;
+pub use pattern::{Issued, Pattern};
 pub use store::TrustStore;
 pub use verify::{Check, Verified};

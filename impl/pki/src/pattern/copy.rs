@@ -34,7 +34,6 @@ pub(super) struct Changes<'a> {
     pub(super) name: Option<&'a ServerName>,
     /// The algorithm that gives the SCTs' signatures their size.
     pub(super) scts: Option<SigAlg>,
-    pub(super) extra: &'a [(&'a str, Vec<u8>)],
 }
 
 /// Makes the certificates of one chain.
@@ -85,9 +84,6 @@ impl Copier {
             let mut names = real.extensions.general_names().to_vec();
             names.push(AnyRef::new(tagged(2, false), name.as_bytes())?);
             extensions.set(ext::SUBJECT_ALT_NAME, false, &names.to_der()?)?;
-        }
-        for (oid, value) in changes.extra {
-            extensions.set(ext::parse_oid(oid)?, false, value)?;
         }
         let usual = issuer.private.certificate_signature_id()?;
         let id = issuer.label_like(real.signature_id).unwrap_or(&usual);
@@ -207,11 +203,16 @@ impl Copier {
 
 /// The DER of each extension.
 #[derive(Default)]
-struct List(Vec<Vec<u8>>);
+pub(super) struct List(pub(super) Vec<Vec<u8>>);
 
 impl List {
     /// Gives the extension `oid` this `value`. One that is there keeps its place and its flag.
-    fn set(&mut self, oid: ObjectIdentifier, critical: bool, value: &[u8]) -> der::Result<()> {
+    pub(super) fn set(
+        &mut self,
+        oid: ObjectIdentifier,
+        critical: bool,
+        value: &[u8],
+    ) -> der::Result<()> {
         let (id, value) = ((&oid).into(), OctetStringRef::new(value)?);
         for der in &mut self.0 {
             let old = Extension::from_der(der)?;
@@ -231,7 +232,7 @@ impl List {
         Ok(())
     }
 
-    fn encode(&self) -> der::Result<Vec<u8>> {
+    pub(super) fn encode(&self) -> der::Result<Vec<u8>> {
         match self.0.is_empty() {
             true => Ok(Vec::new()),
             false => AnyRef::new(tagged(3, true), &sequence(&[&self.0.concat()])?)?.to_der(),
@@ -265,7 +266,7 @@ fn usage_after_swap(real: &Parsed<'_>, key: &Key) -> Option<FlagSet<KeyUsages>> 
 }
 
 /// The DER of each element of the SEQUENCE `der`.
-fn elements(der: &[u8]) -> der::Result<Vec<&[u8]>> {
+pub(super) fn elements(der: &[u8]) -> der::Result<Vec<&[u8]>> {
     let (mut reader, mut all) = (fields(der)?, Vec::new());
     while !reader.is_finished() {
         all.push(reader.tlv_bytes()?);
@@ -274,6 +275,10 @@ fn elements(der: &[u8]) -> der::Result<Vec<&[u8]>> {
 }
 
 fn signed(tbs: &[u8], id: &[u8], issuer: &Key, len: Option<usize>) -> Result<Certificate, Error> {
-    let signature = BitStringRef::from_bytes(&issuer.sign(id, tbs, len)?)?.to_der()?;
+    certificate(tbs, id, &issuer.sign(id, tbs, len)?)
+}
+
+pub(super) fn certificate(tbs: &[u8], id: &[u8], signature: &[u8]) -> Result<Certificate, Error> {
+    let signature = BitStringRef::from_bytes(signature)?.to_der()?;
     Ok(Certificate::from_der(sequence(&[tbs, id, &signature])?))
 }

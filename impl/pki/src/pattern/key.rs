@@ -41,32 +41,42 @@ impl Key {
 
     /// Signs `tbs` under the label `id`, with `len` bytes if that is a matter of chance.
     pub(super) fn sign(&self, id: &[u8], tbs: &[u8], len: Option<usize>) -> Result<Vec<u8>, Error> {
-        let sign = || self.private.sign_certificate_as(id, tbs);
-        let mut best = sign()?;
-        let (KeyAlg::Signature(alg), Some(len), false) =
-            (self.private.algorithm(), len, self.is_swapped)
-        else {
-            return Ok(best);
-        };
-        let family = alg
-            .classical_part()
-            .and_then(|part| Family::of(&part.certificate_signature_id()));
-        // The usual lengths come once in four tries at least, and the next once in about 500.
-        let tries = match (family, alg.post_quantum_part()) {
-            (Some(Family::Ecdsa), None) => 2000,
-            // The other half may take a second.
-            (Some(Family::Ecdsa), Some(_)) => 24,
-            _ => 0,
-        };
-        for _ in 0..tries {
-            if best.len() == len {
-                break;
-            }
-            let next = sign()?;
-            if next.len().abs_diff(len) < best.len().abs_diff(len) {
-                best = next;
-            }
+        match len.filter(|_| !self.is_swapped) {
+            Some(len) => sign_to_length(&self.private, id, tbs, len),
+            None => Ok(self.private.sign_certificate_as(id, tbs)?),
         }
-        Ok(best)
     }
+}
+
+/// Signs `tbs` under the label `id`, again and again if chance may give `len` bytes.
+pub(super) fn sign_to_length(
+    key: &PrivateKey,
+    id: &[u8],
+    tbs: &[u8],
+    len: usize,
+) -> Result<Vec<u8>, Error> {
+    let mut best = key.sign_certificate_as(id, tbs)?;
+    let KeyAlg::Signature(alg) = key.algorithm() else {
+        return Ok(best);
+    };
+    let family = alg
+        .classical_part()
+        .and_then(|part| Family::of(&part.certificate_signature_id()));
+    // The usual lengths come once in four tries at least, and the next once in about 500.
+    let tries = match (family, alg.post_quantum_part()) {
+        (Some(Family::Ecdsa), None) => 2000,
+        // The other half may take a second.
+        (Some(Family::Ecdsa), Some(_)) => 24,
+        _ => 0,
+    };
+    for _ in 0..tries {
+        if best.len() == len {
+            break;
+        }
+        let next = key.sign_certificate_as(id, tbs)?;
+        if next.len().abs_diff(len) < best.len().abs_diff(len) {
+            best = next;
+        }
+    }
+    Ok(best)
 }

@@ -2,6 +2,7 @@
 
 mod copy;
 mod holders;
+mod issued;
 mod key;
 mod scts;
 
@@ -15,6 +16,7 @@ use crate::{
 };
 use copy::{Changes, Copier};
 use holders::{Holders, Role};
+pub use issued::Issued;
 use key::Key;
 
 /// The name that a leaf gains if it has none. One letter keeps it within 16 bytes of its size.
@@ -93,8 +95,7 @@ impl Pattern {
     /// `leaf`, `intermediate` and `root` swap the keys of the leaf, of every CA that is sent, and of
     /// every other issuer; `None` keeps each one's own. If the leaf's issuer is not sent, it takes
     /// `intermediate`, or else `root`. With `intermediate`, the signatures of embedded SCTs become
-    /// filler of that algorithm's size. `extra` has dotted OIDs and DER values, which the leaf gets
-    /// as non-critical extensions. A self-signed leaf is its own root.
+    /// filler of that algorithm's size. A self-signed leaf is its own root.
     ///
     /// With its own algorithms, each certificate keeps its size, but for these cases:
     ///
@@ -113,8 +114,7 @@ impl Pattern {
         leaf: Option<KeyAlg>,
         intermediate: Option<SigAlg>,
         root: Option<SigAlg>,
-        extra: &[(&str, Vec<u8>)],
-    ) -> Result<(Identity, Certificate), Error> {
+    ) -> Result<Issued, Error> {
         let Holders {
             all,
             links,
@@ -153,7 +153,6 @@ impl Pattern {
             let changes = Changes {
                 name: Some(&self.name).filter(|name| is_leaf && !real.is_for(name)),
                 scts: intermediate,
-                extra: if is_leaf { extra } else { &[] },
             };
             chain.push(copier.copy(
                 &real.parse()?,
@@ -169,7 +168,14 @@ impl Pattern {
         TrustStore::with_algorithms([root.clone()], &Registry::holding(algorithms))?
             .verify(&chain, &Check::server(&self.name, SystemTime::now()))
             .map_err(|why| Error::Input(format!("a client would refuse such a chain: {why}")))?;
-        Ok((Identity::new(chain, keys.swap_remove(0).private)?, root))
+        let signer = Some(links[0].issuer).filter(|&at| at > 0);
+        let signer = signer.map(|at| keys.remove(at).private.into());
+        let identity = Identity::new(chain, keys.swap_remove(0).private)?;
+        Ok(Issued {
+            signer: signer.unwrap_or_else(|| identity.shared_key()),
+            identity,
+            root,
+        })
     }
 }
 

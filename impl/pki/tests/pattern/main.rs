@@ -5,7 +5,7 @@ mod openssl;
 use std::time::{Duration, SystemTime};
 
 use kemlab_crypto::{KemAlg, KeyAlg, PrivateKey, SigAlg};
-use kemlab_pki::{Certificate, Check, Hierarchy, Identity, Pattern, Template, TrustStore};
+use kemlab_pki::{Certificate, Check, Hierarchy, Identity, Issued, Pattern, Template, TrustStore};
 use openssl::{OpenSsl, SCT_SIGNATURE_LEN};
 
 const P256: &str = "EC -pkeyopt ec_paramgen_curve:P-256";
@@ -23,7 +23,7 @@ fn sizes(chain: &[Certificate]) -> Vec<usize> {
 /// Issues after `pattern`, and checks that a client accepts the result.
 #[track_caller]
 fn made(pattern: &Pattern, leaf: Option<KeyAlg>, ca: Option<SigAlg>) -> (Identity, Certificate) {
-    let (identity, root) = pattern.issue(leaf, ca, ca, &[]).unwrap();
+    let Issued { identity, root, .. } = pattern.issue(leaf, ca, ca).unwrap();
     let name = pattern.server_name();
     let trust = TrustStore::new([root.clone()]).unwrap();
     let key = trust.verify(identity.chain(), &Check::server(&name, SystemTime::now()));
@@ -40,7 +40,7 @@ fn growth(pattern: &Pattern) -> isize {
 }
 
 fn refusal(file: &[Certificate], ca: Option<SigAlg>) -> String {
-    let issued = Pattern::new(file).and_then(|pattern| pattern.issue(None, ca, ca, &[]));
+    let issued = Pattern::new(file).and_then(|pattern| pattern.issue(None, ca, ca));
     issued.unwrap_err().to_string()
 }
 
@@ -135,9 +135,9 @@ fn a_migration_swaps_keys_signatures_and_scts() {
     let size = |intermediate| {
         sizes(
             alone
-                .issue(None, intermediate, ml_dsa, &[])
+                .issue(None, intermediate, ml_dsa)
                 .unwrap()
-                .0
+                .identity
                 .chain(),
         )[0]
     };
@@ -212,7 +212,7 @@ fn expired() -> Template {
 }
 
 #[test]
-fn an_expired_post_quantum_chain_is_made_afresh_with_extra_extensions() {
+fn an_expired_post_quantum_chain_is_made_afresh() {
     let ca = signature("ed25519_falcon512").unwrap();
     let pki = Hierarchy::generate(&expired(), KemAlg::MLKEM768, SigAlg::MLDSA44, ca).unwrap();
     let pattern = Pattern::new(pki.leaf.chain()).unwrap();
@@ -222,20 +222,9 @@ fn an_expired_post_quantum_chain_is_made_afresh_with_extra_extensions() {
     );
     assert_eq!(growth(&pattern), 0);
 
-    let pad = vec![7; 9000];
-    let (padded, _) = pattern
-        .issue(None, None, None, &[("1.3.6.1.4.1.32473.2", pad.clone())])
-        .unwrap();
-    assert!(
-        padded
-            .certificate()
-            .der()
-            .windows(9000)
-            .any(|bytes| bytes == pad)
-    );
-    assert_ne!(padded.key().public_key(), pki.leaf.key().public_key());
-    assert!(pattern.issue(None, None, None, &[("pad", pad)]).is_err());
-    let stateful = pattern.issue("xmssmt-1".parse().ok(), None, None, &[]);
+    let made = pattern.issue(None, None, None).unwrap().identity;
+    assert_ne!(made.key().public_key(), pki.leaf.key().public_key());
+    let stateful = pattern.issue("xmssmt-1".parse().ok(), None, None);
     assert!(
         stateful
             .unwrap_err()
@@ -269,8 +258,34 @@ fn what_is_no_servers_chain_is_refused_and_damage_never_panics() {
         damaged[at] ^= 0x21;
         let pattern = Pattern::new(&[Certificate::from_der(damaged), pki.leaf.chain()[1].clone()]);
         pattern
-            .and_then(|pattern| pattern.issue(None, None, None, &[]))
+            .and_then(|pattern| pattern.issue(None, None, None))
             .is_ok()
     });
     assert!((1..real.len()).contains(&outcomes.filter(|is_made| *is_made).count()));
+}
+
+#[test]
+fn padding_adds_just_the_bytes_that_were_asked_for() {
+    let (ecdsa, name) = (SigAlg::ECDSA_P256, "example.test".parse().unwrap());
+    let pki = Hierarchy::generate(&Template::server([name]), ecdsa, ecdsa, ecdsa).unwrap();
+    let issued = Issued::new(pki.leaf, &pki.intermediate, pki.root.certificate().clone());
+    let (trust, size) = (pki.root.as_trust_store(), sizes(issued.identity.chain())[0]);
+    let mut over = Vec::new();
+    // DER's lengths widen at 128, 256 and 65,536 bytes.
+    for bytes in (Issued::LEAST_PADDING..300)
+        .chain([0])
+        .chain(65_100..65_120)
+    {
+        let padded = issued.padded(bytes).unwrap().identity;
+        over.push(sizes(padded.chain())[0] - size - bytes);
+        let name = "example.test".parse().unwrap();
+        let check = Check::server(&name, SystemTime::now());
+        trust.verify(padded.chain(), &check).unwrap();
+    }
+    assert!(over.iter().all(|&it| it <= 1) && over.iter().sum::<usize>() <= 12);
+    assert_eq!(
+        sizes(issued.padded(9000).unwrap().identity.chain())[0],
+        size + 9000
+    );
+    assert!(issued.padded(Issued::LEAST_PADDING - 1).is_err());
 }
