@@ -1,7 +1,6 @@
 //! Time that a thread lost to a busy CPU.
 
 use std::fs::File;
-use std::io::{Read, Seek};
 use std::time::Duration;
 
 /// A stopwatch for the time that the thread which started it spent ready to run but without a
@@ -30,11 +29,21 @@ impl CpuWait {
         total.saturating_sub(std::mem::replace(&mut self.last, total))
     }
 
+    #[cfg(target_os = "linux")]
     fn total(&mut self) -> Option<Duration> {
+        use std::io::{Read, Seek};
+
+        use procfs::{FromRead, process::Schedstat};
+
+        // The file stays open and is read once, since the relay does this for every packet.
         let (file, mut line) = (self.schedstat.as_mut()?, [0; 80]);
-        file.rewind().ok()?;
-        let len = file.read(&mut line).ok()?;
-        let nanos = str::from_utf8(&line[..len]).ok()?.split(' ').nth(1)?;
-        nanos.parse().ok().map(Duration::from_nanos)
+        let len = file.rewind().and_then(|()| file.read(&mut line)).ok()?;
+        let schedstat = Schedstat::from_read(&line[..len]).ok()?;
+        Some(Duration::from_nanos(schedstat.run_delay))
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    fn total(&mut self) -> Option<Duration> {
+        self.schedstat.as_ref().and(None)
     }
 }

@@ -142,7 +142,7 @@ impl Default for Tcp {
     }
 }
 
-/// A path between a client and a server, the same in both directions.
+/// A path between a client and a server.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct Network {
@@ -150,6 +150,8 @@ pub struct Network {
     pub rtt: Duration,
     /// The rate in each direction, in Mbit/s of IP packets. It must be positive.
     pub rate_mbit: f64,
+    /// The rate from the client, if it is another.
+    pub uplink_mbit: Option<f64>,
     /// The share of packets or flights lost in each direction, from 0 up to but excluding 1.
     pub loss: f64,
     /// What is lost at a time.
@@ -168,6 +170,7 @@ impl Network {
         Self {
             rtt,
             rate_mbit,
+            uplink_mbit: None,
             loss: 0.0,
             loss_unit: LossUnit::Packet,
             loss_burst: 1.0,
@@ -176,8 +179,13 @@ impl Network {
         }
     }
 
-    /// How long `bytes` take to pass the rate limit.
+    /// How long `bytes` from the server take to pass the rate limit.
     pub fn transmission_time(&self, bytes: usize) -> Duration {
-        Duration::from_nanos((bytes as f64 * 8e3 / self.rate_mbit) as u64)
+        self.transmission_time_from(Side::Server, bytes)
+    }
+
+    pub(crate) fn transmission_time_from(&self, from: Side, bytes: usize) -> Duration {
+        let uplink = self.uplink_mbit.filter(|_| from == Side::Client);
+        Duration::from_nanos((bytes as f64 * 8e3 / uplink.unwrap_or(self.rate_mbit)) as u64)
     }
 }

@@ -38,10 +38,10 @@ impl Bottleneck {
     fn pass(&self, network: &Network, from: Side, now: Duration, len: usize) -> Option<Duration> {
         let mut both = self.free_at.lock().unwrap_or_else(PoisonError::into_inner);
         let free_at = &mut both[from as usize];
-        if free_at.saturating_sub(now) > network.transmission_time(QUEUE_BYTES) {
+        if free_at.saturating_sub(now) > network.transmission_time_from(from, QUEUE_BYTES) {
             return None;
         }
-        *free_at = now.max(*free_at) + network.transmission_time(len);
+        *free_at = now.max(*free_at) + network.transmission_time_from(from, len);
         Some(*free_at)
     }
 }

@@ -81,6 +81,19 @@ impl<'a> Route<'a> {
     pub fn take_capture(&self) -> Vec<crate::Packet> {
         match *self.0 {}
     }
+    pub fn server_ports(&self) -> io::Result<Vec<u16>> {
+        match *self.0 {}
+    }
+    pub fn wire(
+        &self,
+        _: u16,
+        _: &Network,
+        _: u64,
+        _: Bottleneck,
+        _: bool,
+    ) -> io::Result<Wire<'a>> {
+        match *self.0 {}
+    }
     pub fn server_is_listening(&self) -> io::Result<bool> {
         match *self.0 {}
     }

@@ -1,9 +1,9 @@
 //! The limits on this process's resources.
 #![allow(unsafe_code)]
 
-use std::fs;
 use std::os::fd::BorrowedFd;
 
+use procfs::process::Process;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use crate::Headroom;
@@ -38,15 +38,17 @@ impl Headroom {
     /// are from here on, so that what is left can be planned with.
     pub fn claim() -> Self {
         let limit = |resource| getrlimit(resource).current;
-        let open = fs::read_dir("/proc/self/fd").map_or(0, Iterator::count) as u64;
-        let statm = fs::read_to_string("/proc/self/statm").unwrap_or_default();
-        let left = |(resource, column)| {
-            let pages: u64 = statm.split(' ').nth(column)?.parse().ok()?;
-            Some(limit(resource)?.saturating_sub(pages * rustix::param::page_size() as u64))
+        let process = Process::myself().ok();
+        let open = process
+            .as_ref()
+            .and_then(|it| it.fd_count().ok())
+            .unwrap_or(0) as u64;
+        let left = |(resource, pages): (_, u64)| {
+            Some(limit(resource)?.saturating_sub(pages * procfs::page_size()))
         };
-        // The columns of statm that count all mappings, and the writable ones.
-        let columns = [(Resource::As, 0), (Resource::Data, 5)];
-        let address_space = columns.into_iter().filter_map(left).min();
+        let statm = process.and_then(|process| process.statm().ok());
+        let used = statm.map(|statm| [(Resource::As, statm.size), (Resource::Data, statm.data)]);
+        let address_space = used.into_iter().flatten().filter_map(left).min();
         if address_space.is_some() {
             share_one_heap();
         }

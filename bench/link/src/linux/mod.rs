@@ -18,6 +18,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use procfs::net::{InterfaceDeviceStatus, TcpNetEntries, TcpState, UdpNetEntries, UdpState};
+use procfs::{FromRead, FromReadSI};
 use socket2::Socket;
 
 use crate::buffers::{FIRST_RECEIVE_BUFFER, Offer};
@@ -169,16 +171,12 @@ impl Link {
 
     /// How many packets were dropped on the way to or from the relay, and so not by its choice.
     pub fn kernel_drops(&self) -> io::Result<u64> {
-        // The columns of /proc/net/dev that count drops on receiving and on sending.
-        const DROP_COLUMNS: [usize; 2] = [3, 11];
         let mut drops = self.relay.refused();
         for host in &self.hosts {
-            let table = host.namespace.read(c"/proc/self/net/dev")?;
-            let rows = table.lines().filter_map(|line| line.split_once(':'));
-            for (_, row) in rows.filter(|(name, _)| name.trim().as_bytes() == DEVICE.to_bytes()) {
-                let column = |&at| row.split_whitespace().nth(at)?.parse::<u64>().ok();
-                drops += DROP_COLUMNS.iter().filter_map(column).sum::<u64>();
-            }
+            let table = host.namespace.open(c"/proc/self/net/dev", libc::O_RDONLY)?;
+            let devices = InterfaceDeviceStatus::from_read(table).map_err(io::Error::other)?;
+            let ours = devices.0.get(&*DEVICE.to_string_lossy());
+            drops += ours.map_or(0, |device| device.recv_drop + device.sent_drop);
         }
         Ok(drops)
     }
@@ -227,25 +225,46 @@ impl Link {
         bottleneck: Bottleneck,
         capture: bool,
     ) -> io::Result<Wire<'_>> {
-        // Both ends use this port. Taking ports in turn keeps a late packet from a later wire.
-        let port = 10_000 + (self.wires.fetch_add(1, Ordering::Relaxed) % 55_000) as u16;
         let addresses = self.addresses(&network.tcp, true)?;
-        let bound = |side: Side| {
-            let socket = self.host(side).tcp_socket(Offer::of(&network.tcp, side))?;
-            // Closing resets the connection, so nothing of it lingers in the kernel.
-            socket.set_linger(Some(Duration::ZERO))?;
-            socket.bind(&SocketAddr::from((addresses[side as usize], port)).into())?;
-            io::Result::Ok(socket)
-        };
-        let (client, listener) = (bound(Side::Client)?, bound(Side::Server)?);
+        let mut wire = self.half_wire(
+            addresses,
+            network,
+            Shaper::new(network, seed, bottleneck),
+            capture,
+        )?;
+        let listener = self.bound(Side::Server, wire.server, &network.tcp)?;
         listener.listen(1)?;
+        wire.listener = Some(listener);
+        Ok(wire)
+    }
+
+    fn bound(&self, side: Side, address: SocketAddr, tcp: &Tcp) -> io::Result<Socket> {
+        let socket = self.host(side).tcp_socket(Offer::of(tcp, side))?;
+        // Closing resets the connection, so nothing of it lingers in the kernel.
+        socket.set_linger(Some(Duration::ZERO))?;
+        socket.bind(&address.into())?;
+        Ok(socket)
+    }
+
+    /// A wire whose server has the client's port, and does not listen yet.
+    fn half_wire(
+        &self,
+        addresses: Addresses,
+        network: &Network,
+        shaper: Shaper,
+        capture: bool,
+    ) -> io::Result<Wire<'_>> {
+        // Taking ports in turn keeps a late packet from a later wire.
+        let port = 10_000 + (self.wires.fetch_add(1, Ordering::Relaxed) % 55_000) as u16;
+        let [client, server] = addresses.map(|address| SocketAddr::from((address, port)));
+        let client = self.bound(Side::Client, client, &network.tcp)?;
         let key = (addresses[Side::Client as usize], Some(port));
-        self.relay
-            .add(key, Shaper::new(network, seed, bottleneck), capture);
+        self.relay.add(key, shaper, capture);
         Ok(Wire {
             flow: Registered { link: self, key },
             client,
-            listener,
+            server,
+            listener: None,
         })
     }
 
@@ -297,24 +316,27 @@ fn time_left(deadline: Instant) -> Duration {
 pub struct Wire<'a> {
     flow: Registered<'a>,
     client: Socket,
-    listener: Socket,
+    server: SocketAddr,
+    /// None if the server is a program.
+    listener: Option<Socket>,
 }
 
 impl Wire<'_> {
     /// Sends the SYN, and returns the client's end once TCP is up.
     pub fn connect(&self, deadline: Instant) -> io::Result<TcpStream> {
         let stream = self.client.try_clone()?;
-        stream.connect_timeout(&self.listener.local_addr()?, time_left(deadline))?;
+        stream.connect_timeout(&self.server.into(), time_left(deadline))?;
         Ok(stream.into())
     }
 
     /// Returns the server's end. Closing it resets the connection, so keep it until the client is
-    /// done.
+    /// done. A [wire to a program](Route::wire) has none.
     pub fn accept(&self, deadline: Instant) -> io::Result<TcpStream> {
-        if sys::wait_readable([self.listener.as_fd()], time_left(deadline)) == [false] {
+        let listener = self.listener.as_ref().ok_or(io::ErrorKind::Unsupported)?;
+        if sys::wait_readable([listener.as_fd()], time_left(deadline)) == [false] {
             return Err(io::ErrorKind::TimedOut.into());
         }
-        Ok(self.listener.accept()?.0.into())
+        Ok(listener.accept()?.0.into())
     }
 
     /// Cuts the wire, and says what crossed it.
@@ -346,21 +368,55 @@ impl<'a> Route<'a> {
         host.namespace.spawn(command, !interactive)
     }
 
+    /// One of the server's tables of sockets, for IPv4 and for IPv6.
+    fn sockets<T: FromReadSI>(&self, [v4, v6]: [&CStr; 2]) -> io::Result<Vec<T>> {
+        let read = |path| {
+            let namespace = &self.flow.link.host(Side::Server).namespace;
+            let table = namespace.open(path, libc::O_RDONLY)?;
+            T::from_read(table, procfs::current_system_info()).map_err(io::Error::other)
+        };
+        // A kernel without IPv6 has no such table.
+        Ok([read(v4)?].into_iter().chain(read(v6)).collect())
+    }
+
+    /// The TCP ports on which something at the server's end listens, whichever route it is on.
+    pub fn server_ports(&self) -> io::Result<Vec<u16>> {
+        let tables: Vec<TcpNetEntries> =
+            self.sockets([c"/proc/self/net/tcp", c"/proc/self/net/tcp6"])?;
+        let sockets = tables.into_iter().flat_map(|table| table.0);
+        let listening = sockets.filter(|socket| socket.state == TcpState::Listen);
+        Ok(listening
+            .map(|socket| socket.local_address.port())
+            .collect())
+    }
+
     /// Whether anything at the server's end listens for TCP or has bound a UDP port.
     pub fn server_is_listening(&self) -> io::Result<bool> {
-        const LISTEN: &str = "0A";
-        const UNCONNECTED: &str = "07";
-        let any = |path, state| -> io::Result<bool> {
-            let table = self.flow.link.host(Side::Server).namespace.read(path)?;
-            Ok(table
-                .lines()
-                .any(|row| row.split_whitespace().nth(3) == Some(state)))
+        let tables: Vec<UdpNetEntries> =
+            self.sockets([c"/proc/self/net/udp", c"/proc/self/net/udp6"])?;
+        let mut sockets = tables.into_iter().flat_map(|table| table.0);
+        Ok(sockets.any(|socket| socket.state == UdpState::Close)
+            || !self.server_ports()?.is_empty())
+    }
+
+    /// As [`Link::wire`], to a program that listens on `port`. The connection crosses `network`,
+    /// with the TCP settings of this route. Once the wire is cut, the route carries its last packets.
+    pub fn wire(
+        &self,
+        port: u16,
+        network: &Network,
+        seed: u64,
+        bottleneck: Bottleneck,
+        capture: bool,
+    ) -> io::Result<Wire<'a>> {
+        let network = &Network {
+            tcp: self.tcp,
+            ..*network
         };
-        Ok(any(c"/proc/self/net/tcp", LISTEN)?
-            || any(c"/proc/self/net/udp", UNCONNECTED)?
-            // A kernel without IPv6 has no such tables.
-            || any(c"/proc/self/net/tcp6", LISTEN).unwrap_or(false)
-            || any(c"/proc/self/net/udp6", UNCONNECTED).unwrap_or(false))
+        let shaper = Shaper::new(network, seed, bottleneck);
+        let mut wire = (self.flow.link).half_wire(self.addresses, network, shaper, capture)?;
+        wire.server.set_port(port);
+        Ok(wire)
     }
 
     /// Connects from the client's end to a port at the server's.

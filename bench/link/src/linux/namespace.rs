@@ -29,7 +29,7 @@ const FORGET: c_int = 4;
 const PATH_AT: usize = 16;
 
 /// How many programs the keeper can clean up after.
-const MAX_PROGRAMS: usize = 64;
+const MAX_PROGRAMS: usize = 512;
 
 #[derive(Debug)]
 pub(super) struct Namespace {
