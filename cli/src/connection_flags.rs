@@ -6,20 +6,21 @@ use kemlab_crypto::{KemAlg, KeyAlg, SigAlg};
 use kemlab_tls::{CipherSuite, ConfigBuilder, KeyLogFile};
 
 use crate::failure::{Failure, Outcome};
+use crate::flags::real;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct ConnectionFlags {
     /// Key exchanges, best first; superseded ones are used only if named here
-    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = real::<KemAlg>)]
     kex: Vec<KemAlg>,
     /// Cipher suites, of which the client's order decides: aes128gcm, aes256gcm, chacha20poly1305
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     cipher: Vec<CipherSuite>,
     /// Algorithms to accept for the peer's key, best first [default: all that are not superseded]
-    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = real::<KeyAlg>)]
     accept_leaf: Vec<KeyAlg>,
     /// Algorithms to accept for the peer's issuers [default: all that are not superseded]
-    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = real::<SigAlg>)]
     accept_ca: Vec<SigAlg>,
 }
 

@@ -2,37 +2,61 @@
 
 use std::marker::PhantomData;
 use std::path::PathBuf;
+use std::str::FromStr;
 
 use clap::{Arg, ArgAction, ArgMatches, Command};
-use kemlab_lab::experiment::{Group, SETTINGS, Setting, Settings};
-use kemlab_lab::results::Engine;
+use kemlab_lab::experiment::{Algorithms, Experiment, Group, SETTINGS, Setting, Settings, Use};
 use kemlab_lab::{Remote, RunOptions};
 
 use crate::failure::{Failure, Outcome};
 use crate::terminal;
 
-/// Which of the lab's settings a command takes.
+/// Where a command's settings are to take effect.
 pub(crate) trait Choice {
-    fn takes(setting: &Setting) -> bool;
+    const USE: Use;
 }
 
-/// A flag for each setting that `C` takes.
+macro_rules! choices {
+    ($($name:ident = $place:ident),+) => { $(
+        #[derive(Debug)]
+        pub(crate) struct $name;
+
+        impl Choice for $name {
+            const USE: Use = Use::$place;
+        }
+    )+ };
+}
+
+choices!(
+    ForBench = Bench,
+    InMemory = Memory,
+    ForAdvice = Advise,
+    ForLoad = Load,
+    ForLink = Link,
+    ForPaper = Reproduce
+);
+
+/// A flag for each setting that applies there.
 #[derive(Debug)]
 pub(crate) struct Flags<C>(Vec<(&'static Setting, String)>, PhantomData<C>);
 
 fn chosen<C: Choice>() -> impl Iterator<Item = &'static Setting> {
-    SETTINGS.iter().filter(|setting| C::takes(setting))
+    SETTINGS.iter().filter(|setting| setting.applies_to(C::USE))
 }
 
 impl<C> Flags<C> {
-    /// The values are checked here and not by clap, whose errors take several lines.
     pub(crate) fn settings(&self) -> Outcome<Settings> {
+        self.naming(Algorithms::default())
+    }
+
+    /// The values are checked here and not by clap, whose errors take several lines.
+    pub(crate) fn naming(&self, algorithms: Algorithms) -> Outcome<Settings> {
         let pairs: Vec<_> = self
             .0
             .iter()
             .map(|(setting, value)| (setting.name, value.as_str()))
             .collect();
-        let settings = Settings::of(&pairs)?;
+        let settings = Settings::with_algorithms(algorithms).and(&pairs)?;
         for (setting, value) in &self.0 {
             if let Some(doubt) = setting.doubt(value) {
                 terminal::note(&format!("--{}: {doubt}", setting.name));
@@ -40,6 +64,53 @@ impl<C> Flags<C> {
         }
         Ok(settings)
     }
+
+    /// The experiment `name` under these flags, if one is named, and the flags by themselves. They
+    /// may name the file's algorithms.
+    pub(crate) fn over(
+        &self,
+        name: Option<&str>,
+        files: &AlgorithmFiles,
+    ) -> Outcome<(Option<Experiment>, Settings)> {
+        let algorithms = files.read()?;
+        let file = name
+            .map(|name| Experiment::open(name, &algorithms))
+            .transpose()?;
+        let settings = self.naming(file.as_ref().map_or(algorithms, Experiment::algorithms))?;
+        Ok((file.map(|file| file.with_flags(&settings)), settings))
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct AlgorithmFiles {
+    /// Add the stand-ins of this file's [[algorithm]] tables: schemes given by their sizes and times
+    #[arg(long = "algorithms", value_name = "FILE", help_heading = "Handshake")]
+    algorithm_files: Vec<PathBuf>,
+}
+
+impl AlgorithmFiles {
+    pub(crate) fn read(&self) -> Outcome<Algorithms> {
+        let mut algorithms = Algorithms::default();
+        self.algorithm_files
+            .iter()
+            .try_for_each(|path| algorithms.read(path))?;
+        Ok(algorithms)
+    }
+}
+
+/// An algorithm for keys that people rely on, and so no stand-in.
+pub(crate) fn real<A: FromStr<Err = kemlab_crypto::Error>>(name: &str) -> Result<A, String> {
+    name.parse().map_err(|error: A::Err| {
+        let algorithms = Algorithms::default();
+        let stand_in = algorithms
+            .find(name)
+            .ok()
+            .and_then(|it| algorithms.stand_in_in(it));
+        stand_in.map_or_else(
+            || error.to_string(),
+            |it| it.refusal("real keys or connections"),
+        )
+    })
 }
 
 impl<C: Choice> clap::Args for Flags<C> {
@@ -97,29 +168,12 @@ pub(crate) fn clients(item: &str) -> Result<u16, &'static str> {
     count.ok_or("the number of clients must be between 1 and 8192")
 }
 
-/// The settings of a handshake alone.
-#[derive(Debug)]
-pub(crate) struct OfHandshake;
-
-impl Choice for OfHandshake {
-    fn takes(setting: &Setting) -> bool {
-        matches!(setting.group, Group::Algorithms | Group::Handshake)
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-enum EngineChoice {
-    Auto,
-    Link,
-    Model,
-}
-
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Sampling")]
 pub(crate) struct RunFlags {
     /// link is the kernel's TCP, model is computed, and auto is the link where it can run
-    #[arg(long, default_value = "auto", ignore_case = true)]
-    engine: EngineChoice,
+    #[arg(long, default_value = "auto", ignore_case = true, value_parser = ["auto", "link", "model"])]
+    engine: String,
     /// Keep every sample in this folder; the same command goes on from where it stopped
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -128,11 +182,7 @@ pub(crate) struct RunFlags {
 impl RunFlags {
     pub(crate) fn options(&self) -> RunOptions {
         let mut options = RunOptions::default();
-        options.engine = match self.engine {
-            EngineChoice::Auto => None,
-            EngineChoice::Link => Some(Engine::Link),
-            EngineChoice::Model => Some(Engine::Model),
-        };
+        options.engine = self.engine.parse().ok();
         options.out.clone_from(&self.out);
         options
     }
@@ -141,7 +191,7 @@ impl RunFlags {
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Another host")]
 pub(crate) struct RemoteFlags {
-    /// Measure the `kemlab server` at this address, over the real network
+    /// Measure the HTTPS server at this address, over the real network
     #[arg(long, value_name = "HOST:PORT")]
     server: Option<String>,
     /// The root of its chain [default: the system's roots]
@@ -167,13 +217,7 @@ impl RemoteFlags {
         let Some(address) = &self.server else {
             return Ok(None);
         };
-        const OURS: [&str; 7] = [
-            "label", "protocol", "kex", "cipher", "response", "samples", "timeout",
-        ];
-        if let Some(setting) = SETTINGS
-            .iter()
-            .find(|setting| settings.has(setting.name) && !OURS.contains(&setting.name))
-        {
+        if let Some(setting) = settings.unfit_for(Use::Remote) {
             return Err(Failure::usage(format!(
                 "--{} has no effect with --server, which has its own keys and network",
                 setting.name

@@ -28,12 +28,17 @@ pub(crate) struct Output {
 
 impl Output {
     /// Prints `text` for people, `json` whole, or a line of CSV for each item of its list `rows`.
-    pub(crate) fn print(&self, json: Value, rows: &str, text: impl FnOnce() -> String) -> Outcome {
+    pub(crate) fn print(
+        &self,
+        json: impl FnOnce() -> Value,
+        rows: &str,
+        text: impl FnOnce() -> String,
+    ) -> Outcome {
         match self.format {
             Format::Table => terminal::print_styled(&text()),
-            Format::Json => terminal::print(format!("{json:#}\n")),
+            Format::Json => terminal::print(format!("{:#}\n", json())),
             Format::Csv => terminal::print(
-                csv(json[rows].as_array().map_or(&[], Vec::as_slice)).map_err(Failure::failed)?,
+                csv(json()[rows].as_array().map_or(&[], Vec::as_slice)).map_err(Failure::failed)?,
             ),
         }
     }
@@ -45,7 +50,7 @@ impl Output {
         items: &[impl Serialize],
         text: impl FnOnce() -> String,
     ) -> Outcome {
-        self.print(document(name, items), name, text)
+        self.print(|| document(name, items), name, text)
     }
 }
 
@@ -71,6 +76,10 @@ fn flatten(name: &str, value: &Value, fields: &mut Vec<(String, String)>) {
         Value::Array(sentences) if name == "model_doubts" => {
             let sentences = Vec::from_iter(sentences.iter().filter_map(Value::as_str));
             fields.push((name.into(), sentences.join("; ")))
+        }
+        Value::Array(stand_ins) if name == "stand_ins" => {
+            let names = Vec::from_iter(stand_ins.iter().filter_map(|it| it["name"].as_str()));
+            fields.push((name.into(), names.join(" ")))
         }
         // Other lists have no place in one line.
         Value::Array(_) => {}

@@ -20,6 +20,14 @@ impl Error {
         Self::Failed(cause.to_string())
     }
 
+    /// The same error, led by what it is about.
+    pub(crate) fn about(self, what: impl fmt::Display) -> Self {
+        match self {
+            Self::Usage(why) => Self::Usage(format!("{what}: {why}")),
+            Self::Failed(why) => Self::Failed(format!("{what}: {why}")),
+        }
+    }
+
     /// For `map_err`: names the file that an I/O error is about.
     pub(crate) fn at(path: &Path) -> impl Fn(io::Error) -> Self {
         move |error| Self::Failed(format!("{}: {error}", path.display()))

@@ -1,9 +1,11 @@
 //! The machine and the build that results come from.
 
 use std::collections::BTreeMap;
-use std::{env::consts, fs, process::Command, thread};
+use std::{env::consts, process::Command, thread};
 
 use serde::{Deserialize, Serialize};
+
+use crate::system;
 
 /// Where results were measured. It holds no name or address.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -32,16 +34,6 @@ pub struct Host {
     pub kernel_settings: BTreeMap<String, String>,
 }
 
-/// A value from Linux's `/proc`, in a line of the form `name: value`.
-pub(crate) fn proc_field(path: &str, name: &str) -> Option<String> {
-    let text = fs::read_to_string(path).ok()?;
-    let (_, value) = text
-        .lines()
-        .filter_map(|line| line.split_once(':'))
-        .find(|(key, _)| key.trim() == name)?;
-    Some(value.trim().to_owned())
-}
-
 fn output_of(program: &str, args: &[&str]) -> Option<String> {
     let output = Command::new(program)
         .args(args)
@@ -56,10 +48,8 @@ impl Host {
 
     /// This machine and this build.
     pub fn current() -> Self {
-        let kernel = fs::read_to_string("/proc/sys/kernel/osrelease")
-            .ok()
-            .or_else(|| output_of("uname", &["-r"]));
-        let cpu = proc_field("/proc/cpuinfo", "model name")
+        let kernel = system::kernel_release().or_else(|| output_of("uname", &["-r"]));
+        let cpu = system::cpu_model()
             .or_else(|| std::env::var("PROCESSOR_IDENTIFIER").ok())
             .or_else(|| output_of("sysctl", &["-n", "machdep.cpu.brand_string"]));
         Self {

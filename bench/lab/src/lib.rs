@@ -15,21 +15,31 @@
 //! ```
 
 pub mod advise;
-mod capped;
+mod endpoints;
+mod engines;
 mod error;
 pub mod experiment;
 pub mod handshake;
 mod host;
+mod lab;
 pub mod load;
+mod observer;
 pub mod papers;
 pub mod programs;
 pub mod report;
 pub mod results;
 mod run;
 pub mod speed;
+mod stand_in;
 pub mod stats;
+mod system;
 pub mod table;
+mod threads;
+mod words;
 
+pub use endpoints::Remote;
 pub use error::{Error, Result};
 pub use host::Host;
-pub use run::{Event, Lab, Remote, Run, RunOptions};
+pub use lab::Lab;
+pub use observer::{Canceller, Event};
+pub use run::{Run, RunOptions};

@@ -1,20 +1,20 @@
 //! Anyone's server and client, run across the link.
 
 use std::path::Path;
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::Stdio;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 use std::{io, thread};
 
-use kemlab_link::{Link, Route, Side};
+use kemlab_link::{Route, Side};
 
+use crate::endpoints::{await_listening, shell, shell_status};
+use crate::engines::open_link;
 use crate::experiment::Plan;
 use crate::results::tolerance_ms;
-use crate::run::capture::Capture;
-use crate::{Error, Result};
+use crate::run::Capture;
+use crate::{Error, Result, threads};
 
-/// How long a server may take to listen.
-const PATIENCE: Duration = Duration::from_secs(30);
 /// How often packets go to the capture, and so about how much of it an interrupt can cost.
 const CAPTURE_PERIOD: Duration = Duration::from_millis(10);
 
@@ -39,27 +39,6 @@ pub struct Ended {
     pub warnings: Vec<String>,
 }
 
-pub(crate) fn open_link(plan: &Plan) -> Result<Link> {
-    Link::open(plan.settings.syn_linear_timeouts)
-        .map_err(|why| Error::Failed(format!("the link cannot run here: {why}")))
-}
-
-fn shell(route: &Route<'_>, line: &str) -> Command {
-    let mut command = Command::new("/bin/sh");
-    command.args(["-c", line]);
-    command.env("KEMLAB_SERVER", route.address(Side::Server).to_string());
-    command.env("KEMLAB_CLIENT", route.address(Side::Client).to_string());
-    command
-}
-
-fn shell_status(status: ExitStatus) -> u8 {
-    #[cfg(unix)]
-    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
-        return 128 + signal as u8;
-    }
-    status.code().map_or(1, |code| code as u8)
-}
-
 /// Moves the route's packets to `pcap` for as long as `work` takes.
 fn capturing<T>(
     route: &Route<'_>,
@@ -69,7 +48,7 @@ fn capturing<T>(
 ) -> Result<T> {
     let (working, ended) = mpsc::channel::<()>();
     thread::scope(|scope| {
-        let writer = crate::run::spawn(scope, move || {
+        let writer = threads::spawn(scope, move || {
             let mut written = Ok(());
             while ended.recv_timeout(CAPTURE_PERIOD) == Err(RecvTimeoutError::Timeout) {
                 // Once the disk is full they are still taken, or they would fill the memory too.
@@ -80,8 +59,7 @@ fn capturing<T>(
         })?;
         let done = work();
         drop(working);
-        let written = writer.join();
-        written.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        threads::join(writer)?;
         done
     })
 }
@@ -100,28 +78,8 @@ impl Programs<'_> {
         // Some servers, such as OpenSSL's, stop at the end of their input; this pipe stays open.
         command.stdin(Stdio::piped()).stdout(io::stderr());
         let mut server = route.spawn(Side::Server, command).map_err(Error::failed)?;
-        let deadline = Instant::now() + PATIENCE;
-        while !route.server_is_listening().map_err(Error::failed)? {
-            // A server that ends well may have left a daemon that is about to listen.
-            if let Some(status) = server
-                .child()
-                .try_wait()
-                .map_err(Error::failed)?
-                .filter(|status| !status.success())
-            {
-                return Err(Error::Failed(format!(
-                    "the server ended with status {} before it listened",
-                    shell_status(status)
-                )));
-            }
-            if Instant::now() > deadline {
-                return Err(Error::Failed(format!(
-                    "the server did not listen on any port within {} s",
-                    PATIENCE.as_secs()
-                )));
-            }
-            thread::sleep(Duration::from_millis(10));
-        }
+        let listens = || route.server_is_listening().map_err(Error::failed);
+        await_listening(&mut server, "any port", listens)?.map_err(Error::Failed)?;
 
         let start = SystemTime::now();
         let mut client = route

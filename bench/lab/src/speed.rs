@@ -6,11 +6,12 @@ use std::time::{Duration, Instant};
 use kemlab_crypto::{KemAlg, KeyAlg, KeyShare, PrivateKey, PublicKey, SigAlg, fill_random};
 use serde::Serialize;
 
-use crate::experiment::Handshake;
-use crate::handshake::{Recording, Stopwatch};
-use crate::run::with_large_stack;
+use crate::endpoints::{Recording, Stopwatch, Workshop};
+use crate::experiment::{Handshake, Resources, StandIn};
+use crate::observer::Observer;
 use crate::stats::{Distribution, Interval, round};
-use crate::{Event, Lab, Result};
+use crate::threads::with_large_stack;
+use crate::{Event, Result};
 
 /// Runs of an operation that are timed even when they overrun the time allowed.
 const FEWEST_RUNS: usize = 3;
@@ -37,6 +38,8 @@ pub struct Timing {
     pub p5_us: f64,
     /// The 95th percentile.
     pub p95_us: f64,
+    /// Whether a stand-in has a part in it, whose times are stated and not measured.
+    pub stand_in: bool,
 }
 
 /// Repeats `round_of` for about `time` for each of the operations that it times.
@@ -69,6 +72,7 @@ fn repeat<const N: usize>(
             median_ci_us: summary.median_ci,
             p5_us: round(times.quantile(0.05)),
             p95_us: summary.p95,
+            stand_in: false,
         }
     };
     Ok(operations.into_iter().enumerate().map(timing).collect())
@@ -124,35 +128,47 @@ fn signature(alg: SigAlg, time: Duration) -> Result<Vec<Timing>> {
     Ok(timings)
 }
 
-impl Lab<'_> {
-    /// Times each operation of each algorithm, and each side of each handshake, for about `time`.
-    pub fn speed(
-        &mut self,
-        algorithms: &[KeyAlg],
-        handshakes: &[&Handshake],
-        time: Duration,
-    ) -> Result<Vec<Timing>> {
-        (self.tell)(Event::Stage(
-            "timing",
-            (algorithms.len() + handshakes.len()) as u64,
-        ));
-        let mut timings = Vec::new();
-        for &alg in algorithms {
-            (self.tell)(Event::Working(&alg.to_string()));
-            timings.extend(with_large_stack(|| match alg {
-                KeyAlg::Kem(alg) => kem(alg, time),
-                KeyAlg::Signature(alg) => signature(alg, time),
-            })?);
-            (self.tell)(Event::Step);
-        }
-        for handshake in handshakes {
-            let prepared = self.prepared(handshake)?;
-            let sides = |_: &mut Stopwatch| Ok(Recording::take(&prepared.testbed)?.cpu);
-            timings.extend(with_large_stack(|| {
-                repeat(handshake, ["client", "server"], time, sides)
-            })?);
-            (self.tell)(Event::Step);
-        }
-        Ok(timings)
+/// Times each of `subjects`. `measure` also says whether it has a stand-in.
+fn each<T: ToString>(
+    observer: &Observer<'_>,
+    subjects: &[T],
+    mut measure: impl FnMut(&T) -> Result<(Vec<Timing>, bool)>,
+) -> Result<Vec<Timing>> {
+    observer.tell(Event::Stage("timing", subjects.len() as u64));
+    let mut all = Vec::new();
+    for subject in subjects {
+        observer.tell(Event::Working(&subject.to_string()));
+        let (timings, stand_in) = measure(subject)?;
+        all.extend(timings.into_iter().map(|it| Timing { stand_in, ..it }));
+        observer.tell(Event::Step);
     }
+    Ok(all)
+}
+
+pub(crate) fn of_algorithms(
+    observer: &Observer<'_>,
+    algorithms: &[KeyAlg],
+    time: Duration,
+) -> Result<Vec<Timing>> {
+    each(observer, algorithms, |&alg| {
+        let timings = with_large_stack(|| match alg {
+            KeyAlg::Kem(alg) => kem(alg, time),
+            KeyAlg::Signature(alg) => signature(alg, time),
+        });
+        Ok((timings?, StandIn::is_in(alg)))
+    })
+}
+
+pub(crate) fn of_handshakes(
+    workshop: &mut Workshop<'_>,
+    handshakes: &[&Handshake],
+    resources: &Resources,
+    time: Duration,
+) -> Result<Vec<Timing>> {
+    each(&workshop.observer.clone(), handshakes, |handshake| {
+        let own = workshop.own(handshake, resources)?;
+        let sides = |_: &mut Stopwatch| Ok(Recording::take(&own.testbed)?.cpu);
+        let timings = with_large_stack(|| repeat(handshake, ["client", "server"], time, sides));
+        Ok((timings?, !handshake.stand_ins.is_empty()))
+    })
 }

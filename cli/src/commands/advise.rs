@@ -1,12 +1,12 @@
 use kemlab_lab::advise::{Advice, Needs};
-use kemlab_lab::experiment::{Group, Setting};
+use kemlab_lab::results::stand_in_warnings;
 use kemlab_lab::table::{Table, figure, p95_interval, unsettled};
 
 use crate::doubts::Doubts;
 use crate::failure::Outcome;
-use crate::flags::{Choice, Flags};
+use crate::flags::{AlgorithmFiles, Flags, ForAdvice};
 use crate::output::{HANDSHAKE_HEADINGS, Output, handshake_columns, render};
-use crate::progress;
+use crate::{progress, terminal};
 
 /// Ranks post-quantum handshakes for a network and a security level, on the model
 #[derive(Debug, clap::Args)]
@@ -26,29 +26,33 @@ pub(crate) struct Args {
     /// Clients can hold the server's certificate beforehand: adds tls13-cached and kemtls-pdk
     #[arg(long)]
     stored: bool,
+    /// Rank these algorithms too, such as the built-in stand-ins mayo1,sqisign1
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    with: Vec<String>,
     #[command(flatten)]
-    flags: Flags<OfTheSite>,
+    algorithm_files: AlgorithmFiles,
+    #[command(flatten)]
+    flags: Flags<ForAdvice>,
     #[command(flatten)]
     output: Output,
 }
 
-#[derive(Debug)]
-struct OfTheSite;
-
-impl Choice for OfTheSite {
-    fn takes(setting: &Setting) -> bool {
-        setting.group == Group::Network
-            || ["chain", "ocsp", "scts", "response", "samples", "seed"].contains(&setting.name)
-    }
-}
-
 impl Args {
     pub(crate) fn run(self) -> Outcome {
-        let (settings, mut needs) = (self.flags.settings()?, Needs::default());
+        let settings = self.flags.naming(self.algorithm_files.read()?)?;
+        let more = self
+            .with
+            .iter()
+            .map(|name| settings.algorithms().find(name));
+        let (more, mut needs) = (more.collect::<Result<Vec<_>, _>>()?, Needs::default());
         (needs.level, needs.standard, needs.hybrid) = (self.level, self.standard, self.hybrid);
         (needs.mutual, needs.stored) = (self.mutual, self.stored);
-        let advice = progress::with_lab(|lab| lab.advise(&needs, &settings))?;
-        self.output.print_list("advice", &advice, || text(&advice))
+        let advice = progress::with_lab(|lab| lab.advise_with(&needs, &settings, &more))?;
+        self.output
+            .print_list("advice", &advice, || text(&advice))?;
+        let warnings = stand_in_warnings(advice.iter().map(|it| &it.cell.handshake));
+        warnings.iter().for_each(|it| terminal::warning(it));
+        Ok(())
     }
 }
 

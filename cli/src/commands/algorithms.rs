@@ -1,9 +1,11 @@
 use kemlab_crypto::{KemAlg, KeyAlg, SigAlg};
+use kemlab_lab::experiment::StandIn;
 use kemlab_lab::table::Table;
 use serde::Serialize;
 
-use crate::failure::{Failure, Outcome};
-use crate::output::{Output, render};
+use crate::failure::Outcome;
+use crate::flags::AlgorithmFiles;
+use crate::output::{Output, document, render};
 
 /// Lists the algorithms of this build
 #[derive(Debug, clap::Args)]
@@ -14,6 +16,8 @@ pub(crate) struct Args {
     /// List every hybrid too
     #[arg(long, conflicts_with = "names")]
     hybrids: bool,
+    #[command(flatten)]
+    algorithm_files: AlgorithmFiles,
     #[command(flatten)]
     output: Output,
 }
@@ -34,6 +38,7 @@ struct Entry {
 
 impl From<KeyAlg> for Entry {
     fn from(alg: KeyAlg) -> Self {
+        let key = alg;
         // These are the same for both kinds, which share no trait.
         macro_rules! entry {
             ($alg:ident, $kind:literal, $ciphertext:expr, $signature:expr) => {
@@ -45,7 +50,10 @@ impl From<KeyAlg> for Entry {
                     ciphertext_bytes: $ciphertext,
                     signature_bytes: $signature,
                     code_point: format!("{:#06x}", $alg.code_point()),
-                    status: $alg.status().to_string(),
+                    status: match StandIn::is_in(key) {
+                        true => "stand-in".into(),
+                        false => $alg.status().to_string(),
+                    },
                     specification: $alg.version(),
                     backend: $alg.backend(),
                 }
@@ -60,6 +68,7 @@ impl From<KeyAlg> for Entry {
 
 impl Args {
     pub(crate) fn run(self) -> Outcome {
+        let known = self.algorithm_files.read()?;
         let algorithms: Vec<KeyAlg> = if self.hybrids {
             KeyAlg::all().collect()
         } else if self.names.is_empty() {
@@ -68,15 +77,40 @@ impl Args {
                 .chain(SigAlg::all().map(KeyAlg::Signature))
                 .collect()
         } else {
-            self.names
-                .iter()
-                .map(|name| name.parse())
-                .collect::<Result<_, _>>()
-                .map_err(Failure::usage)?
+            let named = self.names.iter().map(|name| known.find(name));
+            named.collect::<Result<_, _>>()?
         };
         let entries: Vec<Entry> = algorithms.into_iter().map(Entry::from).collect();
-        self.output
-            .print_list("algorithms", &entries, || text(&entries))
+        // Apart from the others, each of which `pki` and `server` take.
+        let stand_ins = Vec::from_iter(known.stand_ins().filter(|_| self.names.is_empty()));
+        let json = || {
+            let mut json = document("algorithms", &entries);
+            json["stand_ins"] = stand_ins.iter().map(|it| serde_json::json!(it.1)).collect();
+            json
+        };
+        (self.output).print(json, "algorithms", || {
+            text(&entries) + &of_stand_ins(&stand_ins)
+        })
+    }
+}
+
+fn of_stand_ins(stand_ins: &[(KeyAlg, &StandIn)]) -> String {
+    let mut table = Table::new("", &["stand-in", ">level", "sizes and times", "source"]);
+    for &(algorithm, stand_in) in stand_ins {
+        let entry = Entry::from(algorithm);
+        table.push([
+            entry.name,
+            entry.level.to_string(),
+            stand_in.to_string(),
+            entry.specification.into(),
+        ]);
+    }
+    match stand_ins {
+        [] => String::new(),
+        _ => format!(
+            "\n{}\nA stand-in has a scheme's sizes and times and no security. It is for measuring only.\n",
+            render(&table)
+        ),
     }
 }
 

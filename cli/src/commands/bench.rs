@@ -2,11 +2,11 @@ mod tables;
 
 use std::path::PathBuf;
 
-use kemlab_lab::experiment::{Experiment, Setting, Shard};
+use kemlab_lab::experiment::{Experiment, Shard};
 use kemlab_lab::results::Baseline;
 
 use crate::failure::{Failure, Outcome};
-use crate::flags::{Choice, Flags, RemoteFlags, RunFlags};
+use crate::flags::{AlgorithmFiles, Flags, ForBench, RemoteFlags, RunFlags};
 use crate::output::Output;
 use crate::{progress, terminal};
 
@@ -21,7 +21,9 @@ pub(crate) struct Args {
     /// A built-in experiment, such as overview or wiggers, or a TOML file; flags override its values
     experiment: Option<String>,
     #[command(flatten)]
-    flags: Flags<Every>,
+    algorithm_files: AlgorithmFiles,
+    #[command(flatten)]
+    flags: Flags<ForBench>,
     #[command(flatten)]
     run: RunFlags,
     /// Run only the Ith of N equal parts of the grid; `kemlab report` merges their folders
@@ -45,23 +47,16 @@ pub(crate) struct Args {
     remote: RemoteFlags,
 }
 
-#[derive(Debug)]
-struct Every;
-
-impl Choice for Every {
-    fn takes(_: &Setting) -> bool {
-        true
-    }
-}
-
 impl Args {
     pub(crate) fn run(self) -> Outcome {
-        let settings = self.flags.settings()?;
+        let (file, settings) =
+            (self.flags).over(self.experiment.as_deref(), &self.algorithm_files)?;
         let mut options = self.run.options();
         (options.pcap, options.baseline) = (self.pcap, self.baseline);
         options.remote = self.remote.remote(&settings)?;
-        let experiment = match (&options.remote, &self.experiment) {
-            (None, name) => Experiment::find(name.as_deref(), &settings)?,
+        let experiment = match (&options.remote, file) {
+            (None, Some(file)) => file,
+            (None, None) => Experiment::find(None, &settings)?,
             (Some(_), None) if options.engine.is_none() => Experiment::from_flags(&settings),
             (Some(_), _) => {
                 return Err(Failure::usage(
@@ -80,12 +75,12 @@ impl Args {
         plan.notes.iter().for_each(|note| terminal::note(note));
 
         let results = progress::with_lab(|lab| lab.prepare(&plan, &options)?.execute())?;
-        self.output
-            .print(results.to_json(), "cells", || tables::text(&results))?;
-        results
-            .warnings()
+        let overview = results.overview();
+        (self.output).print(|| overview.to_json(), "cells", || tables::text(&overview))?;
+        overview
+            .warnings
             .iter()
-            .for_each(|warning| terminal::warning(warning));
+            .for_each(|it| terminal::warning(it));
         if results.has_dead_cell() {
             return Err(Failure::failed(
                 "in at least one cell no handshake succeeded",

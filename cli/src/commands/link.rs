@@ -1,10 +1,10 @@
 use std::path::PathBuf;
 
-use kemlab_lab::experiment::{Experiment, Group, Setting};
+use kemlab_lab::experiment::Experiment;
 use kemlab_lab::programs::Programs;
 
 use crate::failure::{Failure, Outcome};
-use crate::flags::{Choice, Flags};
+use crate::flags::{Flags, ForLink};
 use crate::terminal;
 
 /// Runs any server and client across the emulated link
@@ -25,16 +25,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FILE")]
     pcap: Option<PathBuf>,
     #[command(flatten)]
-    flags: Flags<OfTheLink>,
-}
-
-#[derive(Debug)]
-struct OfTheLink;
-
-impl Choice for OfTheLink {
-    fn takes(setting: &Setting) -> bool {
-        setting.group == Group::Network || ["seed", "syn-linear-timeouts"].contains(&setting.name)
-    }
+    flags: Flags<ForLink>,
 }
 
 impl Args {

@@ -1,11 +1,11 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use kemlab_lab::experiment::{Experiment, Group, Setting, parse_duration};
+use kemlab_lab::experiment::{Experiment, parse_duration};
 use kemlab_lab::load::{LoadResult, Target};
 
 use crate::failure::{Failure, Outcome};
-use crate::flags::{Choice, Flags, RemoteFlags};
+use crate::flags::{AlgorithmFiles, Flags, ForLoad, RemoteFlags};
 use crate::output::{Output, render};
 use crate::{progress, terminal};
 
@@ -25,30 +25,21 @@ pub(crate) struct Args {
     #[arg(long, value_name = "TIME", default_value = "10", value_parser = parse_duration)]
     duration: Duration,
     #[command(flatten)]
-    flags: Flags<OfALoad>,
+    algorithm_files: AlgorithmFiles,
+    #[command(flatten)]
+    flags: Flags<ForLoad>,
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
     remote: RemoteFlags,
 }
 
-#[derive(Debug)]
-struct OfALoad;
-
-impl Choice for OfALoad {
-    fn takes(setting: &Setting) -> bool {
-        setting.group != Group::Sampling && !["ocsp", "scts", "resume"].contains(&setting.name)
-    }
-}
-
 impl Args {
     pub(crate) fn run(self) -> Outcome {
-        let settings = self.flags.settings()?;
+        let (file, settings) =
+            (self.flags).over(self.experiment.as_deref(), &self.algorithm_files)?;
         let program = this_program()?;
-        let experiment = match &self.experiment {
-            Some(name) => Experiment::find(Some(name), &settings)?,
-            None => Experiment::from_flags(&settings),
-        };
+        let experiment = file.unwrap_or_else(|| Experiment::from_flags(&settings));
         let target = match self.remote.remote(&settings)? {
             Some(remote) => Target::Remote(remote.into()),
             None if experiment.has_network() => Target::Link(program),

@@ -7,6 +7,7 @@ use kemlab_crypto::{KeyAlg, PrivateKey, SigAlg};
 use kemlab_pki::{Check, Hierarchy, Identity, Invalid, Output, ServerName, Template};
 
 use crate::failure::{Failure, Outcome};
+use crate::flags::real;
 use crate::terminal;
 
 const ROOT: &str = "root.pem";
@@ -19,16 +20,16 @@ const CA_KEY: &str = "ca-key.pem";
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
     /// The leaf's key: a KEM for KEMTLS, a signature for TLS 1.3
-    #[arg(long, value_name = "ALG", default_value = "mlkem768")]
+    #[arg(long, value_name = "ALG", default_value = "mlkem768", value_parser = real::<KeyAlg>)]
     leaf: KeyAlg,
     /// The signature algorithm of both issuers
-    #[arg(long, value_name = "ALG", default_value = "mldsa65")]
+    #[arg(long, value_name = "ALG", default_value = "mldsa65", value_parser = real::<SigAlg>)]
     ca: SigAlg,
     /// The intermediate's algorithm, if it is not that of --ca
-    #[arg(long, value_name = "ALG")]
+    #[arg(long, value_name = "ALG", value_parser = real::<SigAlg>)]
     intermediate: Option<SigAlg>,
     /// The root's algorithm, if it is not that of --ca
-    #[arg(long, value_name = "ALG")]
+    #[arg(long, value_name = "ALG", value_parser = real::<SigAlg>)]
     root: Option<SigAlg>,
     /// DNS names and IP addresses; repeat the flag or use commas
     #[arg(

@@ -1,6 +1,5 @@
 use std::io::{self, IsTerminal};
 
-use kemlab_lab::experiment::{Group, SETTINGS, Setting};
 use kemlab_lab::load::LoadResult;
 use kemlab_lab::papers::{Paper, Reproduction, Scope, built_in};
 use kemlab_lab::results::Results;
@@ -8,7 +7,7 @@ use kemlab_lab::table::Table;
 use serde_json::Value;
 
 use crate::failure::{Failure, Outcome};
-use crate::flags::{Choice, Flags, RunFlags};
+use crate::flags::{Flags, ForPaper, RunFlags};
 use crate::output::{Output, document, render};
 use crate::{progress, terminal};
 
@@ -27,20 +26,11 @@ pub(crate) struct Args {
     #[arg(long, requires = "paper", conflicts_with_all = ["full", "only"])]
     print: bool,
     #[command(flatten)]
-    flags: Flags<BesideTheHandshake>,
+    flags: Flags<ForPaper>,
     #[command(flatten)]
     run: RunFlags,
     #[command(flatten)]
     output: Output,
-}
-
-#[derive(Debug)]
-struct BesideTheHandshake;
-
-impl Choice for BesideTheHandshake {
-    fn takes(setting: &Setting) -> bool {
-        matches!(setting.group, Group::Network | Group::Sampling | Group::Run)
-    }
 }
 
 impl Args {
@@ -50,7 +40,7 @@ impl Args {
         };
         if self.print {
             let settings = self.flags.settings()?;
-            if let Some(setting) = SETTINGS.iter().find(|setting| settings.has(setting.name)) {
+            if let Some(setting) = settings.given().next() {
                 return Err(Failure::usage(format!(
                     "--print shows the file as it is built in; give --{} to `kemlab bench FILE`",
                     setting.name
@@ -68,7 +58,7 @@ impl Args {
             terminal::warning(caveat);
         }
         self.output
-            .print(json(&done), "comparisons", || text(&done))
+            .print(|| json(&done), "comparisons", || text(&done))
     }
 
     fn list(&self) -> Outcome {

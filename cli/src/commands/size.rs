@@ -4,7 +4,7 @@ use kemlab_lab::table::Table;
 use serde::Serialize;
 
 use crate::failure::Outcome;
-use crate::flags::{Flags, OfHandshake};
+use crate::flags::{AlgorithmFiles, Flags, InMemory};
 use crate::output::{HANDSHAKE_HEADINGS, Output, handshake_columns, render};
 use crate::{progress, terminal};
 
@@ -17,7 +17,9 @@ pub(crate) struct Args {
     #[arg(long)]
     messages: bool,
     #[command(flatten)]
-    flags: Flags<OfHandshake>,
+    algorithm_files: AlgorithmFiles,
+    #[command(flatten)]
+    flags: Flags<InMemory>,
     #[command(flatten)]
     output: Output,
 }
@@ -32,7 +34,11 @@ struct Counted {
 
 impl Args {
     pub(crate) fn run(self) -> Outcome {
-        let plan = Experiment::find(self.experiment.as_deref(), &self.flags.settings()?)?.plan()?;
+        let (file, settings) =
+            (self.flags).over(self.experiment.as_deref(), &self.algorithm_files)?;
+        let plan = file
+            .map_or_else(|| Experiment::find(None, &settings), Ok)?
+            .plan()?;
         plan.notes.iter().for_each(|note| terminal::note(note));
         let profiles = progress::with_lab(|lab| lab.profiles(&plan))?;
         let cells: Vec<_> = profiles

@@ -5,8 +5,8 @@ use kemlab_lab::experiment::{Experiment, Group, parse_duration};
 use kemlab_lab::speed::Timing;
 use kemlab_lab::table::{Table, figure};
 
-use crate::failure::{Failure, Outcome};
-use crate::flags::{Flags, OfHandshake};
+use crate::failure::Outcome;
+use crate::flags::{AlgorithmFiles, Flags, InMemory};
 use crate::output::{Output, render};
 use crate::{progress, terminal};
 
@@ -23,37 +23,40 @@ pub(crate) struct Args {
     #[arg(long, value_name = "TIME", default_value = "200ms", value_parser = parse_duration)]
     time: Duration,
     #[command(flatten)]
-    flags: Flags<OfHandshake>,
+    algorithm_files: AlgorithmFiles,
+    #[command(flatten)]
+    flags: Flags<InMemory>,
     #[command(flatten)]
     output: Output,
 }
 
 impl Args {
     pub(crate) fn run(self) -> Outcome {
-        let settings = self.flags.settings()?;
+        let settings = self.flags.naming(self.algorithm_files.read()?)?;
         let described = settings.has_any(Group::Algorithms) || settings.has_any(Group::Handshake);
-        let named: Result<Vec<KeyAlg>, _> =
-            self.algorithms.iter().map(|name| name.parse()).collect();
-        let mut algorithms = named.map_err(Failure::usage)?;
+        let named = self
+            .algorithms
+            .iter()
+            .map(|name| settings.algorithms().find(name));
+        let mut algorithms = named.collect::<Result<Vec<_>, _>>()?;
         let plan = (described || algorithms.is_empty())
             .then(|| Experiment::find(None, &settings)?.plan())
             .transpose()?;
         if algorithms.is_empty() && !described {
-            algorithms.extend(KemAlg::all().map(KeyAlg::Kem));
-            algorithms.extend(
-                SigAlg::all()
-                    .filter(|alg| !alg.is_stateful())
-                    .map(KeyAlg::Signature),
-            );
+            let all = (KemAlg::all().map(KeyAlg::Kem)).chain(SigAlg::all().map(KeyAlg::Signature));
+            algorithms.extend(all.filter(|alg| alg.check_leaf().is_ok()));
+            algorithms.extend(settings.algorithms().added());
         }
         plan.iter()
             .flat_map(|plan| &plan.notes)
             .for_each(|note| terminal::note(note));
-        let handshakes = plan
-            .as_ref()
-            .map(|plan| plan.handshakes())
-            .unwrap_or_default();
-        let timings = progress::with_lab(|lab| lab.speed(&algorithms, &handshakes, self.time))?;
+        let timings = progress::with_lab(|lab| {
+            let mut timings = lab.speed(&algorithms, &[], self.time)?;
+            if let Some(plan) = &plan {
+                timings.extend(lab.speed_of_plan(plan, self.time)?);
+            }
+            Ok(timings)
+        })?;
         self.output
             .print_list("timings", &timings, || text(&timings))
     }
@@ -69,7 +72,9 @@ fn text(timings: &[Timing]) -> String {
         };
         let mut table = Table::new(
             "",
-            &[subject, part, ">median", ">mean", ">5 %", ">95 %", ">runs"],
+            &[
+                subject, part, ">median", ">mean", ">5 %", ">95 %", ">runs", "",
+            ],
         );
         for t in timings {
             let figures = [t.median_us, t.mean_us, t.p5_us, t.p95_us].map(figure);
@@ -77,10 +82,13 @@ fn text(timings: &[Timing]) -> String {
                 [t.algorithm.clone(), t.operation.into()]
                     .into_iter()
                     .chain(figures)
-                    .chain([t.runs.to_string()]),
+                    .chain([
+                        t.runs.to_string(),
+                        if t.stand_in { "stand-in" } else { "" }.into(),
+                    ]),
             );
         }
-        text += &(render(&table) + "\n");
+        text += &(render(&table.trimmed()) + "\n");
     }
     text + &format!(
         "Times are in microseconds. {}.\n",

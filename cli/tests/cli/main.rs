@@ -8,6 +8,7 @@ mod compat;
 mod doubts;
 #[path = "../host/mod.rs"]
 mod host;
+mod layers;
 #[cfg(target_os = "linux")]
 mod limits;
 mod link;

@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
+use kemlab_crypto::KeyKind;
 use kemlab_link::{Network, model::Model};
 use serde::{Deserialize, Serialize};
 
-use super::values::words;
+use crate::stand_in::StandIn;
+use crate::words::words;
 
 words! {
     /// How the server authenticates.
@@ -22,9 +24,12 @@ words! {
 }
 
 impl Protocol {
-    /// Whether leaves hold KEM keys and not signature keys.
-    pub(crate) fn uses_kem_leaves(self) -> bool {
-        matches!(self, Self::Kemtls | Self::KemtlsPdk)
+    /// The kind of key in its leaves.
+    pub(crate) fn leaf_kind(self) -> KeyKind {
+        match self {
+            Self::Tls13 | Self::Tls13Cached => KeyKind::Signature,
+            Self::Kemtls | Self::KemtlsPdk => KeyKind::Kem,
+        }
     }
 
     /// Whether the client has the server's certificate before it connects.
@@ -45,35 +50,35 @@ words! {
 
 words! {
     /// A TLS 1.3 cipher suite.
-    Cipher {
+    Cipher for kemlab_tls::CipherSuite {
         /// `TLS_AES_128_GCM_SHA256`.
-        Aes128 = "aes128",
+        Aes128 = "aes128" => Aes128GcmSha256,
         /// `TLS_AES_256_GCM_SHA384`.
-        Aes256 = "aes256",
+        Aes256 = "aes256" => Aes256GcmSha384,
         /// `TLS_CHACHA20_POLY1305_SHA256`.
-        Chacha20 = "chacha20",
+        Chacha20 = "chacha20" => ChaCha20Poly1305Sha256,
     }
 }
 
 words! {
     /// What one loss takes.
-    LossUnit {
+    LossUnit for kemlab_link::LossUnit {
         /// One packet.
-        Packet = "packet",
+        Packet = "packet" => Packet,
         /// All that a sender emits back to back.
-        Flight = "flight",
+        Flight = "flight" => Flight,
     }
 }
 
 words! {
     /// TCP's congestion control.
-    Congestion {
+    Congestion for kemlab_link::Congestion {
         /// CUBIC.
-        Cubic = "cubic",
+        Cubic = "cubic" => Cubic,
         /// Reno.
-        Reno = "reno",
+        Reno = "reno" => Reno,
         /// BBR, on the link only.
-        Bbr = "bbr",
+        Bbr = "bbr" => Bbr,
     }
 }
 
@@ -122,17 +127,46 @@ pub struct Handshake {
     pub scts: u32,
     /// Whether the client resumes an earlier session.
     pub resume: bool,
-    /// The length of the server's response.
+    /// The length of the server's response, or 0 if the server decides it.
     pub response_bytes: u32,
+    /// The file of the chain that the server's is built like.
+    #[serde(default)]
+    pub like: Option<String>,
+    /// The SHA-256 of that chain, in hexadecimal.
+    #[serde(default)]
+    pub like_sha256: Option<String>,
+    /// The bytes that are added to the server's certificate.
+    #[serde(default)]
+    pub pad: u32,
+    /// Whether the server must ask for another key share.
+    #[serde(default)]
+    pub retry: bool,
+    /// The server's name: `kemlab`, or that of another program.
+    #[serde(default = "own_stack")]
+    pub stack: String,
+    /// What the client asks for. kemlab's own server needs no path.
+    #[serde(default)]
+    pub path: Option<String>,
+    /// Those of its algorithms that are only sizes and times.
+    #[serde(default)]
+    pub stand_ins: Vec<StandIn>,
 }
 
-/// The network that a handshake crosses.
+fn own_stack() -> String {
+    Handshake::OWN_STACK.into()
+}
+
+fn no_slowdown() -> f64 {
+    1.0
+}
+
+/// The network that a handshake crosses, and the devices at its ends.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Conditions {
     /// The round-trip time.
     pub rtt_ms: f64,
-    /// The rate in each direction.
+    /// The rate in each direction, unless the uplink has its own.
     pub rate_mbit: f64,
     /// The loss in each direction.
     pub loss_percent: f64,
@@ -156,6 +190,15 @@ pub struct Conditions {
     pub mtu: u16,
     /// TCP's congestion control.
     pub congestion: Congestion,
+    /// The client's sending rate in Mbit/s, if it is not `rate_mbit`.
+    #[serde(default)]
+    pub uplink: Option<f64>,
+    /// How many times as long the client's computation takes as on this machine.
+    #[serde(default = "no_slowdown")]
+    pub client_slowdown: f64,
+    /// The same for the server's.
+    #[serde(default = "no_slowdown")]
+    pub server_slowdown: f64,
 }
 
 impl Default for Conditions {
@@ -173,6 +216,9 @@ impl Default for Conditions {
             receive_window: None,
             mtu: 1500,
             congestion: Congestion::Cubic,
+            uplink: None,
+            client_slowdown: no_slowdown(),
+            server_slowdown: no_slowdown(),
         }
     }
 }
@@ -187,6 +233,16 @@ impl Conditions {
         }
     }
 
+    /// How long bytes from the client and bytes from the server take to pass their rates.
+    pub(crate) fn transmission_ms(&self, up: f64, down: f64) -> f64 {
+        8e-3 * (up / self.uplink.unwrap_or(self.rate_mbit) + down / self.rate_mbit)
+    }
+
+    /// The client's and the server's.
+    pub(crate) fn slowdowns(&self) -> [f64; 2] {
+        [self.client_slowdown, self.server_slowdown]
+    }
+
     pub(crate) fn model(&self) -> Model {
         Model::new(&self.network()).starting_together(self.start == Start::Together)
     }
@@ -195,20 +251,14 @@ impl Conditions {
     pub fn network(&self) -> Network {
         let mut network = Network::new(Duration::from_secs_f64(self.rtt_ms / 1e3), self.rate_mbit);
         network.loss = self.loss_percent / 100.0;
-        network.loss_unit = match self.loss_unit {
-            LossUnit::Packet => kemlab_link::LossUnit::Packet,
-            LossUnit::Flight => kemlab_link::LossUnit::Flight,
-        };
+        network.uplink_mbit = self.uplink;
+        network.loss_unit = self.loss_unit.into();
         network.loss_burst = self.loss_burst;
         network.jitter = Duration::from_secs_f64(self.jitter_ms / 1e3);
         network.tcp.initial_window = self.initial_window;
         network.tcp.receive_window = self.receive_window;
         network.tcp.mtu = self.mtu;
-        network.tcp.congestion = match self.congestion {
-            Congestion::Cubic => kemlab_link::Congestion::Cubic,
-            Congestion::Reno => kemlab_link::Congestion::Reno,
-            Congestion::Bbr => kemlab_link::Congestion::Bbr,
-        };
+        network.tcp.congestion = self.congestion.into();
         network
     }
 }
@@ -235,6 +285,34 @@ fn describe<const N: usize>(parts: [(bool, String); N]) -> Vec<String> {
 
 impl Handshake {
     pub(crate) const DEFAULT_RESPONSE: u32 = 16;
+    pub(crate) const OWN_STACK: &str = "kemlab";
+
+    /// The path at which `kemlab server` has so many bytes.
+    pub(crate) fn path_for(bytes: u32) -> String {
+        format!("/bytes/{bytes}")
+    }
+
+    /// The length that such a path asks for, if a response can have it.
+    pub(crate) fn bytes_at(path: &str) -> Option<u32> {
+        let bytes = path.strip_prefix("/bytes/")?.parse().ok();
+        bytes.filter(|bytes| (1..=64_000_000).contains(bytes))
+    }
+
+    /// For an HTTPS server, where a page that the path names has a length of its own.
+    pub(crate) fn leave_length_to_server(&mut self) {
+        if self
+            .path
+            .as_deref()
+            .is_some_and(|it| Self::bytes_at(it).is_none())
+        {
+            self.response_bytes = 0;
+        }
+    }
+
+    /// Whether the server is kemlab's own.
+    pub(crate) fn is_own(&self) -> bool {
+        self.stack == Self::OWN_STACK
+    }
 
     /// The issuers that matter: the intermediate, and the root if it differs and signs something sent.
     pub fn issuers(&self) -> String {
@@ -249,7 +327,19 @@ impl Handshake {
     pub fn options(&self) -> Vec<String> {
         let client = [&self.client_leaf, &self.client_issuer]
             .map(|name| name.as_deref().unwrap_or_default());
+        let stand_ins = Vec::from_iter(self.stand_ins.iter().map(|it| it.name.as_str()));
+        let path = self.path.as_deref().unwrap_or("/");
         describe([
+            (!self.is_own(), format!("server {}", self.stack)),
+            (
+                !stand_ins.is_empty(),
+                format!("stand-in {}", stand_ins.join("/")),
+            ),
+            (
+                self.like.is_some(),
+                format!("like {}", self.like.as_deref().unwrap_or_default()),
+            ),
+            (self.pad > 0, format!("{} B pad", self.pad)),
             (self.chain == Chain::Leaf, "leaf only".into()),
             (
                 self.client_leaf.is_some(),
@@ -263,8 +353,10 @@ impl Handshake {
             (self.ocsp, "OCSP".into()),
             (self.scts > 0, format!("{} SCTs", self.scts)),
             (self.resume, "resumed".into()),
+            (self.retry, "retry".into()),
+            (path != "/" && Self::bytes_at(path).is_none(), path.into()),
             (
-                self.response_bytes != Self::DEFAULT_RESPONSE,
+                ![0, Self::DEFAULT_RESPONSE].contains(&self.response_bytes),
                 format!("{} B response", self.response_bytes),
             ),
         ])
@@ -292,14 +384,23 @@ impl std::fmt::Display for Handshake {
 
 impl std::fmt::Display for Conditions {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        if *self == Self::unknown() {
-            return f.pad("a real network");
+        let slowed = |side, factor: f64| (factor != 1.0, format!("{side} {factor} times slower"));
+        let devices = describe([
+            slowed("client", self.client_slowdown),
+            slowed("server", self.server_slowdown),
+        ]);
+        if self.rate_mbit == Self::unknown().rate_mbit {
+            return f.pad(&[vec!["a real network".into()], devices].concat().join(", "));
         }
         let usual = Self::default();
         let by_flight = self.loss_unit == LossUnit::Flight;
         let parts = describe([
             (true, format!("{} ms", self.rtt_ms)),
             (true, format!("{} Mbit/s", self.rate_mbit)),
+            (
+                self.uplink.is_some(),
+                format!("{} Mbit/s up", self.uplink.unwrap_or(0.0)),
+            ),
             (
                 self.loss_percent > 0.0,
                 format!(
@@ -332,6 +433,6 @@ impl std::fmt::Display for Conditions {
                 self.congestion.to_string(),
             ),
         ]);
-        f.pad(&parts.join(", "))
+        f.pad(&[parts, devices].concat().join(", "))
     }
 }

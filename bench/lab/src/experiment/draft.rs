@@ -1,129 +1,351 @@
 //! Settings as they were given, and the defaults and checks that make a cell of them.
 
-use kemlab_crypto::{KemAlg, KeyAlg, SigAlg};
+use std::sync::Arc;
+
+use kemlab_crypto::{KemAlg, KeyAlg, KeyKind, Registry, SigAlg};
+use kemlab_tls::limits::MAX_CERTIFICATE_MESSAGE_LEN;
 
 use super::RunSettings;
+use super::algorithms::Algorithms;
 use super::cell::{Chain, Cipher, Conditions, Handshake, LossUnit, Protocol, Start};
+use super::resources::{Like, Open, Server};
+use crate::stand_in::{Operation, StandIn};
 
 /// TLS gives 16 bits to the length of a hello's extensions and to that of a signature. The
 /// extensions other than the key share take less than this much of it.
-const FIELD_LIMIT: usize = 65_535;
+pub(super) const FIELD_LIMIT: usize = 65_535;
 const OTHER_EXTENSIONS: usize = 400;
+/// A certificate has less than this besides its key and its signature, unless it is a user's.
+const OTHER_FIELDS: usize = 1000;
+/// What an OCSP response without a responder's certificate holds besides its signature.
+pub(crate) const STAPLE_OVERHEAD: usize = 250;
+
+#[derive(Debug, Clone)]
+pub(super) enum Leaf {
+    /// A name, and what it means by itself: `p256` is a KEM or a signature according to the protocol.
+    Named(String, KeyAlg),
+    Key(KeyAlg),
+}
+
+impl Leaf {
+    fn kind(&self) -> KeyKind {
+        let (Self::Named(_, key) | Self::Key(key)) = self;
+        key.kind()
+    }
+}
+
+/// The protocol and the algorithms of a handshake that a program has chosen.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Choice {
+    pub(crate) protocol: Protocol,
+    pub(crate) kex: KemAlg,
+    pub(crate) leaf: KeyAlg,
+    pub(crate) issuers: SigAlg,
+    pub(crate) client_leaf: Option<KeyAlg>,
+}
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Draft {
     pub(super) label: Option<String>,
+    pub(super) like: Option<Arc<Like>>,
     pub(super) protocol: Option<Protocol>,
     pub(super) kex: Option<KemAlg>,
-    /// A name, since `p256` is a KEM or a signature according to the protocol.
-    pub(super) leaf: Option<String>,
+    pub(super) leaf: Option<Leaf>,
     pub(super) intermediate: Option<SigAlg>,
     pub(super) root: Option<SigAlg>,
     pub(super) chain: Option<Chain>,
     /// `Some(None)` turns client authentication off.
-    pub(super) client_leaf: Option<Option<String>>,
+    pub(super) client_leaf: Option<Option<Leaf>>,
     pub(super) client_issuer: Option<SigAlg>,
     pub(super) client_chain: Option<Chain>,
     pub(super) cipher: Option<Cipher>,
     pub(super) ocsp: bool,
     pub(super) scts: u32,
+    pub(super) pad: u32,
     pub(super) resume: bool,
+    pub(super) retry: bool,
     pub(super) response_bytes: Option<u32>,
+    pub(super) path: Option<String>,
+    pub(super) server: Server,
     pub(super) conditions: Conditions,
     pub(super) samples: Option<u32>,
     pub(super) run: RunSettings,
 }
 
-/// The key that `name` stands for in a leaf of `protocol`.
-pub(crate) fn leaf_algorithm(protocol: Protocol, name: &str) -> Result<KeyAlg, String> {
-    let key = if protocol.uses_kem_leaves() {
-        name.parse().map(KeyAlg::Kem)
-    } else {
-        name.parse().map(KeyAlg::Signature)
-    };
-    match key.map_err(|error| format!("{protocol} cannot have this leaf: {error}"))? {
-        KeyAlg::Signature(alg) if alg.is_stateful() => {
-            Err(format!("{alg} is stateful, so it serves issuers only"))
+impl From<Choice> for Draft {
+    fn from(choice: Choice) -> Self {
+        Self {
+            protocol: Some(choice.protocol),
+            kex: Some(choice.kex),
+            leaf: Some(Leaf::Key(choice.leaf)),
+            intermediate: Some(choice.issuers),
+            client_leaf: Some(choice.client_leaf.map(Leaf::Key)),
+            ..Self::default()
         }
-        KeyAlg::Signature(alg) if alg.signature_len() > FIELD_LIMIT => Err(format!(
-            "a {alg} signature has {} bytes, but CertificateVerify holds at most {FIELD_LIMIT}",
-            alg.signature_len()
-        )),
-        key => Ok(key),
     }
 }
 
+/// The key that `name` stands for in a leaf of `protocol`.
+pub(crate) fn leaf_algorithm(
+    registry: &Registry,
+    protocol: Protocol,
+    name: &str,
+) -> Result<KeyAlg, String> {
+    let key = match protocol.leaf_kind() {
+        KeyKind::Kem => registry.kem(name).map(KeyAlg::Kem),
+        KeyKind::Signature => registry.signature(name).map(KeyAlg::Signature),
+    };
+    key.map_err(|error| format!("{protocol} cannot have this leaf: {error}"))
+}
+
+/// The algorithms of a handshake, with every default filled in.
+struct Keys {
+    protocol: Protocol,
+    kex: KemAlg,
+    leaf: KeyAlg,
+    intermediate: SigAlg,
+    root: SigAlg,
+    /// The client's key and its issuers'.
+    client: Option<(KeyAlg, SigAlg)>,
+}
+
+impl Keys {
+    fn all(&self) -> impl Iterator<Item = KeyAlg> {
+        let own = [
+            self.kex.into(),
+            self.leaf,
+            self.intermediate.into(),
+            self.root.into(),
+        ];
+        let client = self.client.map(|(leaf, issuer)| [leaf, issuer.into()]);
+        own.into_iter().chain(client.into_iter().flatten())
+    }
+
+    fn stand_ins(&self, algorithms: &Algorithms) -> Vec<StandIn> {
+        let mut found = Vec::new();
+        for stand_in in self.all().filter_map(|key| algorithms.stand_in_in(key)) {
+            if !found.contains(stand_in) {
+                found.push(stand_in.clone());
+            }
+        }
+        found
+    }
+}
+
+/// Fails unless `key` can authenticate a handshake.
+fn check_leaf(key: KeyAlg, algorithms: &Algorithms) -> Result<(), String> {
+    key.check_leaf().map_err(|error| error.to_string())?;
+    let KeyAlg::Signature(alg) = key else {
+        return Ok(());
+    };
+    let stand_in = algorithms.stand_in_in(key);
+    let why = if alg.signature_len() > FIELD_LIMIT {
+        format!(
+            "a {alg} signature has {} bytes, but CertificateVerify holds at most {FIELD_LIMIT}",
+            alg.signature_len()
+        )
+    } else if stand_in.is_some_and(|it| it.time(Operation::Sign).is_none()) {
+        format!("{alg} has no time for `sign`, so it serves issuers only")
+    } else {
+        return Ok(());
+    };
+    Err(algorithms.blame(key, |given| &given.place, why))
+}
+
 impl Draft {
-    /// The handshake, or why it cannot exist.
-    pub(super) fn handshake(&self) -> Result<Handshake, String> {
-        let kex = self.kex.unwrap_or(KemAlg::MLKEM768);
-        let client_name = self.client_leaf.clone().flatten();
-        let names_a_kem = |name: &String| matches!(name.parse(), Ok(KeyAlg::Kem(_)));
-        let kem_leaf = self
-            .leaf
-            .as_ref()
-            .or(client_name.as_ref())
-            .is_some_and(names_a_kem);
-        let protocol = self.protocol.unwrap_or(if kem_leaf {
-            Protocol::Kemtls
-        } else {
-            Protocol::Tls13
-        });
-        let leaf = match &self.leaf {
-            Some(name) => leaf_algorithm(protocol, name)?,
-            None if protocol.uses_kem_leaves() => kex.into(),
-            None => SigAlg::MLDSA44.into(),
+    /// What the chain of `--like` has in a place, if there is such a chain.
+    fn own<T>(
+        &self,
+        what: &str,
+        flag: &str,
+        key: fn(&Like) -> Option<T>,
+    ) -> Result<Option<T>, String> {
+        let own = |like: &Arc<Like>| {
+            key(like).ok_or_else(|| {
+                let name = &like.name;
+                format!(
+                    "{name}: kemlab lacks the algorithm of its {what}; choose one with --{flag}"
+                )
+            })
         };
+        self.like.as_ref().map(own).transpose()
+    }
+
+    fn keys(&self, algorithms: &Algorithms) -> Result<Keys, String> {
+        let kex = self.kex.unwrap_or(KemAlg::MLKEM768);
+        let client_leaf = self.client_leaf.clone().flatten();
+        let own_leaf = self.like.as_ref().and_then(|like| like.pattern.leaf());
+        let kind = (self.leaf.as_ref().or(client_leaf.as_ref()).map(Leaf::kind))
+            .or(own_leaf.map(KeyAlg::kind));
+        let protocol = self.protocol.unwrap_or(match kind {
+            Some(KeyKind::Kem) => Protocol::Kemtls,
+            _ => Protocol::Tls13,
+        });
+        let resolve = |leaf: &Leaf| match leaf {
+            Leaf::Named(name, _) => leaf_algorithm(algorithms.registry(), protocol, name),
+            Leaf::Key(key) => Ok(*key),
+        };
+        let leaf = match (&self.leaf, protocol.leaf_kind()) {
+            (Some(leaf), _) => resolve(leaf)?,
+            (None, kind) => match self.own("leaf", "leaf", |like| like.pattern.leaf())? {
+                Some(own) if own.kind() == kind => own,
+                _ if kind == KeyKind::Kem => kex.into(),
+                _ => SigAlg::MLDSA44.into(),
+            },
+        };
+
         let like_the_leaf = match leaf {
             KeyAlg::Signature(alg) => alg,
             KeyAlg::Kem(_) => SigAlg::MLDSA44,
         };
-        let intermediate = self.intermediate.or(self.root).unwrap_or(like_the_leaf);
-        let client_leaf = match &client_name {
-            Some(name) => Some(leaf_algorithm(protocol, name)?),
+        let (intermediate, root) = match self.intermediate.or(self.root) {
+            Some(intermediate) => (intermediate, self.root.unwrap_or(intermediate)),
+            None => (self.own("issuer", "ca", |like| like.pattern.intermediate())?)
+                .zip(self.own("root", "ca", |like| like.pattern.root())?)
+                .unwrap_or((like_the_leaf, like_the_leaf)),
+        };
+        let client_leaf = match &client_leaf {
+            Some(leaf) => Some(resolve(leaf)?),
             None if self.client_leaf.is_some() => None,
             None => (self.client_issuer.is_some() || self.client_chain == Some(Chain::Full))
                 .then_some(leaf),
         };
+        Ok(Keys {
+            protocol,
+            kex,
+            leaf,
+            intermediate,
+            root,
+            client: client_leaf.map(|leaf| (leaf, self.client_issuer.unwrap_or(intermediate))),
+        })
+    }
 
-        let stored_key = match leaf {
-            KeyAlg::Kem(alg) if protocol == Protocol::KemtlsPdk => alg.ciphertext_len(),
+    /// Fails if something is too large for its field in TLS.
+    fn check_sizes(&self, keys: &Keys, algorithms: &Algorithms) -> Result<(), String> {
+        let Keys {
+            kex, intermediate, ..
+        } = *keys;
+        let too_large = |key, why| Err(algorithms.blame(key, |given| &given.key_place, why));
+        let stored_key = match keys.leaf {
+            KeyAlg::Kem(alg) if keys.protocol == Protocol::KemtlsPdk => alg.ciphertext_len(),
             _ => 0,
         };
-        let hello = kex.public_key_len() + stored_key;
-        if hello + OTHER_EXTENSIONS > FIELD_LIMIT {
-            return Err(format!(
-                "a {kex} key share needs {hello} bytes of the ClientHello, whose extensions hold at most {FIELD_LIMIT}"
-            ));
-        }
-        if self.resume && protocol != Protocol::Tls13 {
-            return Err(format!("{protocol} does not resume sessions; tls13 does"));
+        let hellos = [
+            ("ClientHello", kex.public_key_len() + stored_key),
+            ("ServerHello", kex.ciphertext_len()),
+        ];
+        if let Some((hello, bytes)) = hellos
+            .iter()
+            .find(|it| it.1 + OTHER_EXTENSIONS > FIELD_LIMIT)
+        {
+            return too_large(
+                kex.into(),
+                format!(
+                    "a {kex} key share needs {bytes} bytes of the {hello}, whose extensions hold at most {FIELD_LIMIT}"
+                ),
+            );
         }
         let staples = usize::from(self.ocsp) + self.scts as usize;
-        let stapled = staples * (intermediate.signature_len() + crate::handshake::STAPLE_OVERHEAD);
+        let stapled = staples * (intermediate.signature_len() + STAPLE_OVERHEAD);
         if stapled > FIELD_LIMIT {
             return Err(format!(
                 "{staples} staples signed with {intermediate} need about {stapled} bytes, but a certificate's extensions hold at most {FIELD_LIMIT}"
             ));
         }
 
+        let sent = [(keys.leaf, intermediate), (intermediate.into(), keys.root)];
+        let sent = &sent[..if self.chain == Some(Chain::Leaf) {
+            1
+        } else {
+            2
+        }];
+        let bytes =
+            |(key, by): &(KeyAlg, SigAlg)| key.public_key_len() + by.signature_len() + OTHER_FIELDS;
+        let chain = sent.iter().map(bytes).sum::<usize>() + stapled + self.pad as usize;
+        if chain > MAX_CERTIFICATE_MESSAGE_LEN {
+            let largest = sent.iter().max_by_key(|it| bytes(it)).unwrap_or(&sent[0]);
+            return too_large(
+                largest.0,
+                format!(
+                    "a chain of {} under {intermediate} needs about {chain} bytes, but a Certificate message holds at most {MAX_CERTIFICATE_MESSAGE_LEN}",
+                    keys.leaf
+                ),
+            );
+        }
+        if (1..kemlab_pki::Issued::LEAST_PADDING).contains(&(self.pad as usize)) {
+            return Err(format!(
+                "a certificate cannot be padded by {} bytes, since the extension for it takes {}",
+                self.pad,
+                kemlab_pki::Issued::LEAST_PADDING
+            ));
+        }
+        Ok(())
+    }
+
+    /// What the client asks for, and the length of the reply: 0 if the server decides it.
+    fn request(&self) -> Result<(Option<String>, u32), String> {
+        let asked = self.response_bytes.unwrap_or(Handshake::DEFAULT_RESPONSE);
+        let path = self.path.clone().or(match self.server {
+            Server::Own => None,
+            Server::OpenSsl => Some(Handshake::path_for(asked)),
+            Server::Command(..) => Some("/".into()),
+        });
+        let bytes = match path.as_deref().and_then(Handshake::bytes_at) {
+            Some(bytes) if self.response_bytes.is_some_and(|asked| asked != bytes) => {
+                return Err(format!(
+                    "the path {} asks for another response than one of {asked} bytes",
+                    Handshake::path_for(bytes)
+                ));
+            }
+            Some(bytes) => bytes,
+            None if self.server != Server::Own => 0,
+            None => asked,
+        };
+        Ok((path, bytes))
+    }
+
+    pub(super) fn open(&self) -> Open {
+        Open {
+            kex: self.kex.is_none(),
+            cipher: self.cipher.is_none(),
+            response: self.response_bytes.is_none(),
+        }
+    }
+
+    /// The handshake, or why it cannot exist.
+    pub(super) fn handshake(&self, algorithms: &Algorithms) -> Result<Handshake, String> {
+        let keys = self.keys(algorithms)?;
+        let (protocol, (client_leaf, client_issuer)) = (keys.protocol, keys.client.unzip());
+        let mut leaves = [keys.leaf].into_iter().chain(client_leaf);
+        leaves.try_for_each(|leaf| check_leaf(leaf, algorithms))?;
+        self.check_sizes(&keys, algorithms)?;
+        if self.resume && protocol != Protocol::Tls13 {
+            return Err(format!("{protocol} does not resume sessions; tls13 does"));
+        }
+        let (path, response_bytes) = self.request()?;
         Ok(Handshake {
             label: self.label.clone(),
             protocol,
-            kex: kex.to_string(),
-            leaf: leaf.to_string(),
-            intermediate: intermediate.to_string(),
-            root: self.root.unwrap_or(intermediate).to_string(),
+            kex: keys.kex.to_string(),
+            leaf: keys.leaf.to_string(),
+            intermediate: keys.intermediate.to_string(),
+            root: keys.root.to_string(),
             chain: self.chain.unwrap_or(Chain::Full),
             client_leaf: client_leaf.map(|alg| alg.to_string()),
-            client_issuer: client_leaf
-                .map(|_| self.client_issuer.unwrap_or(intermediate).to_string()),
+            client_issuer: client_issuer.map(|alg| alg.to_string()),
             client_chain: client_leaf.map(|_| self.client_chain.unwrap_or(Chain::Leaf)),
             cipher: self.cipher.unwrap_or(Cipher::Aes128),
             ocsp: self.ocsp,
             scts: self.scts,
             resume: self.resume,
-            response_bytes: self.response_bytes.unwrap_or(Handshake::DEFAULT_RESPONSE),
+            response_bytes,
+            like: self.like.as_ref().map(|like| like.name.clone()),
+            like_sha256: self.like.as_ref().map(|like| like.sha256.clone()),
+            pad: self.pad,
+            retry: self.retry,
+            stack: self.server.name().into(),
+            path,
+            stand_ins: keys.stand_ins(algorithms),
         })
     }
 
@@ -155,6 +377,7 @@ impl Draft {
         if conditions.share == 1 {
             conditions.start = Start::Spread;
         }
+        conditions.uplink = conditions.uplink.filter(|&it| it != conditions.rate_mbit);
         Ok(conditions)
     }
 }

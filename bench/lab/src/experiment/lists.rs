@@ -1,6 +1,6 @@
 //! Lists with commas, and how they are told from numbers with commas between their thousands.
 
-use super::values::quoted;
+use crate::words::quoted;
 
 fn is_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
@@ -66,26 +66,24 @@ pub(super) enum Takes {
     Sizes,
 }
 
-/// The items of `text`, each of which passes `check`.
-pub(super) fn items(
+/// The items of `text`, each as `parse` reads it.
+pub(super) fn items<T>(
     text: &str,
     takes: Takes,
-    check: impl Fn(&str) -> Result<(), String>,
-) -> Result<Vec<String>, String> {
+    parse: impl Fn(&str) -> Result<T, String>,
+) -> Result<Vec<T>, String> {
     let (items, one) = (split(text), as_one_number(text));
-    let checked = match takes {
+    let parsed = match takes {
         Takes::One if items.len() > 1 => Err("it takes one value, not a list".into()),
-        _ => items.iter().try_for_each(|item| check(item)),
+        _ => items.iter().map(|item| parse(item)).collect(),
     };
-    if let Err(why) = checked {
-        return Err(match one.filter(|one| check(one).is_ok()) {
-            Some(one) => format!(
-                "{why}; a comma separates values, so write {} for one",
-                quoted(&one)
-            ),
-            None => why,
-        });
-    }
+    let parsed = parsed.map_err(|why| match one.as_ref().filter(|one| parse(one).is_ok()) {
+        Some(one) => format!(
+            "{why}; a comma separates values, so write {} for one",
+            quoted(one)
+        ),
+        None => why,
+    })?;
     // Nobody pads only the later items of a list with zeros, as 1,024 would.
     let pads = |pair: &[&str]| is_digits(pair[0]) && !is_padded(pair[0]) && is_padded(pair[1]);
     if items.windows(2).any(pads)
@@ -97,7 +95,7 @@ pub(super) fn items(
             spellings(text, &items)
         ));
     }
-    Ok(items.into_iter().map(Into::into).collect())
+    Ok(parsed)
 }
 
 /// Words for a list of sizes that could also be one size. Nothing tells 16,512 from 12,500.

@@ -1,63 +1,8 @@
-//! Words and numbers as people type them.
+//! Numbers and other values as people type them.
 
 use std::ops::RangeInclusive;
 
-/// Case, hyphens, underscores and dots carry no meaning in a word.
-pub(crate) fn fold(word: &str) -> String {
-    word.trim()
-        .to_ascii_lowercase()
-        .replace(['-', '_', '.'], "")
-}
-
-/// A user's text, made safe and short enough for a message.
-pub(crate) fn quoted(text: &str) -> String {
-    let shown = |c: char| {
-        if c.is_control() {
-            c.escape_default().to_string()
-        } else {
-            c.into()
-        }
-    };
-    format!("`{}`", text.chars().take(60).map(shown).collect::<String>())
-}
-
-pub(crate) fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> &'a str {
-    let word: String = fold(word).chars().take(60).collect();
-    let likeness = |name: &str| strsim::jaro_winkler(&fold(name), &word);
-    known
-        .into_iter()
-        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
-        .unwrap_or_default()
-}
-
-/// Defines an enum that is read from, printed as and stored as fixed words.
-macro_rules! words {
-    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $word:literal,)+ }) => {
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
-        $(#[$doc])*
-        #[non_exhaustive]
-        pub enum $name {
-            $($(#[$variant_doc])* #[serde(rename = $word)] $variant,)+
-        }
-
-        impl std::fmt::Display for $name {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.pad(match self { $(Self::$variant => $word,)+ })
-            }
-        }
-
-        impl std::str::FromStr for $name {
-            type Err = String;
-
-            fn from_str(text: &str) -> std::result::Result<Self, String> {
-                use $crate::experiment::values::{fold, quoted};
-                let found = [$(($word, Self::$variant)),+].into_iter().find(|(word, _)| fold(word) == fold(text));
-                found.map(|(_, value)| value).ok_or_else(|| format!("{} is not one of {}", quoted(text), [$($word),+].join(", ")))
-            }
-        }
-    };
-}
-pub(crate) use words;
+use crate::words::{fold, quoted};
 
 /// The units that a number may be typed with.
 pub(super) struct Units {
@@ -85,6 +30,10 @@ pub(super) const SECONDS: Units = Units {
     name: " s",
     bare: 1e3,
     ..MILLISECONDS
+};
+pub(super) const TIMES: Units = Units {
+    suffixes: &[("x", 1.0), ("×", 1.0)],
+    ..PLAIN
 };
 pub(super) const PERCENT: Units = Units {
     name: " %",
@@ -156,6 +105,20 @@ pub(super) fn yes_or_no(text: &str) -> Result<bool, String> {
         "no" | "false" | "off" => Ok(false),
         _ => Err(format!("{} is neither yes nor no", quoted(text))),
     }
+}
+
+/// The target of an HTTP request. Nothing in it can end the request's first line.
+pub(super) fn path(text: &str) -> Result<String, String> {
+    const LONGEST: usize = 4000;
+    let why = match text {
+        _ if !text.starts_with('/') => "does not begin with /",
+        _ if !text.bytes().all(|byte| byte.is_ascii_graphic()) => {
+            "has a character that must be percent-encoded, as a space is with %20"
+        }
+        _ if text.len() > LONGEST => "is longer than servers take",
+        _ => return Ok(text.into()),
+    };
+    Err(format!("{} {why}", quoted(text)))
 }
 
 /// Reads a span of time in seconds, or with a unit: `90`, `500ms`, `10min`.

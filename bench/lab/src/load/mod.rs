@@ -11,16 +11,15 @@ use std::{io, thread};
 use kemlab_link::{Headroom, Route};
 use serde::Serialize;
 
-use crate::experiment::{Cell, Conditions, Plan};
-use crate::handshake::{Client, Keys, Request, SERVER_NAME};
-use crate::programs::open_link;
+use crate::endpoints::{Client, Counted, Pace, Workshop, cause, connect, run_client};
+use crate::engines::open_link;
+use crate::experiment::{Cell, Conditions, Plan, Use};
+use crate::observer::Observer;
 use crate::results::{Times, tolerance_ms};
-use crate::run::counted::Counted;
-use crate::run::socket::{cause, run_client};
-use crate::run::{remote, spawn_small, with_large_stack};
 use crate::stats::{Distribution, Summary, round};
 use crate::table::{Table, figure, p95_interval};
-use crate::{Error, Event, Lab, Remote, Result};
+use crate::threads::{self, with_large_stack};
+use crate::{Error, Event, Remote, Result};
 use server::Server;
 
 /// The clients start over this time at most, and not all in one instant.
@@ -81,6 +80,10 @@ pub struct LoadResult {
     pub relay_late_ms: Option<f64>,
 }
 
+fn megabytes(bytes: u64) -> f64 {
+    (bytes as f64 / 1e5).round() / 10.0
+}
+
 /// What every run of one cell has in common.
 struct Setup<'a> {
     cell: Cell,
@@ -96,7 +99,7 @@ impl Setup<'_> {
     fn connect(&self, deadline: Instant) -> io::Result<TcpStream> {
         match self.route {
             Some(route) => route.connect(self.address.port(), deadline),
-            None => remote::connect(self.address, deadline),
+            None => connect(self.address, deadline),
         }
     }
 
@@ -104,7 +107,7 @@ impl Setup<'_> {
     fn bytes(&self) -> Result<(usize, usize)> {
         let stream = self.connect(Instant::now() + self.timeout).map_err(cause)?;
         let counted = Counted::take(&self.client.brief()?, stream, self.timeout)?;
-        Ok((counted.peer.sent().bytes, counted.received.bytes))
+        Ok((counted.sent[0].bytes, counted.sent[1].bytes))
     }
 
     fn one_client(&self, begin: Instant, end: Instant) -> Vec<Result<Times>> {
@@ -112,37 +115,38 @@ impl Setup<'_> {
         let mut outcomes = Vec::new();
         while Instant::now() < end {
             let deadline = Instant::now() + self.timeout;
-            let outcome = run_client(|| self.connect(deadline), &self.client, deadline);
+            let outcome = run_client(
+                || self.connect(deadline),
+                &self.client,
+                Pace::default(),
+                deadline,
+            );
             outcomes.push(outcome.inspect_err(|_| thread::sleep(PAUSE_AFTER_FAILURE)));
         }
         outcomes
     }
 
-    fn run(self, clients: u16, duration: Duration, tell: &dyn Fn(Event<'_>)) -> Result<LoadResult> {
+    fn run(self, clients: u16, duration: Duration, observer: &Observer<'_>) -> Result<LoadResult> {
         // If this fails, so will the clients, and they count the causes.
         let (bytes_to_server, bytes_to_client) = with_large_stack(|| self.bytes()).ok().unzip();
         let (start, server, setup) = (Instant::now(), self.server.as_ref(), &self);
-        let (cpu_before, mut server_memory_mb) = (server.and_then(Server::cpu_seconds), Vec::new());
+        let usage = || server.and_then(Server::usage);
+        let (before, mut server_memory_mb) = (usage(), Vec::new());
         let outcomes = thread::scope(|scope| {
             let begin =
                 |number: u16| start + RAMP.min(duration / 10) * number.into() / clients.into();
-            let running = (0..clients)
-                .map(begin)
-                .map(|begin| spawn_small(scope, move || setup.one_client(begin, start + duration)));
+            let running = (0..clients).map(begin).map(|begin| {
+                threads::spawn(scope, move || setup.one_client(begin, start + duration))
+            });
             let running = running.collect::<Result<Vec<_>>>()?;
             for reading in 1..=READINGS {
                 thread::sleep((duration * reading / READINGS).saturating_sub(start.elapsed()));
-                server_memory_mb.extend(server.and_then(|server| server.memory_mb("VmRSS")));
-                tell(Event::Step);
+                server_memory_mb.extend(usage().map(|now| megabytes(now.resident_bytes)));
+                observer.tell(Event::Step);
             }
-            let joined = running.into_iter().map(|client| {
-                client
-                    .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            });
-            Ok::<Vec<_>, Error>(joined.flatten().collect())
+            Ok::<Vec<_>, Error>(running.into_iter().flat_map(threads::join).collect())
         })?;
-        let seconds = start.elapsed().as_secs_f64();
+        let (seconds, after) = (start.elapsed().as_secs_f64(), usage());
 
         let mut causes = BTreeMap::new();
         for error in outcomes.iter().filter_map(|outcome| outcome.as_ref().err()) {
@@ -173,56 +177,48 @@ impl Setup<'_> {
             bytes_to_client,
             client_done_ms: latency(|times| times.client_done_ms),
             client_received_ms: latency(|times| times.client_received_ms),
-            server_cpu_s: server
-                .and_then(Server::cpu_seconds)
-                .zip(cpu_before)
-                .map(|(after, before)| round(after - before)),
-            server_peak_mb: server.and_then(|server| server.memory_mb("VmHWM")),
+            server_cpu_s: after
+                .zip(before)
+                .map(|(a, b)| round(a.cpu_seconds - b.cpu_seconds)),
+            server_peak_mb: after.map(|after| megabytes(after.peak_resident_bytes)),
             server_memory_mb,
             relay_late_ms: None,
         })
     }
 }
 
-impl Lab<'_> {
-    /// Runs each cell with each number of clients for `duration`, each time on a fresh server.
-    pub fn load(
-        &mut self,
-        plan: &Plan,
-        target: &Target,
-        clients: &[u16],
-        duration: Duration,
-    ) -> Result<Vec<LoadResult>> {
-        if plan
-            .handshakes()
-            .iter()
-            .any(|handshake| handshake.ocsp || handshake.scts > 0 || handshake.resume)
-        {
-            return Err(Error::Usage(
-                "a load test has no staples and no resumption".into(),
-            ));
-        }
-        kemlab_link::raise_descriptor_limit();
-        let most = clients.iter().copied().max().unwrap_or(0);
-        if let Some(files) = Headroom::claim().files.filter(|&it| it < most.into()) {
-            return Err(Error::Usage(format!(
-                "the limit on open files (`ulimit -n`) has room for {files} clients, and not {most}"
-            )));
-        }
-        let link = matches!(target, Target::Link(_))
-            .then(|| open_link(plan))
-            .transpose()?;
-        (self.tell)(Event::Stage(
-            "load",
-            (plan.cells.len() * clients.len()) as u64 * u64::from(READINGS),
+pub(crate) fn run(
+    workshop: &mut Workshop<'_>,
+    plan: &Plan,
+    target: &Target,
+    clients: &[u16],
+    duration: Duration,
+) -> Result<Vec<LoadResult>> {
+    plan.check_for(Use::Load, "a load test")?;
+    if let Some(stand_in) = plan
+        .cells
+        .iter()
+        .find_map(|it| it.0.handshake.stand_ins.first())
+    {
+        return Err(Error::Usage(
+            stand_in.refusal("a load test, which runs `kemlab server`"),
         ));
-        let mut results = Vec::new();
-        for (cell, &clients) in plan
-            .cells
-            .iter()
-            .flat_map(|(cell, _)| clients.iter().map(move |clients| (cell, clients)))
-        {
-            (self.tell)(Event::Working(&format!(
+    }
+    kemlab_link::raise_descriptor_limit();
+    let most = clients.iter().copied().max().unwrap_or(0);
+    if let Some(files) = Headroom::claim().files.filter(|&it| it < most.into()) {
+        return Err(Error::Usage(format!(
+            "the limit on open files (`ulimit -n`) has room for {files} clients, and not {most}"
+        )));
+    }
+    let link = matches!(target, Target::Link(_)).then(|| open_link(plan));
+    let (link, observer) = (link.transpose()?, workshop.observer.clone());
+    let steps = (plan.cells.len() * clients.len()) as u64 * u64::from(READINGS);
+    observer.tell(Event::Stage("load", steps));
+    let mut results = Vec::new();
+    for (cell, _) in &plan.cells {
+        for &clients in clients {
+            observer.tell(Event::Working(&format!(
                 "{clients} clients of {}",
                 cell.handshake
             )));
@@ -230,9 +226,8 @@ impl Lab<'_> {
                 .as_ref()
                 .map(|link| link.route(&cell.conditions.network(), plan.settings.seed, false));
             let route = route.transpose().map_err(Error::failed)?;
-            let result = self
-                .set_up(plan, cell, target, route.as_ref())?
-                .run(clients, duration, self.tell)?;
+            let result = set_up(workshop, plan, cell, target, route.as_ref())?
+                .run(clients, duration, &observer)?;
             let relay_late_ms =
                 route.map(|route| round(route.finish().lateness.as_secs_f64() * 1e3));
             results.push(LoadResult {
@@ -240,60 +235,54 @@ impl Lab<'_> {
                 ..result
             });
         }
-        Ok(results)
     }
+    Ok(results)
+}
 
-    fn set_up<'a>(
-        &mut self,
-        plan: &Plan,
-        cell: &Cell,
-        target: &Target,
-        route: Option<&'a Route<'a>>,
-    ) -> Result<Setup<'a>> {
-        let (timeout, handshake) = (plan.settings.timeout(), &cell.handshake);
-        let program = match target {
-            Target::Loopback(program) | Target::Link(program) => program,
-            Target::Remote(remote) => {
-                let remote::Probed {
-                    cell,
-                    client,
-                    address,
-                    ..
-                } = remote.probe(handshake, &plan.settings)?;
-                return Ok(Setup {
-                    cell,
-                    engine: "remote",
-                    client,
-                    address,
-                    route,
-                    server: None,
-                    timeout,
-                });
-            }
-        };
-        let keys = with_large_stack(|| Keys::new(handshake, &mut self.chains))?;
-        let server = Server::start(program, &keys, &handshake.kex, route)?;
-        let (engine, conditions) = if route.is_some() {
-            ("link", cell.conditions)
-        } else {
-            ("loopback", Conditions::unknown())
-        };
-        Ok(Setup {
-            cell: Cell {
-                handshake: handshake.clone(),
-                conditions,
-            },
-            engine,
-            client: keys.client(
-                handshake,
-                Request::Http(SERVER_NAME.into(), handshake.response_bytes as usize),
-            )?,
-            address: server.address,
-            route,
-            server: Some(server),
-            timeout,
-        })
-    }
+fn set_up<'a>(
+    workshop: &mut Workshop<'_>,
+    plan: &Plan,
+    cell: &Cell,
+    target: &Target,
+    route: Option<&'a Route<'a>>,
+) -> Result<Setup<'a>> {
+    let (timeout, handshake) = (plan.settings.timeout(), &cell.handshake);
+    let program = match target {
+        Target::Loopback(program) | Target::Link(program) => program,
+        Target::Remote(remote) => {
+            let probed = remote.probe(cell, plan, &workshop.observer)?;
+            let probed = probed.map_err(Error::Failed)?;
+            return Ok(Setup {
+                cell: probed.cell,
+                engine: "remote",
+                client: probed.outside.client,
+                address: probed.address,
+                route,
+                server: None,
+                timeout,
+            });
+        }
+    };
+    let keys = workshop.keys(handshake, &plan.resources)?;
+    let server = Server::start(program, &keys, &handshake.kex, route)?;
+    let (engine, conditions) = match route {
+        Some(_) => ("link", cell.conditions),
+        None => ("loopback", Conditions::unknown()),
+    };
+    let mut handshake = handshake.clone();
+    handshake.leave_length_to_server();
+    Ok(Setup {
+        client: keys.https_client(&handshake)?,
+        cell: Cell {
+            handshake,
+            conditions,
+        },
+        engine,
+        address: server.address,
+        route,
+        server: Some(server),
+        timeout,
+    })
 }
 
 impl LoadResult {

@@ -4,17 +4,13 @@ use std::io::{self, BufRead, BufReader};
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use std::{fs, thread};
+use std::thread;
 
 use kemlab_link::{Program, Route, Side};
-use kemlab_pki::Output;
 
-use crate::handshake::Keys;
-use crate::host::proc_field;
+use crate::endpoints::Keys;
+use crate::system::{self, Usage};
 use crate::{Error, Result};
-
-/// Linux reports CPU time in hundredths of a second, whatever its own tick.
-const USER_HZ: f64 = 100.0;
 
 enum Process<'a> {
     Here(Child),
@@ -53,19 +49,13 @@ fn command(
     kex: &str,
     ip: Ipv4Addr,
 ) -> Result<Command, kemlab_pki::Error> {
-    let files = Output::new(dir, false);
+    let files = keys.save(dir)?;
     let mut command = Command::new(program);
     command.args(["server", "--listen", &format!("{ip}:0"), "--kex", kex]);
-    command
-        .arg("--cert")
-        .arg(files.certificates("chain.pem", keys.server.identity.chain())?);
-    command
-        .arg("--key")
-        .arg(files.key("key.pem", keys.server.identity.key())?);
-    if let Some(client) = &keys.client {
-        command
-            .arg("--trust")
-            .arg(files.certificates("clients.pem", std::slice::from_ref(&client.anchor))?);
+    command.arg("--cert").arg(files.chain);
+    command.arg("--key").arg(files.key);
+    if let Some((client, root)) = keys.client.as_ref().zip(files.client_root) {
+        command.arg("--trust").arg(root);
         // As the server of `bench` does. Its CertificateRequest lists these, so they count in the bytes.
         let issuers: Vec<_> = client.issuers.iter().map(ToString::to_string).collect();
         command.args(["--accept-leaf", &client.identity.algorithm().to_string()]);
@@ -134,26 +124,8 @@ impl<'a> Server<'a> {
         })
     }
 
-    /// Its user and system time so far, where the system tells.
-    pub(super) fn cpu_seconds(&self) -> Option<f64> {
-        let stat = fs::read_to_string(format!("/proc/{}/stat", self.pid)).ok()?;
-        // These are the 14th and 15th fields; the second is a name in brackets.
-        let ticks = stat
-            .rsplit_once(") ")?
-            .1
-            .split(' ')
-            .skip(11)
-            .take(2)
-            .map(|field| field.parse::<f64>().ok());
-        Some(ticks.sum::<Option<f64>>()? / USER_HZ)
-    }
-
-    /// `VmRSS` or its peak `VmHWM`, in megabytes, where the system tells.
-    pub(super) fn memory_mb(&self, field: &str) -> Option<f64> {
-        let kibibytes: f64 = proc_field(&format!("/proc/{}/status", self.pid), field)?
-            .strip_suffix(" kB")?
-            .parse()
-            .ok()?;
-        Some((kibibytes * 1024.0 / 1e5).round() / 10.0)
+    /// What it has used so far, where the system tells.
+    pub(super) fn usage(&self) -> Option<Usage> {
+        system::usage(self.pid)
     }
 }

@@ -6,15 +6,17 @@ use std::time::Duration;
 use kemlab_crypto::KeyAlg;
 use serde::Serialize;
 
+use super::Paper;
 use super::causes::{Case, Time, explain};
 use super::published::{Row, published};
 use super::replay::Measure;
-use super::{Paper, built_in::available};
 use crate::experiment::Chain;
+use crate::experiment::built_in::available;
+use crate::observer::Observer;
 use crate::results::{CellResult, Results, Timer};
 use crate::stats::{Interval, round};
 use crate::table::{Table, change, figure, interval};
-use crate::{Lab, Result};
+use crate::{Result, speed};
 
 const OTHER_MACHINE: &str = "the paper had another CPU and other libraries";
 
@@ -279,7 +281,7 @@ fn tzinos(results: &Results) -> Vec<Case<'_>> {
 }
 
 /// Times the KEMs of Tzinos et al.'s tables that this build has, beside those of their faster machine.
-pub(super) fn kem_speeds(lab: &mut Lab<'_>) -> Result<Vec<Comparison>> {
+pub(super) fn kem_speeds(observer: &Observer<'_>) -> Result<Vec<Comparison>> {
     let rows = published!("kem-speed");
     let mut comparisons = Vec::new();
     for rows in rows.chunk_by(|a, b| a.text("algorithm") == b.text("algorithm")) {
@@ -294,7 +296,7 @@ pub(super) fn kem_speeds(lab: &mut Lab<'_>) -> Result<Vec<Comparison>> {
         let Some(alg) = available(&name).and_then(|name| name.parse::<KeyAlg>().ok()) else {
             continue;
         };
-        for timing in lab.speed(&[alg], &[], Duration::from_millis(100))? {
+        for timing in speed::of_algorithms(observer, &[alg], Duration::from_millis(100))? {
             let Some(row) = rows
                 .iter()
                 .find(|row| timing.operation.starts_with(row.text("operation")))

@@ -3,12 +3,12 @@
 use serde::Serialize;
 
 use super::Paper;
-use crate::experiment::values::words;
 use crate::experiment::{Chain, LossUnit};
 use crate::load::LoadResult;
 use crate::results::{CellResult, Results, Timer};
 use crate::stats::{Difference, Distribution};
 use crate::table::{change, figure, interval};
+use crate::words::words;
 
 words! {
     /// What our results say of a finding.

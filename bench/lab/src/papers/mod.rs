@@ -1,6 +1,5 @@
 //! Four papers' experiments: ours beside their figures, and their findings put to the test.
 
-mod built_in;
 mod causes;
 mod compare;
 mod findings;
@@ -13,18 +12,19 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-pub use built_in::{BuiltIn, built_in};
+pub use crate::experiment::built_in::{BuiltIn, built_in};
 pub use compare::Comparison;
 pub(crate) use compare::{compare, table};
 pub use findings::{Finding, Verdict};
 pub use overrides::caveats;
 
-use crate::experiment::values::{fold, quoted, words};
+use crate::endpoints::Workshop;
 use crate::experiment::{Cell, Experiment, Plan, Settings};
-use crate::load::{LoadResult, Target};
+use crate::load::{self, LoadResult, Target};
 use crate::results::{Engine, Results};
 use crate::table::Table;
-use crate::{Error, Event, Lab, Result, Run, RunOptions};
+use crate::words::{fold, quoted, words};
+use crate::{Error, Result, Run, RunOptions};
 
 words! {
     /// A paper whose experiments are built in.
@@ -180,106 +180,102 @@ fn named_caveats(all: &[Results]) -> impl Iterator<Item = String> + use<> {
     shared.into_iter().map(named)
 }
 
-impl Lab<'_> {
-    /// Runs a paper's experiments. With a folder in `options`, each gets a folder in that one.
-    pub fn reproduce(
-        &mut self,
-        paper: Paper,
-        scope: &Scope,
-        options: &RunOptions,
-    ) -> Result<Reproduction> {
-        let mut plans = paper
-            .experiments()
-            .iter()
-            .map(|name| scope.plan(name))
-            .collect::<Result<Vec<_>>>()?;
-        plans.retain(|plan| !plan.cells.is_empty());
-        if plans.is_empty() {
-            return Err(Error::Usage(format!(
-                "no handshake of {paper} has such a label; `kemlab reproduce {paper} --print` shows them"
-            )));
-        }
-        for name in &scope.only {
-            let mut cells = plans.iter().flat_map(|plan| &plan.cells);
-            if !cells.any(|(cell, _)| is_called(cell, name)) {
-                (self.tell)(Event::Note(&format!(
-                    "in this build no handshake of {paper} has the label {}",
-                    quoted(name)
-                )));
-            }
-        }
-        let mut runs = Vec::new();
-        for plan in &plans {
-            plan.notes
-                .iter()
-                .for_each(|note| (self.tell)(Event::Note(note)));
-            let out = options.out.as_ref().map(|dir| dir.join(&plan.name));
-            runs.push(self.prepare(
-                plan,
-                &RunOptions {
-                    out,
-                    ..options.clone()
-                },
-            )?);
-        }
-        let on_link = runs.iter().all(|run| run.engine() == Engine::Link);
-        let load = match &scope.program {
-            Some(program) if paper == Paper::Giron && on_link && scope.only.is_empty() => Some((
-                Experiment::find(Some("giron-load"), &Settings::default())?.plan()?,
-                Target::Link(program.clone()),
-            )),
-            _ => None,
-        };
-        let (clients, duration): (&[u16], _) = if scope.full {
-            (&[128, 256, 512, 1024], Duration::from_secs(360))
-        } else {
-            (&[128], Duration::from_secs(5))
-        };
-        let load_time = load
-            .iter()
-            .map(|(plan, _)| duration * (plan.cells.len() * clients.len()) as u32);
-        match runs
-            .iter()
-            .map(Run::estimate)
-            .chain(load_time)
-            .sum::<Duration>()
-            .as_secs()
-        {
-            0..60 if scope.full => (self.tell)(Event::Note("this will take under a minute")),
-            0..60 => {}
-            seconds @ 60..7200 => (self.tell)(Event::Note(&format!(
-                "this will take about {} minutes",
-                seconds.div_ceil(60)
-            ))),
-            seconds => (self.tell)(Event::Note(&format!(
-                "this will take about {} hours; with --out it can be stopped and go on",
-                seconds.div_ceil(3600)
-            ))),
-        }
-
-        let results = runs
-            .into_iter()
-            .map(Run::execute)
-            .collect::<Result<Vec<_>>>()?;
-        let mut comparisons: Vec<_> = results.iter().flat_map(compare).collect();
-        if paper == Paper::Tzinos && scope.only.is_empty() {
-            comparisons.extend(compare::kem_speeds(self)?);
-        }
-        let mut loads = Vec::new();
-        if let Some((plan, target)) = load {
-            plan.notes
-                .iter()
-                .for_each(|note| (self.tell)(Event::Note(note)));
-            loads = self.load(&plan, &target, clients, duration)?;
-        }
-        let of_load = LoadResult::warning(&loads);
-        Ok(Reproduction {
-            paper,
-            caveats: named_caveats(&results).chain(of_load).collect(),
-            comparisons,
-            findings: findings::test(paper, &results, &loads),
-            loads,
-            results,
-        })
+/// Runs a paper's experiments. With a folder in `options`, each gets a folder in that one.
+pub(crate) fn reproduce(
+    workshop: &mut Workshop<'_>,
+    paper: Paper,
+    scope: &Scope,
+    options: &RunOptions,
+) -> Result<Reproduction> {
+    let observer = workshop.observer.clone();
+    let mut plans = paper
+        .experiments()
+        .iter()
+        .map(|name| scope.plan(name))
+        .collect::<Result<Vec<_>>>()?;
+    plans.retain(|plan| !plan.cells.is_empty());
+    if plans.is_empty() {
+        return Err(Error::Usage(format!(
+            "no handshake of {paper} has such a label; `kemlab reproduce {paper} --print` shows them"
+        )));
     }
+    for name in &scope.only {
+        let mut cells = plans.iter().flat_map(|plan| &plan.cells);
+        if !cells.any(|(cell, _)| is_called(cell, name)) {
+            observer.note(&format!(
+                "in this build no handshake of {paper} has the label {}",
+                quoted(name)
+            ));
+        }
+    }
+    let mut runs = Vec::new();
+    for plan in &plans {
+        plan.notes.iter().for_each(|note| observer.note(note));
+        let out = options.out.as_ref().map(|dir| dir.join(&plan.name));
+        runs.push(Run::prepare(
+            workshop,
+            plan,
+            &RunOptions {
+                out,
+                ..options.clone()
+            },
+        )?);
+    }
+    let on_link = runs.iter().all(|run| run.engine() == Engine::Link);
+    let load = match &scope.program {
+        Some(program) if paper == Paper::Giron && on_link && scope.only.is_empty() => Some((
+            Experiment::find(Some("giron-load"), &Settings::default())?.plan()?,
+            Target::Link(program.clone()),
+        )),
+        _ => None,
+    };
+    let (clients, duration): (&[u16], _) = if scope.full {
+        (&[128, 256, 512, 1024], Duration::from_secs(360))
+    } else {
+        (&[128], Duration::from_secs(5))
+    };
+    let load_time = load
+        .iter()
+        .map(|(plan, _)| duration * (plan.cells.len() * clients.len()) as u32);
+    match runs
+        .iter()
+        .map(Run::estimate)
+        .chain(load_time)
+        .sum::<Duration>()
+        .as_secs()
+    {
+        0..60 if scope.full => observer.note("this will take under a minute"),
+        0..60 => {}
+        seconds @ 60..7200 => observer.note(&format!(
+            "this will take about {} minutes",
+            seconds.div_ceil(60)
+        )),
+        seconds => observer.note(&format!(
+            "this will take about {} hours; with --out it can be stopped and go on",
+            seconds.div_ceil(3600)
+        )),
+    }
+
+    let results = runs
+        .into_iter()
+        .map(Run::execute)
+        .collect::<Result<Vec<_>>>()?;
+    let mut comparisons: Vec<_> = results.iter().flat_map(compare).collect();
+    if paper == Paper::Tzinos && scope.only.is_empty() {
+        comparisons.extend(compare::kem_speeds(&observer)?);
+    }
+    let mut loads = Vec::new();
+    if let Some((plan, target)) = load {
+        plan.notes.iter().for_each(|note| observer.note(note));
+        loads = load::run(workshop, &plan, &target, clients, duration)?;
+    }
+    let of_load = LoadResult::warning(&loads);
+    Ok(Reproduction {
+        paper,
+        caveats: named_caveats(&results).chain(of_load).collect(),
+        comparisons,
+        findings: findings::test(paper, &results, &loads),
+        loads,
+        results,
+    })
 }

@@ -6,18 +6,16 @@ use std::str::FromStr;
 use serde_json::Value;
 
 use super::Results;
-use crate::experiment::values::{fold, quoted};
-use crate::experiment::{Cell, Experiment, Group, SETTINGS, Setting, Settings};
+use crate::experiment::{Cell, Experiment, SETTINGS, Setting, Settings};
+use crate::words::{fold, quoted};
 use crate::{Error, Result};
 
-/// The settings that a bare word may be the value of.
-const BARE: [&str; 4] = ["label", "protocol", "kex", "leaf"];
 /// How many of the cells' values an error lists for each setting.
 const MOST_LISTED: usize = 8;
 
 /// Names the cell that the others of its network and reply are compared with: by its label, or by
 /// terms between commas that all hold of it, as in `kemtls,leaf=mlkem768,initial-window=20`. A term
-/// with no setting is a label, a protocol, a key exchange or a leaf. The first cell that fits is taken.
+/// with no setting is a label, a protocol, a key exchange, a leaf or a server. The first cell that fits is taken.
 #[derive(Debug, Clone)]
 pub struct Baseline {
     text: String,
@@ -35,19 +33,6 @@ struct Test {
     parsed: Option<Value>,
 }
 
-/// Whether cells that differ in `setting` are compared.
-fn tells_apart(setting: &Setting) -> bool {
-    let is_of_handshake = matches!(setting.group, Group::Algorithms | Group::Handshake);
-    (is_of_handshake && setting.name != "response") || setting.name.ends_with("-window")
-}
-
-fn field(setting: &str) -> String {
-    match setting {
-        "ca" => "intermediate".into(),
-        _ => setting.replace('-', "_"),
-    }
-}
-
 /// A field's value as a flag takes it.
 fn spelled(value: &Value) -> String {
     match value {
@@ -60,9 +45,9 @@ fn spelled(value: &Value) -> String {
 }
 
 impl Test {
-    fn new(setting: &str, value: &str) -> Self {
-        let field = field(setting);
-        let plan = Settings::of(&[(setting, value)])
+    fn new(setting: &Setting, value: &str) -> Self {
+        let field = setting.field();
+        let plan = Settings::of(&[(setting.name, value)])
             .and_then(|flags| Experiment::from_flags(&flags).plan());
         let cell = plan.as_ref().ok().and_then(|plan| plan.single().ok());
         Self {
@@ -74,13 +59,13 @@ impl Test {
 
     fn of_term(term: &str) -> Result<Vec<Self>, String> {
         let Some((name, value)) = term.split_once('=') else {
-            return Ok(BARE.map(|name| Self::new(name, term.trim())).into());
+            let bare = SETTINGS.iter().filter(|setting| setting.names_cell);
+            return Ok(bare
+                .map(|setting| Self::new(setting, term.trim()))
+                .collect());
         };
-        let is_named = |setting: &&Setting| fold(setting.name) == fold(name.trim());
-        match SETTINGS.iter().find(is_named) {
-            Some(setting) if tells_apart(setting) => {
-                Ok(vec![Self::new(setting.name, value.trim())])
-            }
+        match Setting::named(name) {
+            Some(setting) if setting.is_compared => Ok(vec![Self::new(setting, value.trim())]),
             Some(setting) => Err(format!(
                 "each network and reply has its own baseline, which {} cannot choose",
                 setting.name
@@ -118,18 +103,22 @@ impl fmt::Display for Baseline {
 
 /// The values by which `cells` can be told apart, as in `leaf is mldsa44, mldsa65`.
 fn choices<'a>(cells: impl Iterator<Item = &'a Cell>) -> String {
-    let settings = SETTINGS.iter().filter(|setting| tells_apart(setting));
-    let mut found: Vec<_> = settings.map(|setting| (setting.name, Vec::new())).collect();
+    let settings = SETTINGS
+        .iter()
+        .filter(|it| it.is_compared && it.covers.is_empty());
+    let mut found: Vec<_> = settings.map(|setting| (setting, Vec::new())).collect();
     for cell in cells.map(|cell| serde_json::json!(cell)) {
-        for (name, values) in &mut found {
-            let value = quoted(&spelled(&cell[field(name)]));
+        for (setting, values) in &mut found {
+            let value = quoted(&spelled(&cell[setting.field()]));
             if values.len() <= MOST_LISTED && !values.contains(&value) {
                 values.push(value);
             }
         }
     }
-    found.retain(|(name, values)| *name == "leaf" || (*name != "ca" && values.len() > 1));
-    let list = |(name, mut values): (&str, Vec<String>)| {
+    // Where nothing tells the cells apart, the words that would name one are still of use.
+    let any_differ = found.iter().any(|(_, values)| values.len() > 1);
+    found.retain(|(setting, values)| values.len() > 1 || (setting.names_cell && !any_differ));
+    let list = |(Setting { name, .. }, mut values): (&Setting, Vec<String>)| {
         if let Some(last) = values.get_mut(MOST_LISTED) {
             *last = "others".into();
         }

@@ -9,6 +9,8 @@ use crate::stats::{self, Difference};
 /// The model replays CPU times that were taken within milliseconds, one handshake after another.
 /// More samples do not average out the machine's drift between those, so this share is allowed for it.
 const MODEL_DRIFT: f64 = 0.25;
+/// A reply that passes the rate in less time does not set its cell apart.
+const SHORT_REPLY_MS: f64 = 0.1;
 
 impl Conditions {
     /// These conditions with TCP's usual windows. The windows are a choice that the two ends make,
@@ -56,6 +58,27 @@ pub(crate) struct Alike {
 }
 
 impl CellResult {
+    /// What replies must share to be compared. Beside a page of a server's own, whose length nobody
+    /// chose, it is enough that they fill as many segments, or are too short for that to matter.
+    fn reply_class(&self, is_exact: bool) -> usize {
+        let asked = self.cell.handshake.response_bytes as usize;
+        let bytes = self
+            .profile
+            .reply
+            .as_ref()
+            .map_or(asked, |reply| reply.bytes);
+        let conditions = self.cell.conditions.without_windows();
+        let (network, ms) = (
+            conditions.network(),
+            bytes as f64 * 8e-3 / conditions.rate_mbit,
+        );
+        match is_exact {
+            true => asked,
+            false if bytes <= network.tcp.window_bytes() / 2 && ms < SHORT_REPLY_MS => 1,
+            false => bytes.div_ceil(network.tcp.segment_bytes()).max(1),
+        }
+    }
+
     /// Whether the median is a time, and does not fall on a failure.
     fn has_median(&self) -> bool {
         self.times(Timer::ClientReceived).median().is_finite()
@@ -79,7 +102,10 @@ impl Results {
         };
         let mut groups = Vec::new();
         for cells in by_key((0..self.cells.len()).map(|at| (at, network(cell(at))))) {
-            let reply = |at| (at, cell(at).handshake.response_bytes);
+            let is_exact = cells
+                .iter()
+                .all(|&at| cell(at).handshake.response_bytes > 0);
+            let reply = |at: usize| (at, self.cells[at].reply_class(is_exact));
             let by_reply = by_key(cells.into_iter().map(reply));
             let by_reply: Vec<_> = by_reply.into_iter().map(alike).collect();
             let count = |group| self.compared(group).len();

@@ -1,13 +1,11 @@
 //! Where the model is known to be off, or has not been held against the link.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
 use serde::{Serialize, Serializer};
 
 use super::{CellResult, Engine, Results, Timer};
-use crate::Host;
 use crate::experiment::Start;
 
 /// The most packets a second that the survey asks the relay to carry for long. It is a round
@@ -72,7 +70,10 @@ impl CellResult {
         let outside = [
             (it.rtt_ms < 1.0, "a round trip under 1 ms"),
             (it.rtt_ms > 4000.0, "a round trip over 4 s"),
-            (it.rate_mbit < 0.01, "a rate under 10 kbit/s"),
+            (
+                it.rate_mbit.min(it.uplink.unwrap_or(1.0)) < 0.01,
+                "a rate under 10 kbit/s",
+            ),
             (it.rate_mbit > 1000.0, "a rate over 1 Gbit/s"),
             (it.mtu > 9000, "an MTU over 9000"),
             (it.initial_window > 200, "an initial window over 200"),
@@ -127,7 +128,13 @@ impl CellResult {
             self.times(Timer::ClientReceived).median(),
         );
         let bytes = clients * profile.flights.iter().map(|&it| it as f64).sum::<f64>();
-        let wire_ms = bytes * 8e-3 / conditions.rate_mbit;
+        let up = profile
+            .flights
+            .iter()
+            .step_by(2)
+            .map(|&it| it as f64)
+            .sum::<f64>();
+        let wire_ms = conditions.transmission_ms(clients * up, bytes - clients * up);
         // Every second segment has an acknowledgement.
         let packets = 1.5 * bytes / conditions.network().tcp.segment_bytes() as f64;
         let backlog_ms = 1e3 * packets / RELAY_RATE - wire_ms;
@@ -160,34 +167,5 @@ impl Results {
             .chain(result.unsurveyed())
             .filter_map(|(applies, doubt)| applies.then_some(doubt))
             .collect()
-    }
-
-    /// A line for each doubt, with the number of cells that it is about.
-    pub(super) fn doubt_warnings(&self) -> Vec<String> {
-        let mut counts = BTreeMap::<_, usize>::new();
-        for doubt in self.cells.iter().flat_map(|it| self.model_doubts(it)) {
-            *counts.entry(doubt).or_default() += 1;
-        }
-        let all = self.cells.len();
-        let warning =
-            |(doubt, count)| format!("the model may be off in {count} of {all} cells: {doubt}");
-        counts.into_iter().map(warning).collect()
-    }
-
-    /// Words for samples from before the engines were corrected.
-    pub(super) fn revision_warning(&self) -> Option<String> {
-        let faults = match self.engine {
-            Engine::Link => {
-                "held first flights to 64 kB, used the host's buffers, and could count shared clients too early"
-            }
-            Engine::Model => "was off for round trips over 1 s, slow links, and flights over 64 kB",
-            Engine::Remote => return None,
-        };
-        (self.host.engine_revision < Host::ENGINE_REVISION).then(|| {
-            format!(
-                "samples are from an earlier kemlab, whose {} {faults}; where that applies, run them again into a new folder",
-                self.engine
-            )
-        })
     }
 }

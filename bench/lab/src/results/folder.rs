@@ -9,10 +9,9 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{CellResult, Engine, FORMAT_VERSION, PacketTrace, Results, Sample, ranges};
-use crate::experiment::{Cell, RunSettings, Shard};
-use crate::handshake::Profile;
-use crate::{Error, Host, Result, capped};
+use super::{CellResult, Engine, FORMAT_VERSION, PacketTrace, Profile, Results, Sample, ranges};
+use crate::experiment::{Cell, Plan, RunSettings, Shard};
+use crate::{Error, Host, Result};
 
 pub(super) const MANIFEST: &str = "experiment.json";
 const MANIFEST_DRAFT: &str = "experiment.json.new";
@@ -33,6 +32,8 @@ struct Manifest {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     shard: Option<Shard>,
     cells: Vec<Entry>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    left_out: Vec<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -64,7 +65,7 @@ pub(crate) struct Folder {
 
 impl Folder {
     /// Makes or reopens `dir`, and gives `results` what is already there.
-    pub(crate) fn open(dir: &Path, shard: Option<Shard>, results: &mut Results) -> Result<Self> {
+    pub(crate) fn open(dir: &Path, plan: &Plan, results: &mut Results) -> Result<Self> {
         let refuse =
             |why: &str| Error::Usage(format!("{} {why}; choose another --out", dir.display()));
         if dir.is_file() {
@@ -123,7 +124,8 @@ impl Folder {
                 };
             }
         }
-        write_manifest(dir, shard, results).map_err(Error::at(&dir.join(MANIFEST)))?;
+        keep_chains(dir, plan)?;
+        write_manifest(dir, plan.shard, results).map_err(Error::at(&dir.join(MANIFEST)))?;
         Ok(folder)
     }
 
@@ -208,6 +210,16 @@ fn difference(stored: &Results, new: &Results) -> Option<String> {
     }
 }
 
+/// Copies the certificates of each chain of `--like`, and so never a key that its file has too.
+fn keep_chains(dir: &Path, plan: &Plan) -> Result<()> {
+    for (digest, like) in &plan.resources.chains {
+        let path = dir.join(format!("like-{}.pem", &digest[..16]));
+        let pem: String = like.certificates.iter().map(|it| it.to_pem()).collect();
+        fs::write(&path, pem).map_err(Error::at(&path))?;
+    }
+    Ok(())
+}
+
 fn write_manifest(dir: &Path, shard: Option<Shard>, results: &Results) -> io::Result<()> {
     let entry = |result: &CellResult| Entry {
         cell: result.cell.clone(),
@@ -222,6 +234,7 @@ fn write_manifest(dir: &Path, shard: Option<Shard>, results: &Results) -> io::Re
         settings: results.settings,
         shard,
         cells: results.cells.iter().map(entry).collect(),
+        left_out: results.left_out.clone(),
     };
     let mut file = File::create(dir.join(MANIFEST_DRAFT))?;
     file.write_all(&serde_json::to_vec_pretty(&manifest)?)?;
@@ -234,7 +247,8 @@ fn read_manifest(path: &Path) -> Result<Manifest> {
     struct Versioned {
         version: u32,
     }
-    let Some(bytes) = capped::read(path, MAX_MANIFEST_BYTES).map_err(Error::at(path))? else {
+    let Some(bytes) = kemlab_pki::read_capped(path, MAX_MANIFEST_BYTES).map_err(Error::at(path))?
+    else {
         return Err(Error::Failed(format!(
             "{} is over 512 MiB, too large for an experiment",
             path.display()
@@ -271,6 +285,7 @@ pub(super) fn read(dir: &Path) -> Result<Stored> {
         settings,
         shard,
         cells,
+        left_out,
         ..
     } = read_manifest(&dir.join(MANIFEST))?;
     let out_of_range = |entry: &Entry| ranges::of_cell(&entry.cell, &entry.profile, &settings);
@@ -280,26 +295,11 @@ pub(super) fn read(dir: &Path) -> Result<Stored> {
             dir.join(MANIFEST).display()
         )));
     }
-    let empty = |Entry {
-                     cell,
-                     samples,
-                     profile,
-                 }| CellResult {
-        cell,
-        profile,
-        wanted: samples,
-        samples: Vec::new(),
-        timeline: Vec::new(),
-    };
+    let empty = |entry: Entry| CellResult::empty(entry.cell, entry.profile, entry.samples);
     let mut results = Results {
-        name,
-        host,
-        engine,
-        settings,
         cells: cells.into_iter().map(empty).collect(),
-        baseline: None,
-        stray_drops: 0,
-        omissions: Vec::new(),
+        left_out,
+        ..Results::empty(name, host, engine, settings)
     };
 
     let path = dir.join(SAMPLES);

@@ -81,15 +81,8 @@ struct Pool {
 
 impl Pool {
     fn like(results: &Results) -> Self {
-        let results = Results {
-            cells: Vec::new(),
-            baseline: None,
-            stray_drops: 0,
-            omissions: Vec::new(),
-            name: results.name.clone(),
-            host: results.host.clone(),
-            ..*results
-        };
+        let (name, host) = (results.name.clone(), results.host.clone());
+        let results = Results::empty(name, host, results.engine, results.settings);
         Self {
             results,
             cells: HashMap::new(),
@@ -127,6 +120,11 @@ impl Pool {
             self.results.stray_drops = self.results.stray_drops.saturating_add(new.stray_drops);
         }
         self.results.omissions.extend(new.omissions);
+        for why in new.left_out {
+            if !self.results.left_out.contains(&why) {
+                self.results.left_out.push(why);
+            }
+        }
         self.shards.extend(stored.shard);
     }
 

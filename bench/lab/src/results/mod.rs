@@ -8,8 +8,10 @@ mod folder;
 mod merge;
 mod opening;
 mod overwrite;
+pub(crate) mod profile;
 mod ranges;
 mod summary;
+mod warnings;
 mod windows;
 
 use std::collections::HashMap;
@@ -24,14 +26,15 @@ pub use merge::load;
 pub use opening::OpenedWindow;
 pub(crate) use opening::Openings;
 pub use overwrite::refuse_overwrite;
-pub use summary::CellSummary;
-pub(crate) use summary::tolerance_ms;
+pub(crate) use profile::{Message, Profile, Reply};
+pub use summary::{CellSummary, Overview};
+pub use warnings::stand_in_warnings;
+pub(crate) use warnings::tolerance_ms;
 
 use crate::Host;
-use crate::experiment::values::words;
 use crate::experiment::{Cell, RunSettings};
-use crate::handshake::Profile;
 use crate::stats::{self, Distribution};
+use crate::words::words;
 
 /// The version of the JSON output and of a results folder.
 pub const FORMAT_VERSION: u32 = 1;
@@ -71,7 +74,7 @@ pub(crate) struct Times {
     pub(crate) client_sent_ms: f32,
     pub(crate) client_done_ms: f32,
     pub(crate) client_received_ms: f32,
-    /// Unknown when the server is on another host.
+    /// Unknown when the server is another process.
     pub(crate) server_done_ms: Option<f32>,
 }
 
@@ -90,9 +93,15 @@ impl Outcome {
     pub(crate) const TIMEOUT: &str = "timeout";
 }
 
+impl From<crate::Result<Times>> for Outcome {
+    fn from(times: crate::Result<Times>) -> Self {
+        times.map_or_else(|error| Self::Failure(error.to_string().into()), Self::Times)
+    }
+}
+
 /// One handshake.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Sample {
+pub struct Sample {
     pub(crate) index: u32,
     #[serde(flatten)]
     pub(crate) outcome: Outcome,
@@ -112,7 +121,21 @@ impl Sample {
         }
     }
 
-    fn time(&self, timer: Timer) -> Option<f64> {
+    /// Its number in its cell. Samples with one number met the same losses.
+    pub fn index(&self) -> u32 {
+        self.index
+    }
+
+    /// Why the handshake failed, if it did.
+    pub fn failure(&self) -> Option<&str> {
+        match &self.outcome {
+            Outcome::Failure(cause) => Some(cause),
+            Outcome::Times(_) => None,
+        }
+    }
+
+    /// One timer in milliseconds, if it is known. A failure's are all infinite.
+    pub fn time(&self, timer: Timer) -> Option<f64> {
         let Outcome::Times(times) = &self.outcome else {
             return Some(f64::INFINITY);
         };
@@ -164,6 +187,21 @@ pub struct CellResult {
 }
 
 impl CellResult {
+    pub(crate) fn empty(cell: Cell, profile: Profile, wanted: u32) -> Self {
+        Self {
+            cell,
+            profile,
+            wanted,
+            samples: Vec::new(),
+            timeline: Vec::new(),
+        }
+    }
+
+    /// Its samples, in the order in which they ended.
+    pub fn samples(&self) -> &[Sample] {
+        &self.samples
+    }
+
     /// One timer of every sample, in milliseconds.
     pub fn times(&self, timer: Timer) -> Distribution {
         self.samples
@@ -209,10 +247,7 @@ impl CellResult {
 
     /// How many handshakes failed or timed out.
     pub fn failures(&self) -> usize {
-        self.samples
-            .iter()
-            .filter(|sample| matches!(sample.outcome, Outcome::Failure(_)))
-            .count()
+        self.samples.iter().filter_map(Sample::failure).count()
     }
 }
 
@@ -236,4 +271,22 @@ pub struct Results {
     pub stray_drops: u64,
     /// What the folders that these were read from lack, and what was left out of them.
     pub(crate) omissions: Vec<String>,
+    /// Why some of the plan's cells are not among these: each is something that a server lacks.
+    pub left_out: Vec<String>,
+}
+
+impl Results {
+    pub(crate) fn empty(name: String, host: Host, engine: Engine, settings: RunSettings) -> Self {
+        Self {
+            name,
+            host,
+            engine,
+            settings,
+            cells: Vec::new(),
+            baseline: None,
+            stray_drops: 0,
+            omissions: Vec::new(),
+            left_out: Vec::new(),
+        }
+    }
 }

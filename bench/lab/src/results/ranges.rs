@@ -2,9 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Outcome, PacketTrace, Sample};
+use super::{Outcome, PacketTrace, Profile, Sample};
 use crate::experiment::{Cell, RunSettings};
-use crate::handshake::Profile;
 
 const TIME: RangeInclusive<f64> = 0.0..=f32::MAX as f64;
 
@@ -14,6 +13,9 @@ pub(super) fn of_cell(cell: &Cell, profile: &Profile, settings: &RunSettings) ->
     let figures = [
         ("rtt_ms", network.rtt_ms, 0.0..=1e6),
         ("rate_mbit", network.rate_mbit, 0.0..=1e6),
+        ("uplink", network.uplink.unwrap_or(1.0), 0.001..=1e6),
+        ("client_slowdown", network.client_slowdown, 1.0..=1e6),
+        ("server_slowdown", network.server_slowdown, 1.0..=1e6),
         ("loss_percent", network.loss_percent, 0.0..=100.0),
         ("jitter_ms", network.jitter_ms, 0.0..=1e6),
         ("loss_burst", network.loss_burst, 1.0..=1e3),
@@ -25,8 +27,8 @@ pub(super) fn of_cell(cell: &Cell, profile: &Profile, settings: &RunSettings) ->
             1024.0..=16e6,
         ),
         ("mtu", network.mtu.into(), 576.0..=65_535.0),
-        ("client_cpu_ms", profile.client_cpu_ms, 0.0..=1e9),
-        ("server_cpu_ms", server_cpu_ms, 0.0..=1e9),
+        ("client_cpu_ms", profile.client_cpu_ms, 0.0..=1e14),
+        ("server_cpu_ms", server_cpu_ms, 0.0..=1e14),
         ("timeout_s", settings.timeout_s, 0.0..=1e6),
     ];
     let mut figures = figures.into_iter();

@@ -1,16 +1,13 @@
-//! Results as figures and warnings.
-
-use std::collections::BTreeMap;
+//! Results as figures.
 
 use serde::Serialize;
 
 use super::{
-    CellResult, Engine, FORMAT_VERSION, ModelDoubt, OpenedWindow, Openings, Outcome, Results,
-    Sample, Timer,
+    CellResult, Engine, FORMAT_VERSION, ModelDoubt, OpenedWindow, Openings, Reply, Results, Sample,
+    Timer,
 };
 use crate::experiment::Cell;
 use crate::stats::{Difference, Distribution, Summary};
-use crate::table::figure;
 
 /// The figures of one cell, as `--format json` prints them. Times are in milliseconds.
 #[derive(Debug, Clone, Serialize)]
@@ -43,21 +40,46 @@ pub struct CellSummary {
     /// Of `client_received_ms`.
     pub samples_to_settle_p95: Option<usize>,
     pub model_doubts: Vec<ModelDoubt>,
+    /// Of a server in another process.
+    pub reply: Option<Reply>,
+}
+
+/// All that is printed of some results.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Overview<'a> {
+    /// The results.
+    pub results: &'a Results,
+    /// Their [summaries](Results::summaries).
+    pub cells: Vec<CellSummary>,
+    /// Their [warnings](Results::warnings).
+    pub warnings: Vec<String>,
+}
+
+impl Overview<'_> {
+    /// What `--format json` prints.
+    pub fn to_json(&self) -> serde_json::Value {
+        let results = self.results;
+        serde_json::json!({
+            "version": FORMAT_VERSION,
+            "experiment": results.name,
+            "host": results.host,
+            "engine": results.engine,
+            "settings": results.settings,
+            "warnings": self.warnings,
+            "left_out": results.left_out,
+            "cells": self.cells,
+        })
+    }
 }
 
 impl CellResult {
-    fn of_each(&self, value: fn(&Sample) -> f32) -> Distribution {
+    pub(super) fn of_each(&self, value: fn(&Sample) -> f32) -> Distribution {
         self.samples
             .iter()
             .map(|sample| value(sample).into())
             .collect()
     }
-}
-
-/// The delay from a busy machine that is worth a warning: 1 ms or 2 % of the round trip, whichever
-/// is less. The floor is what waking a thread costs even on an idle machine.
-pub(crate) fn tolerance_ms(rtt_ms: f64) -> f64 {
-    (0.02 * rtt_ms).clamp(0.2, 1.0)
 }
 
 impl Results {
@@ -105,80 +127,23 @@ impl Results {
             opened_window: None,
             samples_to_settle_p95: received.samples_to_settle_p95(),
             model_doubts: self.model_doubts(result),
+            reply: result.profile.reply.clone(),
+        }
+    }
+
+    /// The figures and the warnings at once, which costs less than asking for each.
+    pub fn overview(&self) -> Overview<'_> {
+        let cells = self.summaries();
+        Overview {
+            results: self,
+            warnings: self.warnings_with(cells.iter().flat_map(|it| it.model_doubts.clone())),
+            cells,
         }
     }
 
     /// What `--format json` prints.
     pub fn to_json(&self) -> serde_json::Value {
-        serde_json::json!({
-            "version": FORMAT_VERSION,
-            "experiment": self.name,
-            "host": self.host,
-            "engine": self.engine,
-            "settings": self.settings,
-            "warnings": self.warnings(),
-            "cells": self.summaries(),
-        })
-    }
-
-    /// Reasons to doubt these results.
-    pub fn warnings(&self) -> Vec<String> {
-        let mut warnings = Vec::new();
-        let mut check = |what: &str, threads: f64, value: fn(&Sample) -> f32| {
-            // A stray late sample moves no median, so the test is on the worst quarter.
-            let excess = self.cells.iter().filter_map(|result| {
-                let late = result.of_each(value).quantile(0.75);
-                (late > threads * tolerance_ms(result.cell.conditions.rtt_ms)).then_some(late)
-            });
-            let (count, worst) = excess.fold((0, 0.0), |(count, worst), late| {
-                (count + 1, late.max(worst))
-            });
-            if count > 0 {
-                warnings.push(format!(
-                    "the machine was busy: in {count} of {} cells {what} (a quarter of the samples by {} ms or more in the worst), and their times include that",
-                    self.cells.len(),
-                    figure(worst)
-                ));
-            }
-        };
-        check("the relay ran late", 1.0, |sample| sample.relay_late_ms);
-        check("the two ends waited for a CPU", 2.0, |sample| {
-            sample.cpu_wait_ms
-        });
-
-        if self.stray_drops > 0 {
-            warnings.push(format!(
-                "{} packets were dropped by a full queue and not by the loss pattern",
-                self.stray_drops
-            ));
-        }
-        let mut causes = BTreeMap::<&str, usize>::new();
-        for sample in self.cells.iter().flat_map(|result| &result.samples) {
-            if let Outcome::Failure(cause) = &sample.outcome {
-                *causes.entry(cause).or_default() += 1;
-            }
-        }
-        warnings.extend(
-            causes
-                .iter()
-                .map(|(cause, count)| format!("{count} handshakes failed: {cause}")),
-        );
-        let unfinished = self
-            .cells
-            .iter()
-            .filter(|result| result.samples.len() < result.wanted as usize)
-            .count();
-        if unfinished > 0 {
-            warnings.push(format!(
-                "{unfinished} cells do not have all their samples yet"
-            ));
-        }
-        warnings.extend(self.revision_warning());
-        warnings.extend(self.doubt_warnings());
-        warnings.extend(self.window_warnings());
-        warnings.extend(self.comparison_warnings());
-        warnings.extend_from_slice(&self.omissions);
-        warnings
+        self.overview().to_json()
     }
 
     /// Whether some cell has no handshake that succeeded.

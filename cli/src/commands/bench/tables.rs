@@ -1,6 +1,6 @@
 //! What `bench` prints for people: a table for each network, and a legend.
 
-use kemlab_lab::results::{CellSummary, Results};
+use kemlab_lab::results::{CellSummary, Overview, Results};
 use kemlab_lab::table::{Table, figure, p95_interval, unsettled};
 
 use crate::doubts::Doubts;
@@ -115,6 +115,40 @@ fn table(rows: &[Row<'_>], named_baseline: bool, doubts: &Doubts) -> Table {
     table.trimmed()
 }
 
+/// A line for each server in another process that names itself or chooses its reply.
+fn servers(cells: &[CellSummary]) -> Vec<String> {
+    let (mut seen, mut lines) = (Vec::new(), Vec::new());
+    for cell in cells {
+        let (handshake, Some(reply)) = (&cell.cell.handshake, &cell.reply) else {
+            continue;
+        };
+        let name = reply
+            .server
+            .as_ref()
+            .map(|name| format!("calls itself {name}"));
+        let page = (handshake
+            .path
+            .as_ref()
+            .filter(|_| handshake.response_bytes == 0))
+        .map(|path| format!("answers {path} with {} B", reply.bytes));
+        let (facts, key) = (
+            Vec::from_iter(name.into_iter().chain(page)),
+            (&handshake.stack, &handshake.path),
+        );
+        if !facts.is_empty() && !seen.contains(&key) {
+            seen.push(key);
+            lines.push(
+                inert(&format!(
+                    "The server {} {}.",
+                    handshake.stack,
+                    facts.join(", and ")
+                )) + "\n",
+            );
+        }
+    }
+    lines
+}
+
 fn legend(results: &Results, cells: &[CellSummary], networks: &[&[Row<'_>]]) -> String {
     let counts = || cells.iter().map(|cell| cell.samples);
     let samples = match (counts().min().unwrap_or(0), counts().max().unwrap_or(0)) {
@@ -150,11 +184,11 @@ fn legend(results: &Results, cells: &[CellSummary], networks: &[&[Row<'_>]]) -> 
         text += "? marks an end of an interval that the samples do not fix.\n";
     }
     text += &unsettled(with_tails().filter_map(|(_, cell)| cell.samples_to_settle_p95));
+    text.extend(servers(cells));
     text + &format!("Engine: {}. {}.\n", results.engine, results.host)
 }
 
-pub(super) fn text(results: &Results) -> String {
-    let cells = results.summaries();
+pub(super) fn text(Overview { results, cells, .. }: &Overview<'_>) -> String {
     let mut rows: Vec<_> = cells.iter().enumerate().collect();
     rows.sort_by_key(|(_, cell)| cell.group);
     let network = |(_, cell): &Row<'_>| cell.cell.conditions.without_windows();
@@ -168,5 +202,5 @@ pub(super) fn text(results: &Results) -> String {
         let reasons: String = opened.map(|it| inert(&it.reason) + ".\n").collect();
         text += &only_if(!reasons.is_empty(), reasons + "\n");
     }
-    text + &doubts.legend() + &legend(results, &cells, &networks)
+    text + &doubts.legend() + &legend(results, cells, &networks)
 }

@@ -6,8 +6,9 @@ use std::time::{Duration, Instant, SystemTime};
 
 use kemlab_crypto::{KeyAlg, PrivateKey, SigAlg};
 use kemlab_link::Side;
-use kemlab_pki::{Certificate, Check, Identity, Output, ServerName, Template, TrustStore};
+use kemlab_pki::{Certificate, Check, Identity, Issued, Output, ServerName, Template, TrustStore};
 
+use crate::experiment::Like;
 use crate::{Error, Result};
 
 /// A chain that takes longer than this to make is cached.
@@ -19,29 +20,37 @@ const ROOT_FILE: &str = "root.pem";
 const CHAIN_FILE: &str = "chain.pem";
 const KEY_FILE: &str = "key.pem";
 
-pub(crate) const SERVER_NAME: &str = "kemlab.test";
-
-pub(crate) fn server_name() -> ServerName {
-    SERVER_NAME.parse().expect("this is a DNS name")
+fn server_name() -> ServerName {
+    "kemlab.test".parse().expect("this is a DNS name")
 }
 
 /// Whose chain it is, and its keys from the leaf up.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct ChainSpec {
-    pub(crate) side: Side,
-    pub(crate) leaf: KeyAlg,
-    pub(crate) intermediate: SigAlg,
-    pub(crate) root: SigAlg,
+pub(super) struct ChainSpec {
+    pub(super) side: Side,
+    pub(super) leaf: KeyAlg,
+    pub(super) intermediate: SigAlg,
+    pub(super) root: SigAlg,
 }
 
 /// A leaf with its key and its intermediate, and the root.
 #[derive(Debug, Clone)]
-pub(crate) struct Credentials {
-    pub(crate) identity: Identity,
-    pub(crate) root: Certificate,
+pub(super) struct Credentials {
+    pub(super) identity: Identity,
+    pub(super) root: Certificate,
+    /// A name that the leaf is for.
+    pub(super) name: ServerName,
 }
 
 impl Credentials {
+    fn of(issued: Issued, name: ServerName) -> Self {
+        Self {
+            identity: issued.identity,
+            root: issued.root,
+            name,
+        }
+    }
+
     fn save(&self, dir: &Path) -> Result<(), kemlab_pki::Error> {
         let output = Output::new(dir, true);
         output.certificates(ROOT_FILE, std::slice::from_ref(&self.root))?;
@@ -72,29 +81,70 @@ impl Credentials {
         (keys? == [spec.leaf, spec.intermediate.into(), spec.root.into()]
             && valid_at(now)
             && valid_at(now + MARGIN))
-        .then_some(Self { identity, root })
+        .then_some(Self {
+            identity,
+            root,
+            name,
+        })
+    }
+}
+
+/// The user's chain with the algorithms of `spec`. What has its own already stays as it is, so that
+/// a chain of more than two algorithms keeps them all.
+fn imitate(like: &Like, spec: &ChainSpec) -> Result<Issued, kemlab_pki::Error> {
+    let pattern = &like.pattern;
+    let leaf = Some(spec.leaf).filter(|&leaf| pattern.leaf() != Some(leaf));
+    match (Some(spec.intermediate), Some(spec.root)) {
+        own if own == (pattern.intermediate(), pattern.root()) => pattern.issue(leaf, None, None),
+        (intermediate, root) => pattern.issue(leaf, intermediate, root),
     }
 }
 
 /// Makes each key once per run. Issuers' keys never reach the disk, so a stateful one cannot be
 /// used twice by two processes.
 #[derive(Debug, Default)]
-pub(crate) struct Chains {
+pub(super) struct Chains {
     cache: Option<PathBuf>,
     /// By the issuer's algorithm and that of its own issuer, with the time that it took to make.
     issuers: HashMap<(SigAlg, Option<SigAlg>), (Identity, Duration)>,
     made: HashMap<ChainSpec, Credentials>,
+    /// Chains whose leaves can be signed again, by the digest of the chain that they are like.
+    issued: HashMap<(ChainSpec, Option<String>), Issued>,
 }
 
 impl Chains {
-    pub(crate) fn new(cache: Option<PathBuf>) -> Self {
+    pub(super) fn new(cache: Option<PathBuf>) -> Self {
         Self {
             cache,
             ..Self::default()
         }
     }
 
-    pub(crate) fn get(&mut self, spec: ChainSpec) -> Result<Credentials> {
+    /// A server's chain, perhaps like the user's, with `pad` bytes more in its leaf.
+    pub(super) fn padded(
+        &mut self,
+        spec: ChainSpec,
+        like: Option<&Like>,
+        pad: usize,
+    ) -> Result<Credentials> {
+        if like.is_none() && pad == 0 {
+            return self.get(spec);
+        }
+        let key = (spec, like.map(|like| like.sha256.clone()));
+        if !self.issued.contains_key(&key) {
+            let issued = match like {
+                Some(like) => imitate(like, &spec),
+                None => self.make(&spec).map(|(issued, _)| issued),
+            };
+            self.issued
+                .insert(key.clone(), issued.map_err(Error::failed)?);
+        }
+        let name = like.map_or_else(server_name, |like| like.pattern.server_name());
+        let padded = self.issued[&key].padded(pad).map_err(Error::failed)?;
+        Ok(Credentials::of(padded, name))
+    }
+
+    pub(super) fn get(&mut self, spec: ChainSpec) -> Result<Credentials> {
         if let Some(known) = self.made.get(&spec) {
             return Ok(known.clone());
         }
@@ -105,14 +155,17 @@ impl Chains {
             root,
         } = spec;
         let name = format!("{side:?}+{leaf}+{intermediate}+{root}").to_lowercase();
-        let dir = self
-            .cache
-            .as_ref()
+        // A later run may mean another algorithm by an added one's name.
+        let is_built_in = ![leaf, intermediate.into(), root.into()]
+            .iter()
+            .any(|it| it.is_added());
+        let dir = (self.cache.as_ref().filter(|_| is_built_in))
             .map(|cache| cache.join("chains-1").join(name));
         let credentials = match dir.as_ref().and_then(|dir| Credentials::load(dir, &spec)) {
             Some(cached) => cached,
             None => {
                 let (fresh, cost) = self.make(&spec).map_err(Error::failed)?;
+                let fresh = Credentials::of(fresh, server_name());
                 if let Some(dir) = dir.filter(|dir| cost > SLOW || dir.exists()) {
                     // Without a cache the next run is slower, and no worse.
                     let _ = fresh.save(&dir);
@@ -124,7 +177,7 @@ impl Chains {
         Ok(credentials)
     }
 
-    fn make(&mut self, spec: &ChainSpec) -> Result<(Credentials, Duration), kemlab_pki::Error> {
+    fn make(&mut self, spec: &ChainSpec) -> Result<(Issued, Duration), kemlab_pki::Error> {
         let root = self.issuer(spec.root, None)?.0.certificate().clone();
         let (intermediate, cost) = self.issuer(spec.intermediate, Some(spec.root))?;
         let start = Instant::now();
@@ -134,7 +187,10 @@ impl Chains {
             Template::client([server_name()])
         };
         let identity = template.issue(PrivateKey::generate(spec.leaf)?, &intermediate)?;
-        Ok((Credentials { identity, root }, cost + start.elapsed()))
+        Ok((
+            Issued::new(identity, &intermediate, root),
+            cost + start.elapsed(),
+        ))
     }
 
     fn issuer(
@@ -208,7 +264,7 @@ mod tests {
             .unwrap();
         Credentials {
             identity,
-            root: first.root.clone(),
+            ..first.clone()
         }
         .save(&dir)
         .unwrap();

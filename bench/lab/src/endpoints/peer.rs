@@ -1,23 +1,26 @@
 //! One end of a connection with its application, free of I/O: a request, and a response to it.
 
+use kemlab_pki::ServerName;
 use kemlab_tls::{Connection, HandshakeInfo, Mode};
 
+use super::http::{self, Response};
+use crate::experiment::Handshake;
+use crate::results::Reply;
 use crate::{Error, Result};
 
-/// What the client sends in a benchmark. Only its length matters.
+/// What the client sends to a server in this process, unless it has a path. Only its length matters.
 const REQUEST: &[u8] = b"GET / HTTP/1.0\r\n\r\n";
-const MOST_HTTP_HEAD: usize = 16 << 10;
 
 /// How far a peer has come.
 #[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Stage {
+pub(super) struct Stage {
     /// It has had something to send.
-    pub(crate) answered: bool,
+    pub(super) answered: bool,
     /// Its request or response is among its output.
-    pub(crate) data_written: bool,
-    pub(crate) handshake_done: bool,
+    pub(super) data_written: bool,
+    pub(super) handshake_done: bool,
     /// It has written and read all that it is to.
-    pub(crate) complete: bool,
+    pub(super) complete: bool,
 }
 
 /// The bytes of handshake records.
@@ -25,12 +28,12 @@ pub(crate) struct Stage {
 pub(crate) struct Tally {
     pub(crate) bytes: usize,
     /// Those of them that are not handshake messages.
-    pub(crate) framing: usize,
+    pub(super) framing: usize,
 }
 
 impl Tally {
     /// Counts whole records (RFC 8446, section 5).
-    pub(crate) fn add(&mut self, mut records: &[u8]) {
+    pub(super) fn add(&mut self, mut records: &[u8]) {
         const HEADER: usize = 5;
         const CONTENT_TYPE_AND_TAG: usize = 1 + kemlab_crypto::Aead::TAG_LEN;
         self.bytes += records.len();
@@ -49,11 +52,54 @@ impl Tally {
 
 /// What a client asks for.
 #[derive(Debug, Clone)]
-pub(crate) enum Request {
-    /// This many bytes, from a benchmark's own server.
-    Plain(usize),
-    /// This many bytes, from the `kemlab server` of this name.
-    Http(String, usize),
+pub(super) struct Request {
+    host: String,
+    path: Option<String>,
+    /// The length of the response, or 0 if the server decides it.
+    bytes: u32,
+    /// Whether the response is HTTP. From a server in this process it is only so many bytes.
+    is_http: bool,
+    /// The HTTP status that the response must have.
+    pub(super) status: Option<u16>,
+}
+
+impl Request {
+    pub(super) fn plain(host: &ServerName, handshake: &Handshake) -> Self {
+        Self {
+            host: host.to_string(),
+            path: handshake.path.clone(),
+            bytes: handshake.response_bytes,
+            is_http: false,
+            status: None,
+        }
+    }
+
+    pub(super) fn http(host: &ServerName, handshake: &Handshake) -> Self {
+        Self {
+            is_http: true,
+            status: Some(200),
+            ..Self::plain(host, handshake)
+        }
+    }
+
+    pub(super) fn path(&self) -> String {
+        (self.path.clone()).unwrap_or_else(|| Handshake::path_for(self.bytes))
+    }
+
+    /// For a short response, if the path can ask for one.
+    pub(super) fn brief(mut self) -> Self {
+        if Handshake::bytes_at(&self.path()).is_some() {
+            (self.path, self.bytes) = (None, Handshake::DEFAULT_RESPONSE);
+        }
+        self
+    }
+
+    fn text(&self) -> Vec<u8> {
+        match self.is_http || self.path.is_some() {
+            true => http::request(&self.host, &self.path()),
+            false => REQUEST.into(),
+        }
+    }
 }
 
 /// What a peer is to write.
@@ -78,53 +124,27 @@ impl Message {
 /// What a peer has yet to read.
 enum Expecting {
     Bytes(usize),
-    HttpHead(Vec<u8>),
+    Http(Response),
 }
 
 impl Expecting {
     fn take(&mut self, data: &[u8]) -> Result<()> {
         match self {
             Self::Bytes(left) => *left = left.saturating_sub(data.len()),
-            Self::HttpHead(head) => {
-                head.extend(data);
-                if let Some(total) = response_length(head)? {
-                    *self = Self::Bytes(total.saturating_sub(head.len()));
-                }
-            }
+            Self::Http(response) => response.take(data)?,
         }
         Ok(())
     }
-}
 
-/// The length of an HTTP response with its head, once `start` holds that head.
-fn response_length(start: &[u8]) -> Result<Option<usize>> {
-    let mut headers = [httparse::EMPTY_HEADER; 64];
-    let mut response = httparse::Response::new(&mut headers);
-    let head_len = match response.parse(start) {
-        Ok(httparse::Status::Complete(len)) => len,
-        Ok(httparse::Status::Partial) if start.len() < MOST_HTTP_HEAD => return Ok(None),
-        _ => return Err(Error::failed("the response is not HTTP")),
-    };
-    if let Some(status) = response.code.filter(|&status| status != 200) {
-        return Err(Error::Failed(format!("HTTP status {status}")));
+    fn is_nothing(&self) -> bool {
+        match self {
+            Self::Bytes(left) => *left == 0,
+            Self::Http(response) => response.is_complete(),
+        }
     }
-    let header = response
-        .headers
-        .iter()
-        .find(|header| header.name.eq_ignore_ascii_case("content-length"));
-    let body_len = header.and_then(|header| {
-        str::from_utf8(header.value)
-            .ok()?
-            .trim()
-            .parse::<usize>()
-            .ok()
-    });
-    body_len
-        .map(|len| Some(len.saturating_add(head_len)))
-        .ok_or_else(|| Error::failed("the response has no Content-Length"))
 }
 
-pub(crate) struct Peer {
+pub(super) struct Peer {
     connection: Connection,
     is_client: bool,
     to_write: Message,
@@ -136,24 +156,25 @@ pub(crate) struct Peer {
 
 impl Peer {
     pub(super) fn client(connection: Connection, request: &Request) -> Result<Self> {
-        let (to_write, expecting) = match request {
-            Request::Plain(bytes) => (REQUEST.to_vec(), Expecting::Bytes(*bytes)),
-            Request::Http(host, bytes) => {
-                let text = format!(
-                    "GET /bytes/{bytes} HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\n\r\n"
-                );
-                (text.into_bytes(), Expecting::HttpHead(Vec::new()))
-            }
+        let expecting = match request.is_http {
+            true => Expecting::Http(Response::default()),
+            false => Expecting::Bytes(request.bytes as usize),
         };
-        Self::start(connection, true, Message::Request(to_write), expecting)
+        Self::start(
+            connection,
+            true,
+            Message::Request(request.text()),
+            expecting,
+        )
     }
 
-    pub(super) fn server(connection: Connection, response_bytes: usize) -> Result<Self> {
+    pub(super) fn server(connection: Connection, request: &Request) -> Result<Self> {
+        let response = Message::Zeros(request.bytes as usize);
         Self::start(
             connection,
             false,
-            Message::Zeros(response_bytes),
-            Expecting::Bytes(REQUEST.len()),
+            response,
+            Expecting::Bytes(request.text().len()),
         )
     }
 
@@ -179,7 +200,7 @@ impl Peer {
 
     /// Takes bytes from the other end. [`Self::queue_data`] is due after it, and is apart so that
     /// a large response is not timed as part of the handshake.
-    pub(crate) fn receive(&mut self, bytes: &[u8]) -> Result<()> {
+    pub(super) fn receive(&mut self, bytes: &[u8]) -> Result<()> {
         if let Err(error) = self.connection.receive(bytes) {
             self.output.extend(self.connection.take_outgoing());
             return Err(Error::failed(error));
@@ -188,7 +209,21 @@ impl Peer {
         self.connection
             .consume_received(self.connection.received().len());
         self.queue_flight();
+        if self.connection.peer_has_closed() {
+            self.receive_end()?;
+        }
         Ok(())
+    }
+
+    /// The other end has closed the connection, which fails unless there was nothing more to read.
+    pub(super) fn receive_end(&mut self) -> Result<()> {
+        if let Expecting::Http(response) = &mut self.expecting {
+            response.end();
+        }
+        match self.expecting.is_nothing() && self.stage.handshake_done {
+            true => self.queue_data(),
+            false => Err(Error::failed("the peer closed the connection early")),
+        }
     }
 
     fn queue_flight(&mut self) {
@@ -206,8 +241,8 @@ impl Peer {
     }
 
     /// Queues the data if its time has come, in the same write as the handshake's flight.
-    pub(crate) fn queue_data(&mut self) -> Result<()> {
-        let has_read_all = matches!(self.expecting, Expecting::Bytes(0));
+    pub(super) fn queue_data(&mut self) -> Result<()> {
+        let has_read_all = self.expecting.is_nothing();
         if !self.stage.data_written
             && self.connection.can_send()
             && (self.is_client || has_read_all)
@@ -220,20 +255,28 @@ impl Peer {
         Ok(())
     }
 
-    pub(crate) fn take_output(&mut self) -> Vec<u8> {
+    pub(super) fn take_output(&mut self) -> Vec<u8> {
         std::mem::take(&mut self.output)
     }
 
-    pub(crate) fn stage(&self) -> Stage {
+    pub(super) fn stage(&self) -> Stage {
         self.stage
     }
 
     /// The handshake records that it has sent.
-    pub(crate) fn sent(&self) -> Tally {
+    pub(super) fn sent(&self) -> Tally {
         self.sent
     }
 
-    pub(crate) fn info(&self) -> Option<&HandshakeInfo> {
+    /// The HTTP response so far.
+    pub(super) fn reply(&self) -> Option<&Reply> {
+        match &self.expecting {
+            Expecting::Http(response) => Some(&response.reply),
+            Expecting::Bytes(_) => None,
+        }
+    }
+
+    pub(super) fn info(&self) -> Option<&HandshakeInfo> {
         self.connection.info()
     }
 }

@@ -1,10 +1,11 @@
 //! A real handshake in memory, as a script for the TCP model.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use kemlab_link::CpuWait;
 use kemlab_link::model::{Outcome, Script, Step};
 
+use super::Stopwatch;
+use super::pace::Work;
 use super::peer::{Peer, Stage, Tally};
 use super::testbed::Testbed;
 use crate::results::{Times, millis};
@@ -27,34 +28,16 @@ struct Marks {
     request_written: Option<Place>,
     client_done: Option<Place>,
     server_done: Option<Place>,
-    /// What the server spent on its response in that step.
-    after_server_done: Duration,
 }
 
 #[derive(Debug, Clone)]
 pub(crate) struct Recording {
-    pub(crate) script: Script,
+    pub(crate) work: Work,
     marks: Marks,
     /// The handshake's bytes from the client, and from the server.
-    pub(crate) sent: [Tally; 2],
+    pub(super) sent: [Tally; 2],
     /// The CPU time of the client and of the server, until each had finished the handshake.
     pub(crate) cpu: [Duration; 2],
-}
-
-/// Times work, less any time that the thread had to wait for a CPU.
-pub(crate) struct Stopwatch(CpuWait);
-
-impl Stopwatch {
-    pub(crate) fn new() -> Self {
-        Self(CpuWait::start())
-    }
-
-    pub(crate) fn time<T>(&mut self, work: impl FnOnce() -> T) -> (T, Duration) {
-        self.0.lap();
-        let start = Instant::now();
-        let result = work();
-        (result, start.elapsed().saturating_sub(self.0.lap()))
-    }
 }
 
 impl Recording {
@@ -68,6 +51,7 @@ impl Recording {
             flights: Vec::new(),
         };
         let (mut marks, mut cpu) = (Marks::default(), [opening_cpu, server_cpu]);
+        let mut responding = Duration::ZERO;
 
         while !peers[0].stage().complete {
             let flight = script.flights.len();
@@ -89,7 +73,7 @@ impl Recording {
                 let (queued, data_time) = stopwatch.time(|| peers[receiver].queue_data());
                 queued?;
                 if receiver == 1 && marks.server_done.is_none() {
-                    marks.after_server_done = data_time;
+                    responding = data_time;
                 }
                 marks.note((flight, steps.len()), peers[0].stage(), peers[1].stage());
                 steps.push(Step {
@@ -101,29 +85,41 @@ impl Recording {
         }
         testbed.client.check(&peers[0])?;
         Ok(Self {
-            script,
+            work: Work {
+                script,
+                responding,
+                burnt: stopwatch.burnt(),
+            },
             marks,
             sent: peers.map(|peer| peer.sent()),
             cpu,
         })
     }
 
+    /// On devices whose computation takes so many times as long: the client's, and the server's.
+    pub(crate) fn slowed(&self, slowdowns: [f64; 2]) -> Self {
+        Self {
+            work: self.work.slowed(slowdowns),
+            cpu: [0, 1].map(|side| self.cpu[side].mul_f64(slowdowns[side])),
+            ..*self
+        }
+    }
+
     /// The timers of this handshake, when its flights took the times in `outcome`.
     pub(crate) fn times(&self, outcome: &Outcome) -> Times {
-        let end = outcome.flight_done(self.script.flights.len() - 1);
+        let end = outcome.flight_done(self.work.script.flights.len() - 1);
         let at =
             |place: Option<Place>| place.map_or(end, |(flight, step)| outcome.steps[flight][step]);
         let (flight, step) = self.marks.hello_read;
         let hello_arrived =
-            outcome.steps[flight][step].saturating_sub(self.script.flights[flight][step].cpu);
+            outcome.steps[flight][step].saturating_sub(self.work.script.flights[flight][step].cpu);
         Times {
             connected_ms: millis(outcome.connected),
             client_sent_ms: millis(at(self.marks.request_written)),
             client_done_ms: millis(at(self.marks.client_done)),
             client_received_ms: millis(end),
             server_done_ms: Some(millis(
-                at(self.marks.server_done)
-                    .saturating_sub(hello_arrived + self.marks.after_server_done),
+                at(self.marks.server_done).saturating_sub(hello_arrived + self.work.responding),
             )),
         }
     }

@@ -4,7 +4,9 @@ use std::io::{self, Read, Write};
 use std::net::TcpStream;
 use std::time::{Duration, Instant};
 
-use crate::handshake::{Client, Peer};
+use super::Client;
+use super::pace::Pace;
+use super::peer::Peer;
 use crate::results::{Outcome, Times, millis};
 use crate::{Error, Result};
 
@@ -15,6 +17,8 @@ struct Reached {
     hello: Option<Instant>,
     data_written: Option<Instant>,
     handshake_done: Option<Instant>,
+    /// When it had the last of an HTTP body. One without a length ends later, with the connection.
+    body_read: Option<Instant>,
 }
 
 /// An I/O error by its kind alone, so that failures can be counted by cause.
@@ -26,48 +30,63 @@ pub(crate) fn cause(error: io::Error) -> Error {
     }
 }
 
-/// Runs `peer` until it has done its part.
-fn drive(peer: &mut Peer, mut stream: &TcpStream, deadline: Instant) -> Result<Reached> {
-    let time_left = || {
-        deadline
-            .checked_duration_since(Instant::now())
-            .filter(|left| !left.is_zero())
-    };
-    let time_left = || {
-        time_left()
-            .ok_or_else(|| Error::failed(Outcome::TIMEOUT))
-            .map(Some)
-    };
-    let (mut reached, mut buffer, mut read_at) =
-        (Reached::default(), vec![0; 32 << 10], Instant::now());
+/// As a socket takes it for a timeout.
+pub(super) fn time_left(deadline: Instant) -> Result<Option<Duration>> {
+    match deadline.saturating_duration_since(Instant::now()) {
+        Duration::ZERO => Err(Error::failed(Outcome::TIMEOUT)),
+        left => Ok(Some(left)),
+    }
+}
+
+/// Runs `peer`, which began its work at `start`, until it has done its part.
+fn drive(
+    peer: &mut Peer,
+    mut stream: &TcpStream,
+    mut pace: Pace,
+    (start, deadline): (Instant, Instant),
+) -> Result<Reached> {
+    let (mut reached, mut buffer) = (Reached::default(), vec![0; 32 << 10]);
+    let (mut read, mut body_bytes) = ((start, 0), 0);
     loop {
         let stage = peer.stage();
-        reached.hello = reached.hello.or(stage.answered.then_some(read_at));
-        reached.handshake_done = reached
-            .handshake_done
-            .or(stage.handshake_done.then(Instant::now));
+        reached.hello = reached.hello.or(stage.answered.then_some(read.0));
+        let done = stage.handshake_done.then(Instant::now);
         peer.queue_data()?;
         let (stage, output) = (peer.stage(), peer.take_output());
+        let waited = pace.wait(read, stage.complete || !output.is_empty(), deadline);
+        let done = done.map(|done| done + waited.saturating_sub(pace.responding));
+        reached.handshake_done = reached.handshake_done.or(done);
         if !output.is_empty() {
-            stream.set_write_timeout(time_left()?).map_err(cause)?;
+            stream
+                .set_write_timeout(time_left(deadline)?)
+                .map_err(cause)?;
             stream.write_all(&output).map_err(cause)?;
         }
         reached.data_written = reached
             .data_written
             .or(stage.data_written.then(Instant::now));
+        if let Some(reply) = peer.reply().filter(|reply| reply.bytes > body_bytes) {
+            (body_bytes, reached.body_read) = (reply.bytes, Some(Instant::now()));
+        }
         if stage.complete {
             return Ok(reached);
         }
 
-        stream.set_read_timeout(time_left()?).map_err(cause)?;
-        let len = match stream.read(&mut buffer) {
-            Ok(0) => return Err(cause(io::ErrorKind::UnexpectedEof.into())),
-            Ok(len) => len,
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
-            Err(error) => return Err(cause(error)),
+        stream
+            .set_read_timeout(time_left(deadline)?)
+            .map_err(cause)?;
+        let len = loop {
+            match stream.read(&mut buffer) {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                len => break len.map_err(cause)?,
+            }
         };
-        read_at = Instant::now();
-        if let Err(error) = peer.receive(&buffer[..len]) {
+        read = (Instant::now(), len);
+        let received = match len {
+            0 => peer.receive_end(),
+            _ => peer.receive(&buffer[..len]),
+        };
+        if let Err(error) = received {
             // The alert tells the other end not to wait for its timeout.
             let _ = stream.write_all(&peer.take_output());
             return Err(error);
@@ -79,13 +98,14 @@ fn drive(peer: &mut Peer, mut stream: &TcpStream, deadline: Instant) -> Result<R
 pub(crate) fn run_client(
     connect: impl FnOnce() -> io::Result<TcpStream>,
     client: &Client,
+    pace: Pace,
     deadline: Instant,
 ) -> Result<Times> {
     let start = Instant::now();
     let stream = connect().map_err(cause)?;
     let connected = start.elapsed();
     let mut peer = client.start()?;
-    let reached = drive(&mut peer, &stream, deadline);
+    let reached = drive(&mut peer, &stream, pace, (start + connected, deadline));
     let end = Instant::now();
     // A socket's own timeout fires late, and by then the server may have given up and reset.
     if end > deadline {
@@ -97,19 +117,20 @@ pub(crate) fn run_client(
         connected_ms: millis(connected),
         client_sent_ms: since_start(reached.data_written),
         client_done_ms: since_start(reached.handshake_done),
-        client_received_ms: since_start(None),
+        client_received_ms: since_start(reached.body_read),
         server_done_ms: None,
     };
     client.check(&peer).map(|_| times)
 }
 
 /// Shakes hands and responds. Returns the time from the ClientHello to the handshake's end.
-pub(crate) fn run_server(
+pub(super) fn run_server(
     mut peer: Peer,
     stream: &TcpStream,
+    pace: Pace,
     deadline: Instant,
 ) -> Result<Duration> {
-    let reached = drive(&mut peer, stream, deadline)?;
+    let reached = drive(&mut peer, stream, pace, (Instant::now(), deadline))?;
     Ok(reached
         .hello
         .zip(reached.handshake_done)

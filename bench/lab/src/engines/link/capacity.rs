@@ -2,12 +2,9 @@
 
 use kemlab_link::Headroom;
 
-use super::Job;
-use crate::host::proc_field;
+use crate::system;
+use crate::threads::SMALL_STACK;
 
-/// The stack of each end of a handshake, which is Rust's usual one. Classic McEliece needs more,
-/// and finds it for itself.
-pub(super) const STACK_BYTES: usize = 2 << 20;
 /// A client's socket and its copy, the listener, the server's socket, and each end's CPU waits.
 const FILES: u64 = 6;
 /// For the results folder, the capture and the key log.
@@ -22,22 +19,17 @@ pub(super) struct Capacity {
 
 impl Capacity {
     pub(super) fn claim(cores: usize) -> Self {
-        let kibibytes = proc_field("/proc/meminfo", "MemAvailable")
-            .and_then(|text| text.trim_end_matches(" kB").parse::<u64>().ok());
         Self {
             cores,
             headroom: Headroom::claim(),
-            free_memory: kibibytes.map(|count| count << 10),
+            free_memory: system::free_memory(),
         }
     }
 
-    /// How many of this job's handshakes fit, and the limit that says so. They get half of the
+    /// How many handshakes of `bytes` fit, and the limit that says so. They get half of the
     /// memory and the threads, since they are not alone.
-    pub(super) fn fits(&self, job: &Job) -> (u64, &'static str) {
-        let (room, script) = (self.headroom, &job.prepared.typical().script);
-        let bytes: usize = (0..script.flights.len())
-            .map(|flight| script.flight_bytes(flight))
-            .sum();
+    pub(super) fn fits(&self, bytes: usize) -> (u64, &'static str) {
+        let room = self.headroom;
         // A flight is held in the clear, as records, as output, and by the relay.
         let heap = 4 * bytes as u64 + (256 << 10);
         let files = room.files.map(|files| files.saturating_sub(SPARE_FILES));
@@ -47,7 +39,7 @@ impl Capacity {
             (self.free_memory, 2 * heap, "the free memory"),
             (
                 room.address_space,
-                2 * (heap + 2 * STACK_BYTES as u64),
+                2 * (heap + 2 * SMALL_STACK as u64),
                 "the limit on memory (`ulimit -v`)",
             ),
         ]

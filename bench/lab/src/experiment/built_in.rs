@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use kemlab_crypto::KeyAlg;
 
-use crate::experiment::values::{fold, nearest, quoted};
+use crate::words::{fold, nearest, quoted};
 use crate::{Error, Result};
 
 macro_rules! files {
@@ -40,7 +40,7 @@ pub struct BuiltIn {
 }
 
 /// The name under which this build has an algorithm, or its stand-in.
-pub(super) fn available(name: &str) -> Option<String> {
+pub(crate) fn available(name: &str) -> Option<String> {
     [name.to_owned(), name.replace("kyber", "mlkem")]
         .into_iter()
         .find(|name| name.parse::<KeyAlg>().is_ok())
@@ -54,7 +54,7 @@ fn value_in<'a>(line: &'a str, key: &str) -> Option<&'a str> {
 
 impl BuiltIn {
     /// The labels of the handshakes that the file marks as too slow for a sample.
-    pub(super) fn slow_labels(&self) -> Vec<&str> {
+    pub(crate) fn slow_labels(&self) -> Vec<&str> {
         let slow = self.text.lines().filter(|line| line.ends_with("# slow"));
         slow.filter_map(|line| value_in(line, "label")).collect()
     }

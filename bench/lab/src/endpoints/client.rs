@@ -1,0 +1,209 @@
+//! From a [`Handshake`] to the configuration of its client.
+
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use kemlab_crypto::{KemAlg, KeyAlg, Registry, SigAlg};
+use kemlab_pki::{Certificate, Identity, ServerName, TrustStore};
+use kemlab_tls::{
+    CipherSuite, ClientConfig, ClientOptions, ConfigBuilder, Connection, HandshakeInfo, KeyLogFile,
+    Mode, Ticket, TicketStore,
+};
+
+use super::peer::{Peer, Request};
+use super::transcript::Transcript;
+use crate::experiment::{Handshake, Protocol};
+use crate::stand_in::StandIn;
+use crate::{Error, Result};
+
+/// Gives its first ticket out again and again, so that every sample resumes.
+#[derive(Default)]
+struct OneTicket(OnceLock<Ticket>);
+
+impl TicketStore for OneTicket {
+    fn insert(&self, _: &ServerName, ticket: Ticket) {
+        self.0.get_or_init(|| ticket);
+    }
+
+    fn take(&self, _: &ServerName) -> Option<Ticket> {
+        self.0.get().cloned()
+    }
+}
+
+/// What a client has, beyond what its [`Handshake`] says.
+#[derive(Debug, Clone)]
+pub(super) struct ClientSpec {
+    pub(super) name: ServerName,
+    pub(super) trust: TrustStore,
+    pub(super) identity: Option<Identity>,
+    /// Used only by the protocols that store it.
+    pub(super) server_chain: Option<Vec<Certificate>>,
+    /// The server's key and issuers. A client that knows them offers no others, as in the papers.
+    pub(super) known: Option<(KeyAlg, Vec<SigAlg>)>,
+    pub(super) request: Request,
+    pub(super) registry: Registry,
+}
+
+impl ClientSpec {
+    /// The group of a first key share that the server does not take. kemlab's own takes `kex`
+    /// alone. Any other may take every curve, so it gets X25519's size under a number of our own.
+    fn unwanted_group(&self, handshake: &Handshake, kex: KemAlg) -> Result<KemAlg> {
+        Ok(match kex {
+            _ if !handshake.is_own() || self.known.is_none() => StandIn::decoy(&self.registry)?,
+            _ if kex == KemAlg::X25519 => KemAlg::P256,
+            _ => KemAlg::X25519,
+        })
+    }
+}
+
+/// Starts any number of connections that are alike.
+pub(crate) struct Client {
+    pub(super) handshake: Handshake,
+    spec: ClientSpec,
+    config: ClientConfig,
+    /// The groups of the key shares that it sends, the server's last.
+    pub(super) shares: Vec<KemAlg>,
+}
+
+type ClientBuilder = ConfigBuilder<ClientOptions>;
+
+impl Client {
+    pub(super) fn new(handshake: &Handshake, spec: ClientSpec) -> Result<Self> {
+        Self::with_hook(handshake, spec, |builder| builder)
+    }
+
+    fn with_hook(
+        handshake: &Handshake,
+        spec: ClientSpec,
+        hook: impl FnOnce(ClientBuilder) -> ClientBuilder,
+    ) -> Result<Self> {
+        let kex = spec.registry.kem(&handshake.kex)?;
+        let unwanted = handshake.retry.then(|| spec.unwanted_group(handshake, kex));
+        let shares = Vec::from_iter(unwanted.transpose()?.into_iter().chain([kex]));
+        let mut builder = ClientConfig::builder(spec.trust.clone())
+            .algorithms(spec.registry.clone())
+            .groups(shares.clone())
+            .cipher_suites([handshake.cipher.into()])
+            .request_staples(handshake.ocsp || handshake.scts > 0)
+            .ticket_store(
+                handshake
+                    .resume
+                    .then(|| Arc::new(OneTicket::default()) as _),
+            );
+        builder = match &spec.known {
+            Some((key, issuers)) => builder.peer_keys([*key]).issuers(issuers.iter().copied()),
+            None => {
+                // In a default client's order, since that decides among a server's chains.
+                let all = kemlab_tls::default_algorithms()
+                    .into_iter()
+                    .chain(KeyAlg::all());
+                builder.peer_keys(all.filter(|key| key.kind() == handshake.protocol.leaf_kind()))
+            }
+        };
+        if let Some(identity) = &spec.identity {
+            builder = builder.identity(identity.clone());
+        }
+        if let Some(chain) = spec
+            .server_chain
+            .as_ref()
+            .filter(|_| handshake.protocol.stores_certificate())
+        {
+            builder = builder.server_chain(chain.clone());
+        }
+        Ok(Self {
+            handshake: handshake.clone(),
+            spec,
+            config: hook(builder).build().map_err(Error::failed)?,
+            shares,
+        })
+    }
+
+    fn changed(&self, hook: impl FnOnce(ClientBuilder) -> ClientBuilder) -> Result<Self> {
+        Self::with_hook(&self.handshake, self.spec.clone(), hook)
+    }
+
+    /// The same client, with no ticket yet.
+    pub(super) fn fresh(&self) -> Result<Self> {
+        self.changed(|builder| builder)
+    }
+
+    /// The same client, with its messages going to `transcript`.
+    pub(super) fn observed(&self, transcript: &Transcript) -> Result<Self> {
+        let transcript = transcript.clone();
+        self.changed(|builder| builder.observer(move |message| transcript.add(message)))
+    }
+
+    /// The same client, with its secrets appended to the file `path`.
+    pub(super) fn logging_to(&self, path: &Path) -> Result<Self> {
+        let log = Arc::new(KeyLogFile::open(path).map_err(Error::at(path))?);
+        self.changed(|builder| builder.key_log(log))
+    }
+
+    /// The same client, offering these groups and cipher suites for the server to choose from.
+    pub(super) fn offering(&self, groups: &[KemAlg], suites: &[CipherSuite]) -> Result<Self> {
+        self.changed(|builder| {
+            builder
+                .groups(groups.to_vec())
+                .cipher_suites(suites.to_vec())
+        })
+    }
+
+    /// The same client asking for a short response if it can, where only the handshake matters.
+    pub(crate) fn brief(&self) -> Result<Self> {
+        let mut spec = self.spec.clone();
+        spec.request = spec.request.brief();
+        Self::new(&self.handshake, spec)
+    }
+
+    /// The same client, for which a reply with any other HTTP status is a failure.
+    pub(super) fn expecting(mut self, status: Option<u16>) -> Self {
+        self.spec.request.status = status;
+        self
+    }
+
+    pub(super) fn registry(&self) -> &Registry {
+        &self.spec.registry
+    }
+
+    pub(super) fn request(&self) -> &Request {
+        &self.spec.request
+    }
+
+    pub(super) fn start(&self) -> Result<Peer> {
+        Peer::client(
+            Connection::client(&self.config, self.spec.name.clone()).map_err(Error::failed)?,
+            &self.spec.request,
+        )
+    }
+
+    /// Makes sure that nothing else is measured under the name of what was asked for.
+    pub(super) fn check<'a>(&self, peer: &'a Peer) -> Result<&'a HandshakeInfo> {
+        let info = peer.info();
+        let info = info.ok_or_else(|| Error::failed("the handshake did not finish"))?;
+        let asked = &self.handshake;
+        let mode = match asked.protocol {
+            Protocol::Tls13 if asked.resume => Mode::Tls13Resumed,
+            Protocol::Tls13 => Mode::Tls13,
+            Protocol::Tls13Cached => Mode::Tls13Cached,
+            Protocol::Kemtls => Mode::Kemtls,
+            Protocol::KemtlsPdk => Mode::KemtlsPdk,
+        };
+        let status = peer.reply().map(|reply| reply.status);
+        let sends_chain = matches!(mode, Mode::Tls13 | Mode::Kemtls);
+        Err(Error::Failed(match status.zip(self.spec.request.status) {
+            _ if info.mode != mode => format!("the server spoke {} and not {mode}", info.mode),
+            _ if asked.retry && !info.retried => "the server asked for no other key share".into(),
+            _ if asked.client_leaf.is_some() && !info.mutual && !asked.resume => {
+                "the server asked for no certificate".into()
+            }
+            _ if sends_chain && asked.ocsp && info.staples.ocsp.is_none() => {
+                "the server stapled no OCSP response".into()
+            }
+            _ if sends_chain && info.staples.scts.len() < asked.scts as usize => {
+                format!("the server sent {} SCTs", info.staples.scts.len())
+            }
+            Some((status, expected)) if status != expected => format!("HTTP status {status}"),
+            _ => return Ok(info),
+        }))
+    }
+}

@@ -1,0 +1,306 @@
+//! An HTTPS server on another host, over the real network.
+
+use std::io;
+use std::net::{SocketAddr, TcpStream, ToSocketAddrs};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use kemlab_crypto::KemAlg;
+use kemlab_pki::{Certificate, Identity, ServerName, TrustStore};
+use kemlab_tls::CipherSuite;
+
+use super::client::ClientSpec;
+use super::outside::{Reach, Visit};
+use super::peer::Request;
+use super::{Able, Client, Outside, cause};
+use crate::experiment::{Cell, Chain, Cipher, Conditions, Handshake, Plan, Resources};
+use crate::observer::Observer;
+use crate::results::Outcome;
+use crate::{Error, Result};
+
+/// The groups that a server may choose from, if it lacks the default and the user has named none.
+const USUAL_GROUPS: [&str; 5] = ["x25519mlkem768", "x25519", "p256", "p384", "p521"];
+
+/// A server's address, and what a client needs to talk to it.
+#[derive(Debug, Clone)]
+pub struct Remote {
+    pub(crate) address: String,
+    name: ServerName,
+    trust: TrustStore,
+    identity: Option<Identity>,
+    server_chain: Option<Vec<Certificate>>,
+}
+
+/// A handshake as the server turned out to make it.
+pub(crate) struct Probed {
+    pub(crate) cell: Cell,
+    pub(crate) outside: Outside,
+    pub(crate) address: SocketAddr,
+}
+
+pub(crate) fn connect(address: SocketAddr, deadline: Instant) -> io::Result<TcpStream> {
+    let time_left = deadline
+        .saturating_duration_since(Instant::now())
+        .max(Duration::from_millis(1));
+    let stream = TcpStream::connect_timeout(&address, time_left)?;
+    stream.set_nodelay(true)?;
+    Ok(stream)
+}
+
+fn is_timeout(error: &Error) -> bool {
+    *error == Error::failed(Outcome::TIMEOUT)
+}
+
+impl Remote {
+    /// The server at `address` (`HOST:PORT`), certified under the root in `trust` for `name`, or else
+    /// for its host. `identity` is the client's chain and key, and `server_chain` the server's own.
+    pub fn new(
+        address: &str,
+        name: Option<&str>,
+        trust: &Path,
+        identity: Option<(&Path, &Path)>,
+        server_chain: Option<&Path>,
+    ) -> Result<Self> {
+        let trust = TrustStore::load(trust).map_err(Error::failed)?;
+        Self::with_trust(address, name, trust, identity, server_chain)
+    }
+
+    /// As [`Self::new`], with roots that the caller has loaded: the system's, say, or a file's whose
+    /// [warnings](TrustStore::warnings) it wants to show.
+    pub fn with_trust(
+        address: &str,
+        name: Option<&str>,
+        trust: TrustStore,
+        identity: Option<(&Path, &Path)>,
+        server_chain: Option<&Path>,
+    ) -> Result<Self> {
+        let Some((host, _)) = address
+            .rsplit_once(':')
+            .filter(|(_, port)| port.parse::<u16>().is_ok())
+        else {
+            return Err(Error::Usage(format!(
+                "--server: `{address}` is not HOST:PORT"
+            )));
+        };
+        Ok(Self {
+            address: address.into(),
+            name: name
+                .unwrap_or(host.trim_matches(['[', ']']))
+                .parse()
+                .map_err(|error| Error::Usage(format!("{error}")))?,
+            trust,
+            identity: identity
+                .map(|(chain, key)| Identity::load(chain, key))
+                .transpose()
+                .map_err(Error::failed)?,
+            server_chain: server_chain
+                .map(Certificate::load_chain)
+                .transpose()
+                .map_err(Error::failed)?,
+        })
+    }
+
+    /// Learns the server's algorithms and counts the bytes, or learns that it lacks the handshake.
+    pub(crate) fn probe(
+        &self,
+        cell: &Cell,
+        plan: &Plan,
+        observer: &Observer<'_>,
+    ) -> Result<Able<Probed>> {
+        let (asked, timeout) = (&cell.handshake, plan.settings.timeout());
+        if asked.protocol.stores_certificate() && self.server_chain.is_none() {
+            return Err(Error::Usage(format!(
+                "{} needs the server's chain: give it with --server-cert",
+                asked.protocol
+            )));
+        }
+        let is_other_path = |path: &str| Handshake::bytes_at(path).is_none();
+        if asked.path.as_deref().is_some_and(is_other_path) && !plan.resources.open.response {
+            return Err(Error::Usage(
+                "--response has no effect with --server and --path, since the page has its own length".into(),
+            ));
+        }
+        if let Some(stand_in) = asked.stand_ins.first() {
+            return Ok(Err(stand_in.refusal("another host")));
+        }
+        let named = |error: Error| error.about(&self.address);
+        // The connection that finds the address serves for the first handshake.
+        let first = self.first_connection(timeout).map_err(named)?;
+        let address = first.peer_addr().map_err(cause).map_err(named)?;
+        let first = std::cell::Cell::new(Some(first));
+        let reach = Reach {
+            connect: &|deadline| first.take().map_or_else(|| connect(address, deadline), Ok),
+            timeout,
+        };
+        let mut handshake = asked.clone();
+        let surveyed =
+            (self.fit(&mut handshake, reach, &plan.resources, observer)).and_then(|visit| {
+                self.name_keys(&mut handshake, &visit);
+                reach.survey(visit)
+            });
+        let conditions = Conditions {
+            client_slowdown: cell.conditions.client_slowdown,
+            ..Conditions::unknown()
+        };
+        match surveyed {
+            Ok(outside) => Ok(Ok(Probed {
+                cell: Cell {
+                    handshake,
+                    conditions,
+                },
+                outside,
+                address,
+            })),
+            // A silent server would keep each of the other handshakes waiting as long.
+            Err(error) if is_timeout(&error) => Err(named(error)),
+            Err(error) => Ok(Err(format!(
+                "{} with {} {} {}: {error}",
+                self.address, asked.protocol, asked.kex, asked.cipher
+            ))),
+        }
+    }
+
+    fn first_connection(&self, timeout: Duration) -> Result<TcpStream> {
+        let mut stream = Err(io::ErrorKind::NotFound.into());
+        for address in self.address.to_socket_addrs().map_err(Error::failed)? {
+            stream = stream.or_else(|_| connect(address, Instant::now() + timeout));
+        }
+        stream.map_err(cause)
+    }
+
+    fn client(&self, handshake: &Handshake, resources: &Resources) -> Result<Client> {
+        let spec = ClientSpec {
+            name: self.name.clone(),
+            trust: self.trust.clone(),
+            identity: self.identity.clone(),
+            server_chain: self.server_chain.clone(),
+            known: None,
+            request: Request::http(&self.name, handshake),
+            // It offers what a real client would, and so no stand-in.
+            registry: resources.algorithms.real().clone(),
+        };
+        Client::new(handshake, spec)
+    }
+
+    /// Visits the server. Where it lacks a default that the user has left alone, `handshake` gets
+    /// what it has.
+    fn fit(
+        &self,
+        handshake: &mut Handshake,
+        reach: Reach<'_>,
+        resources: &Resources,
+        observer: &Observer<'_>,
+    ) -> Result<Visit> {
+        let visit = |handshake: &Handshake| reach.visit(self.client(handshake, resources)?);
+        let serve_page = |handshake: &mut Handshake, path: &str| {
+            (handshake.stack, handshake.response_bytes) = (self.name.to_string(), 0);
+            handshake.path = Some(path.into());
+        };
+        if let Some(path) = handshake
+            .path
+            .clone()
+            .filter(|it| Handshake::bytes_at(it).is_none())
+        {
+            serve_page(handshake, &path);
+        }
+        let first = visit(handshake).or_else(|error| {
+            let choice = (!is_timeout(&error)).then(|| self.choice(handshake, reach, resources));
+            let (kex, cipher) = choice.flatten().ok_or(error)?;
+            observer.note(&format!(
+                "{} does not take {} with {}, so it is measured with its own choice of {kex} with {cipher}",
+                self.address, handshake.kex, handshake.cipher
+            ));
+            (handshake.kex, handshake.cipher) = (kex, cipher);
+            visit(handshake)
+        })?;
+        match first.check_length(handshake.response_bytes) {
+            Ok(()) => Ok(first),
+            Err(_) if handshake.path.is_none() && resources.open.response => {
+                serve_page(handshake, "/");
+                visit(handshake)
+            }
+            Err(why) => Err(Error::Failed(format!(
+                "{why}; for an ordinary server, give --path in the place of --response"
+            ))),
+        }
+    }
+
+    /// The server's key exchange and cipher, if it takes others than those of `asked`, and only
+    /// where the user has left them open.
+    fn choice(
+        &self,
+        asked: &Handshake,
+        reach: Reach<'_>,
+        resources: &Resources,
+    ) -> Option<(String, Cipher)> {
+        let open = resources.open;
+        let others = USUAL_GROUPS.into_iter().filter(|_| open.kex);
+        let names = [asked.kex.as_str()].into_iter().chain(others);
+        let groups: Vec<KemAlg> = names.filter_map(|name| name.parse().ok()).collect();
+        let others = CipherSuite::ALL.iter().copied().filter(|_| open.cipher);
+        let suites = Vec::from_iter([asked.cipher.into()].into_iter().chain(others));
+        let taken = |groups: &[KemAlg], suites: &[CipherSuite]| {
+            let client = self
+                .client(asked, resources)
+                .ok()?
+                .offering(groups, suites)
+                .ok()?;
+            let counted = reach.count(&client).ok()?;
+            let info = counted.peer.info()?;
+            Some((info.group.to_string(), Cipher::of(info.cipher_suite)?))
+        };
+        // A server that has our cipher keeps it, whichever it would prefer.
+        let with_ours = open.kex.then(|| taken(&groups, &suites[..1])).flatten();
+        let choice = with_ours.or_else(|| open.cipher.then(|| taken(&groups, &suites))?);
+        choice.filter(|(kex, cipher)| (kex, *cipher) != (&asked.kex, asked.cipher))
+    }
+
+    fn name_keys(&self, handshake: &mut Handshake, visit: &Visit) {
+        (
+            handshake.leaf,
+            handshake.intermediate,
+            handshake.root,
+            handshake.chain,
+        ) = self.describe(&visit.info.peer_chain);
+        if let Some(identity) = self.identity.as_ref().filter(|_| visit.info.mutual) {
+            let (leaf, issuer, _, chain) = self.describe(identity.chain());
+            (
+                handshake.client_leaf,
+                handshake.client_issuer,
+                handshake.client_chain,
+            ) = (Some(leaf), Some(issuer), Some(chain));
+        }
+    }
+
+    /// The algorithms of a chain's leaf, intermediate and root, and how much of it is sent.
+    fn describe(&self, chain: &[Certificate]) -> (String, String, String, Chain) {
+        let infos: Vec<_> = chain
+            .iter()
+            .filter_map(|certificate| certificate.info().ok())
+            .collect();
+        let top_issuer = infos.last().map(|top| {
+            let mut issuers = chain.iter().rev().filter_map(|c| self.trust.issuer_of(c));
+            let root = issuers.next().and_then(|root| root.info().ok());
+            root.map_or_else(
+                || top.signature_algorithm.clone(),
+                |root| root.algorithm.to_string(),
+            )
+        });
+        let root = top_issuer.unwrap_or_default();
+        let key = |at: usize| {
+            infos
+                .get(at)
+                .map_or_else(|| root.clone(), |info| info.algorithm.to_string())
+        };
+        (
+            key(0),
+            key(1),
+            root.clone(),
+            if infos.len() > 1 {
+                Chain::Full
+            } else {
+                Chain::Leaf
+            },
+        )
+    }
+}

@@ -1,0 +1,70 @@
+//! A client, and a server for it in this process.
+
+use kemlab_crypto::Registry;
+use kemlab_pki::Certificate;
+use kemlab_tls::{Connection, ServerConfig, Staples};
+
+use super::peer::Peer;
+use super::{Client, Keys};
+use crate::experiment::{Handshake, STAPLE_OVERHEAD};
+use crate::{Error, Result};
+
+/// What an SCT holds besides its signature: version, log ID, time, extensions, algorithm and length
+/// (RFC 6962, section 3.2).
+const SCT_OVERHEAD: usize = 1 + 32 + 8 + 2 + 2 + 2;
+
+pub(crate) struct Testbed {
+    pub(super) client: Client,
+    server: ServerConfig,
+}
+
+/// Filler of the true size. A client passes staples on unverified, so their content plays no part.
+fn staples(handshake: &Handshake, leaf: &Certificate, registry: &Registry) -> Result<Staples> {
+    let info = leaf.info_with(registry).map_err(Error::failed)?;
+    let filler = |overhead| vec![0; overhead + info.signature_len];
+    Ok(Staples::new(
+        handshake.ocsp.then(|| filler(STAPLE_OVERHEAD)),
+        vec![filler(SCT_OVERHEAD); handshake.scts as usize],
+    ))
+}
+
+impl Testbed {
+    pub(super) fn new(handshake: &Handshake, keys: &Keys) -> Result<Self> {
+        let (identity, registry) = (&keys.server.identity, &keys.registry);
+        let mut server = ServerConfig::builder(identity.clone())
+            .algorithms(registry.clone())
+            .groups([registry.kem(&handshake.kex)?])
+            .staples(staples(handshake, identity.certificate(), registry)?)
+            .tickets(handshake.resume.into());
+        if let Some(client) = &keys.client {
+            server = server
+                .require_client_certificate(client.trust(registry)?)
+                .peer_keys([client.identity.algorithm()])
+                .issuers(client.issuers.iter().copied());
+        }
+        let server = server.build().map_err(Error::failed)?;
+        Self::ready(keys.plain_client(handshake)?, server)
+    }
+
+    /// A client that is to resume first gets its ticket.
+    fn ready(client: Client, server: ServerConfig) -> Result<Self> {
+        let testbed = Self { client, server };
+        if testbed.client.handshake.resume {
+            let (mut client, mut server) = (testbed.client.start()?, testbed.server()?);
+            for _round_trip in 0..2 + u8::from(testbed.client.handshake.retry) {
+                server.receive(&client.take_output())?;
+                client.receive(&server.take_output())?;
+            }
+        }
+        Ok(testbed)
+    }
+
+    /// The same server with another client.
+    pub(super) fn with_client(&self, client: Client) -> Result<Self> {
+        Self::ready(client, self.server.clone())
+    }
+
+    pub(super) fn server(&self) -> Result<Peer> {
+        Peer::server(Connection::server(&self.server), self.client.request())
+    }
+}

@@ -1,0 +1,102 @@
+//! The text of a TOML file, and mistakes in it by line.
+
+use std::{fmt::Display, ops::Range, path::Path};
+
+use toml::Spanned;
+use toml::de::{DeString, DeTable, DeValue};
+
+use crate::words::fold;
+use crate::{Error, Result};
+
+const MAX_BYTES: u64 = 4 << 20;
+
+/// A mistake, and where in the text it is.
+pub(super) type Mistake = (Range<usize>, String);
+pub(super) type Entry<'a> = (&'a Spanned<DeString<'a>>, &'a Spanned<DeValue<'a>>);
+
+/// Reads UTF-8, or the UTF-16 that Windows' shell writes.
+pub(super) fn read(path: &Path) -> Result<String> {
+    let wrong = |why: &dyn Display| Error::Usage(format!("{}: {why}", path.display()));
+    let bytes = kemlab_pki::read_capped(path, MAX_BYTES)
+        .map_err(|error| wrong(&error))?
+        .ok_or_else(|| wrong(&"it is over 4 MiB, too large for an experiment file"))?;
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) => Ok(text.into()),
+        _ => Err(wrong(&"it is not UTF-8 text; save it as UTF-8")),
+    }
+}
+
+/// A file's name for messages, and its text with plain line ends.
+pub(super) struct Text<'a> {
+    pub(super) name: &'a str,
+    text: String,
+}
+
+impl<'a> Text<'a> {
+    pub(super) fn new(name: &'a str, text: &str) -> Self {
+        let text = text.trim_start_matches('\u{feff}');
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        Self { name, text }
+    }
+
+    /// The file and the line of `span`.
+    pub(super) fn place(&self, span: &Range<usize>) -> String {
+        let before = self.text.bytes().take(span.start);
+        let line = 1 + before.filter(|&byte| byte == b'\n').count();
+        format!("{}, line {line}", self.name)
+    }
+
+    /// Hands the file's top table to `read`, and says where any mistake is.
+    pub(super) fn parse<T>(
+        &self,
+        read: impl FnOnce(&DeTable<'_>) -> Result<T, Mistake>,
+    ) -> Result<T> {
+        DeTable::parse(&self.text)
+            .map_err(|error| (error.span().unwrap_or_default(), error.message().to_owned()))
+            .and_then(|top| read(top.get_ref()))
+            .map_err(|(span, why)| Error::Usage(format!("{}: {why}", self.place(&span))))
+    }
+
+    /// A value as a flag would give it.
+    pub(super) fn scalar(&self, value: &Spanned<DeValue<'_>>) -> Result<String, String> {
+        match value.get_ref() {
+            DeValue::String(string) => Ok(string.to_string()),
+            DeValue::Array(_) | DeValue::Table(_) => {
+                Err("expected a value or a list of values".into())
+            }
+            _ => Ok(self.text[value.span()].replace('_', "")),
+        }
+    }
+}
+
+/// A table's entries in the order of the text.
+pub(super) fn entries<'a>(table: &'a DeTable<'a>) -> Vec<Entry<'a>> {
+    let mut entries: Vec<_> = table.iter().collect();
+    entries.sort_by_key(|(key, _)| key.span().start);
+    entries
+}
+
+/// The `[[kind]]` tables of a file, each with its place.
+pub(super) fn tables<'a>(
+    top: &'a DeTable<'a>,
+    kind: &str,
+) -> Result<Vec<(Range<usize>, &'a DeTable<'a>)>, Mistake> {
+    let mut found = Vec::new();
+    for (key, value) in top.iter().filter(|(key, _)| fold(key.get_ref()) == kind) {
+        let tables = match value.get_ref() {
+            DeValue::Array(tables) if tables.is_empty() => {
+                return Err((key.span(), format!("the list of {kind}s is empty")));
+            }
+            DeValue::Array(tables) => tables.iter().collect(),
+            _ => vec![value],
+        };
+        for table in tables {
+            let DeValue::Table(entries) = table.get_ref() else {
+                let why = format!("each {kind} is a table: write [[{kind}]] and its keys below");
+                return Err((table.span(), why));
+            };
+            found.push((table.span(), entries));
+        }
+    }
+    Ok(found)
+}

@@ -1,0 +1,82 @@
+//! What a handshake costs whatever the network: its bytes, by message and by purpose.
+
+use serde::{Deserialize, Serialize};
+
+use crate::stats::round;
+
+/// A handshake message, or the record framing of all that one side sent.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Message {
+    /// Its name in the specification.
+    pub name: String,
+    /// Whether the client sent it.
+    pub from_client: bool,
+    /// Its length, with its header.
+    pub bytes: usize,
+}
+
+/// One real handshake's bytes, and the median CPU time of several.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Profile {
+    /// The client's handshake records, counted on the wire.
+    pub bytes_to_server: usize,
+    /// The server's.
+    pub bytes_to_client: usize,
+    /// The two hellos.
+    pub key_exchange_bytes: usize,
+    /// The handshake signatures, and the ciphertexts in KEMEncapsulation messages.
+    pub authentication_bytes: usize,
+    /// The certificates, as encoded.
+    pub certificate_bytes: usize,
+    /// The rest of the messages, staples included, and the record framing.
+    pub metadata_bytes: usize,
+    /// The bare public keys, ciphertexts and signatures, wherever they are.
+    pub public_key_bytes: usize,
+    /// The client's CPU time.
+    pub client_cpu_ms: f64,
+    /// The server's, unless it is another process.
+    pub server_cpu_ms: Option<f64>,
+    /// The length of each flight, the client's first. The last two hold the request and the response.
+    pub flights: Vec<usize>,
+    /// The messages in order, then each side's framing.
+    pub messages: Vec<Message>,
+    /// The response, if the server is in another process.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reply: Option<Reply>,
+}
+
+/// What an HTTPS server answered.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Reply {
+    /// The HTTP status.
+    pub status: u16,
+    /// The length of the body.
+    pub bytes: usize,
+    /// What the server calls itself.
+    pub server: Option<String>,
+}
+
+impl Profile {
+    /// With the client's and the server's CPU times multiplied.
+    pub(crate) fn slowed(&self, [client, server]: [f64; 2]) -> Self {
+        Self {
+            client_cpu_ms: round(self.client_cpu_ms * client),
+            server_cpu_ms: self.server_cpu_ms.map(|ms| round(ms * server)),
+            ..self.clone()
+        }
+    }
+
+    /// The longest flight before the one with the response.
+    pub(crate) fn largest_flight(&self) -> usize {
+        self.flights
+            .iter()
+            .rev()
+            .skip(1)
+            .copied()
+            .max()
+            .unwrap_or(0)
+    }
+}
