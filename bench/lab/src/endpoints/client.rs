@@ -6,8 +6,8 @@ use std::sync::{Arc, OnceLock};
 use kemlab_crypto::{KemAlg, KeyAlg, Registry, SigAlg};
 use kemlab_pki::{Certificate, Identity, ServerName, TrustStore};
 use kemlab_tls::{
-    CipherSuite, ClientConfig, ClientOptions, ConfigBuilder, Connection, HandshakeInfo, KeyLogFile,
-    Mode, Ticket, TicketStore,
+    ClientConfig, ClientOptions, ConfigBuilder, Connection, HandshakeInfo, KeyLogFile, Mode,
+    Ticket, TicketStore,
 };
 
 use super::peer::{Peer, Request};
@@ -45,14 +45,13 @@ pub(super) struct ClientSpec {
 }
 
 impl ClientSpec {
-    /// The group of a first key share that the server does not take. kemlab's own takes `kex`
-    /// alone. Any other may take every curve, so it gets X25519's size under a number of our own.
+    /// The group of a first key share that the server does not take: X25519, where that is sure.
+    /// Any other server may take every curve, so it gets X25519's size under a number of our own.
     fn unwanted_group(&self, handshake: &Handshake, kex: KemAlg) -> Result<KemAlg> {
-        Ok(match kex {
-            _ if !handshake.is_own() || self.known.is_none() => StandIn::decoy(&self.registry)?,
-            _ if kex == KemAlg::X25519 => KemAlg::P256,
-            _ => KemAlg::X25519,
-        })
+        match handshake.is_own() && self.known.is_some() && kex != KemAlg::X25519 {
+            true => Ok(KemAlg::X25519),
+            false => Ok(StandIn::decoy(&self.registry)?),
+        }
     }
 }
 
@@ -137,15 +136,6 @@ impl Client {
     pub(super) fn logging_to(&self, path: &Path) -> Result<Self> {
         let log = Arc::new(KeyLogFile::open(path).map_err(Error::at(path))?);
         self.changed(|builder| builder.key_log(log))
-    }
-
-    /// The same client, offering these groups and cipher suites for the server to choose from.
-    pub(super) fn offering(&self, groups: &[KemAlg], suites: &[CipherSuite]) -> Result<Self> {
-        self.changed(|builder| {
-            builder
-                .groups(groups.to_vec())
-                .cipher_suites(suites.to_vec())
-        })
     }
 
     /// The same client asking for a short response if it can, where only the handshake matters.

@@ -12,9 +12,9 @@ use super::pace::{Pace, Work};
 use super::socket::{cause, run_client};
 use super::transcript::Transcript;
 use super::{Client, Counted};
-use crate::Result;
 use crate::experiment::Conditions;
 use crate::results::{Profile, Reply, Times};
+use crate::{Error, Result};
 
 /// The client's CPU time is the median of at least and at most so many handshakes. Each takes round
 /// trips, so those beyond the least are made only while there is time.
@@ -43,11 +43,18 @@ impl Reach<'_> {
     }
 
     /// One handshake whose messages are kept. It fails unless the server does as it is asked.
-    pub(super) fn visit(&self, client: Client) -> Result<Visit> {
+    pub(super) fn visit(&self, client: Client) -> Result<Visit, Failed> {
         let (client, transcript) = (client.expecting(None), Transcript::default());
-        let observed = self.primed(client.observed(&transcript)?)?;
-        transcript.clear();
-        let counted = self.count(&observed)?;
+        let counted = self
+            .primed(client.observed(&transcript)?)
+            .and_then(|observed| {
+                transcript.clear();
+                self.count(&observed)
+            });
+        let counted = counted.map_err(|error| Failed {
+            error,
+            is_at_hello: !transcript.has_server_hello(),
+        })?;
         Ok(Visit {
             info: client.check(&counted.peer)?.clone(),
             reply: counted.peer.reply().cloned().unwrap_or_default(),
@@ -95,6 +102,19 @@ impl Reach<'_> {
     }
 }
 
+pub(super) struct Failed {
+    pub(super) error: Error,
+    /// Whether the server has not even answered the ClientHello.
+    pub(super) is_at_hello: bool,
+}
+
+impl From<Error> for Failed {
+    fn from(error: Error) -> Self {
+        let is_at_hello = false;
+        Self { error, is_at_hello }
+    }
+}
+
 /// A first handshake.
 pub(super) struct Visit {
     pub(super) info: HandshakeInfo,
@@ -129,6 +149,14 @@ pub(crate) struct Outside {
 }
 
 impl Outside {
+    /// With the client's times scaled to a handshake of `client_cpu_ms`.
+    pub(super) fn timed_as(mut self, client_cpu_ms: f64) -> Self {
+        let measured = self.profile.client_cpu_ms.max(1e-3);
+        self.work = self.work.slowed([client_cpu_ms / measured, 1.0]);
+        self.profile.client_cpu_ms = client_cpu_ms;
+        self
+    }
+
     /// One sample, by `client` or one like it.
     pub(crate) fn sample(
         &self,

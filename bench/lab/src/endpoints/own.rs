@@ -47,12 +47,13 @@ impl Own {
             let times = recordings.iter().map(|r| r.cpu[side].as_secs_f64() * 1e3);
             times.collect::<Distribution>().median()
         };
-        let profile = transcript.profile(
+        let mut profile = transcript.profile(
             &testbed.client,
             observed.sent,
             &observed.work.script,
             (median_ms(0), Some(median_ms(1))),
         )?;
+        profile.stated_cpu_ms = observed.stated.map(|time| time.as_secs_f64() * 1e3);
 
         let mut by_cost: Vec<_> = (0..recordings.len()).collect();
         by_cost.sort_by_key(|&at| recordings[at].cpu.iter().sum::<Duration>());

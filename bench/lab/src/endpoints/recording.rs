@@ -38,6 +38,8 @@ pub(crate) struct Recording {
     pub(super) sent: [Tally; 2],
     /// The CPU time of the client and of the server, until each had finished the handshake.
     pub(crate) cpu: [Duration; 2],
+    /// The part of it that stand-ins have stated.
+    pub(super) stated: [Duration; 2],
 }
 
 impl Recording {
@@ -52,6 +54,7 @@ impl Recording {
         };
         let (mut marks, mut cpu) = (Marks::default(), [opening_cpu, server_cpu]);
         let mut responding = Duration::ZERO;
+        let mut stated = [stopwatch.take_stated(), Duration::ZERO];
 
         while !peers[0].stage().complete {
             let flight = script.flights.len();
@@ -82,6 +85,7 @@ impl Recording {
                 });
             }
             script.flights.push(steps);
+            stated[receiver] += stopwatch.take_stated();
         }
         testbed.client.check(&peers[0])?;
         Ok(Self {
@@ -93,14 +97,14 @@ impl Recording {
             marks,
             sent: peers.map(|peer| peer.sent()),
             cpu,
+            stated,
         })
     }
 
-    /// On devices whose computation takes so many times as long: the client's, and the server's.
+    /// Its timers on devices whose computation takes so many times as long: the client's, and the server's.
     pub(crate) fn slowed(&self, slowdowns: [f64; 2]) -> Self {
         Self {
             work: self.work.slowed(slowdowns),
-            cpu: [0, 1].map(|side| self.cpu[side].mul_f64(slowdowns[side])),
             ..*self
         }
     }

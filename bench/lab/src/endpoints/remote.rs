@@ -5,9 +5,7 @@ use std::net::{SocketAddr, TcpStream, ToSocketAddrs};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use kemlab_crypto::KemAlg;
 use kemlab_pki::{Certificate, Identity, ServerName, TrustStore};
-use kemlab_tls::CipherSuite;
 
 use super::client::ClientSpec;
 use super::outside::{Reach, Visit};
@@ -18,8 +16,8 @@ use crate::observer::Observer;
 use crate::results::Outcome;
 use crate::{Error, Result};
 
-/// The groups that a server may choose from, if it lacks the default and the user has named none.
-const USUAL_GROUPS: [&str; 5] = ["x25519mlkem768", "x25519", "p256", "p384", "p521"];
+/// What is tried in turn, if a server lacks the default key exchange and the user has named none.
+const USUAL_GROUPS: [&str; 4] = ["x25519mlkem768", "x25519", "p256", "p384"];
 
 /// A server's address, and what a client needs to talk to it.
 #[derive(Debug, Clone)]
@@ -45,6 +43,29 @@ pub(crate) fn connect(address: SocketAddr, deadline: Instant) -> io::Result<TcpS
     let stream = TcpStream::connect_timeout(&address, time_left)?;
     stream.set_nodelay(true)?;
     Ok(stream)
+}
+
+/// `asked` with each usual key exchange and cipher, where the user has left those open.
+fn alternatives(asked: &Handshake, resources: &Resources) -> Vec<Handshake> {
+    let open = resources.open;
+    let ciphers = [Cipher::Aes256, Cipher::Chacha20]
+        .into_iter()
+        .filter(|_| open.cipher);
+    let mut all = Vec::new();
+    for cipher in [asked.cipher].into_iter().chain(ciphers) {
+        let groups = USUAL_GROUPS.into_iter().filter(|_| open.kex);
+        all.extend(
+            [asked.kex.as_str()]
+                .into_iter()
+                .chain(groups)
+                .map(|kex| Handshake {
+                    kex: kex.into(),
+                    cipher,
+                    ..asked.clone()
+                }),
+        );
+    }
+    all.split_off(1)
 }
 
 fn is_timeout(error: &Error) -> bool {
@@ -155,7 +176,7 @@ impl Remote {
             Err(error) if is_timeout(&error) => Err(named(error)),
             Err(error) => Ok(Err(format!(
                 "{} with {} {} {}: {error}",
-                self.address, asked.protocol, asked.kex, asked.cipher
+                self.address, asked.protocol, handshake.kex, handshake.cipher
             ))),
         }
     }
@@ -191,7 +212,10 @@ impl Remote {
         resources: &Resources,
         observer: &Observer<'_>,
     ) -> Result<Visit> {
-        let visit = |handshake: &Handshake| reach.visit(self.client(handshake, resources)?);
+        let visit = |handshake: &Handshake| match self.client(handshake, resources) {
+            Ok(client) => reach.visit(client),
+            Err(error) => Err(error.into()),
+        };
         let serve_page = |handshake: &mut Handshake, path: &str| {
             (handshake.stack, handshake.response_bytes) = (self.name.to_string(), 0);
             handshake.path = Some(path.into());
@@ -203,56 +227,36 @@ impl Remote {
         {
             serve_page(handshake, &path);
         }
-        let first = visit(handshake).or_else(|error| {
-            let choice = (!is_timeout(&error)).then(|| self.choice(handshake, reach, resources));
-            let (kex, cipher) = choice.flatten().ok_or(error)?;
-            observer.note(&format!(
-                "{} does not take {} with {}, so it is measured with its own choice of {kex} with {cipher}",
-                self.address, handshake.kex, handshake.cipher
-            ));
-            (handshake.kex, handshake.cipher) = (kex, cipher);
-            visit(handshake)
-        })?;
+        let mut first = visit(handshake);
+        for other in alternatives(handshake, resources) {
+            if !first
+                .as_ref()
+                .is_err_and(|it| it.is_at_hello && !is_timeout(&it.error))
+            {
+                break;
+            }
+            match visit(&other) {
+                Err(failed) if failed.is_at_hello && !is_timeout(&failed.error) => {}
+                visited => {
+                    observer.note(&format!(
+                        "{} does not take {} with {}, so it is measured with {} and {}",
+                        self.address, handshake.kex, handshake.cipher, other.kex, other.cipher
+                    ));
+                    (*handshake, first) = (other, visited);
+                }
+            }
+        }
+        let first = first.map_err(|failed| failed.error)?;
         match first.check_length(handshake.response_bytes) {
             Ok(()) => Ok(first),
             Err(_) if handshake.path.is_none() && resources.open.response => {
                 serve_page(handshake, "/");
-                visit(handshake)
+                visit(handshake).map_err(|failed| failed.error)
             }
             Err(why) => Err(Error::Failed(format!(
                 "{why}; for an ordinary server, give --path in the place of --response"
             ))),
         }
-    }
-
-    /// The server's key exchange and cipher, if it takes others than those of `asked`, and only
-    /// where the user has left them open.
-    fn choice(
-        &self,
-        asked: &Handshake,
-        reach: Reach<'_>,
-        resources: &Resources,
-    ) -> Option<(String, Cipher)> {
-        let open = resources.open;
-        let others = USUAL_GROUPS.into_iter().filter(|_| open.kex);
-        let names = [asked.kex.as_str()].into_iter().chain(others);
-        let groups: Vec<KemAlg> = names.filter_map(|name| name.parse().ok()).collect();
-        let others = CipherSuite::ALL.iter().copied().filter(|_| open.cipher);
-        let suites = Vec::from_iter([asked.cipher.into()].into_iter().chain(others));
-        let taken = |groups: &[KemAlg], suites: &[CipherSuite]| {
-            let client = self
-                .client(asked, resources)
-                .ok()?
-                .offering(groups, suites)
-                .ok()?;
-            let counted = reach.count(&client).ok()?;
-            let info = counted.peer.info()?;
-            Some((info.group.to_string(), Cipher::of(info.cipher_suite)?))
-        };
-        // A server that has our cipher keeps it, whichever it would prefer.
-        let with_ours = open.kex.then(|| taken(&groups, &suites[..1])).flatten();
-        let choice = with_ours.or_else(|| open.cipher.then(|| taken(&groups, &suites))?);
-        choice.filter(|(kex, cipher)| (kex, *cipher) != (&asked.kex, asked.cipher))
     }
 
     fn name_keys(&self, handshake: &mut Handshake, visit: &Visit) {

@@ -11,6 +11,7 @@ use crate::stand_in::Charges;
 pub(crate) struct Stopwatch {
     wait: CpuWait,
     burnt: Duration,
+    stated: Duration,
 }
 
 impl Stopwatch {
@@ -18,6 +19,7 @@ impl Stopwatch {
         Self {
             wait: CpuWait::start(),
             burnt: Duration::ZERO,
+            stated: Duration::ZERO,
         }
     }
 
@@ -29,7 +31,13 @@ impl Stopwatch {
         let burnt = start.elapsed().saturating_sub(self.wait.lap());
         let Charges { stated, spent } = Charges::take();
         self.burnt += burnt;
+        self.stated += stated;
         (result, burnt.saturating_sub(spent) + stated)
+    }
+
+    /// The stated times among those that it has given since the last call.
+    pub(super) fn take_stated(&mut self) -> Duration {
+        std::mem::take(&mut self.stated)
     }
 
     /// The CPU time that all the work has really taken.

@@ -54,6 +54,11 @@ impl Transcript {
         }
     }
 
+    pub(super) fn has_server_hello(&self) -> bool {
+        let seen = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        seen.iter().any(|(sender, ..)| *sender == Side::Server)
+    }
+
     pub(super) fn clear(&self) {
         self.0
             .lock()
@@ -91,6 +96,7 @@ impl Transcript {
                 .collect(),
             messages: Vec::new(),
             reply: None,
+            stated_cpu_ms: [0.0; 2],
         };
         for (sender, kind, bytes) in self.0.lock().unwrap_or_else(PoisonError::into_inner).iter() {
             profile.count(*kind, bytes, registry);

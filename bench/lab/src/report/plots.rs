@@ -32,28 +32,41 @@ fn time_against_bytes(network: &str, cells: &[&CellResult]) -> Result<Plot> {
             result.times(Timer::ClientSent).median(),
         )
     };
-    let few = cells.len() <= MOST_SERIES;
+    let unpadded = |result: &&CellResult| {
+        let mut handshake = result.cell.handshake.clone();
+        handshake.pad = 0;
+        handshake.to_string()
+    };
     let kind = |result: &&CellResult| {
         let handshake = &result.cell.handshake;
-        if few {
-            name(result)
-        } else {
-            format!(
-                "{}{}",
-                handshake.protocol,
-                if handshake.client_leaf.is_some() {
-                    ", mutual"
-                } else {
-                    ""
-                }
-            )
-        }
+        let marks = [
+            (handshake.client_leaf.is_some(), ", mutual".into()),
+            (!handshake.is_own(), format!(", server {}", handshake.stack)),
+            (!handshake.stand_ins.is_empty(), ", with a stand-in".into()),
+        ];
+        let marks = marks
+            .into_iter()
+            .filter_map(|(applies, mark)| applies.then_some(mark));
+        handshake.protocol.to_string() + &String::from_iter(marks)
+    };
+    // Cells that differ only in their padding are the steps of one staircase.
+    let staircase = |(_, mut steps): (String, Vec<&CellResult>)| {
+        steps.sort_by_key(|result| result.cell.handshake.pad);
+        (steps.len() > 1).then(|| steps.iter().map(dot).collect())
     };
     let series = |(name, members): (String, Vec<&CellResult>)| Series {
         name,
         dots: members.iter().map(dot).collect(),
+        lines: group(members, unpadded)
+            .into_iter()
+            .filter_map(staircase)
+            .collect(),
         ..Series::default()
     };
+    let mut groups = group(cells.iter().copied(), unpadded);
+    if groups.len() > MOST_SERIES {
+        groups = group(cells.iter().copied(), kind);
+    }
     let passages = cells.iter().map(|result| result.tightest());
     let largest = passages.fold(
         cells[0].tightest(),
@@ -70,10 +83,7 @@ fn time_against_bytes(network: &str, cells: &[&CellResult]) -> Result<Plot> {
             "largest flight, kB",
             "median time until the request is sent, ms",
         ],
-        series: group(cells.iter().copied(), kind)
-            .into_iter()
-            .map(series)
-            .collect(),
+        series: groups.into_iter().map(series).collect(),
         guide: Some(([(window, 0.0), (window, top)], largest.limit.to_string())),
         ..Plane::default()
     };

@@ -6,9 +6,10 @@ use super::{CellResult, Engine, Results, Timer};
 use crate::experiment::{Cell, Conditions};
 use crate::stats::{self, Difference};
 
-/// The model replays CPU times that were taken within milliseconds, one handshake after another.
+/// The model and slow devices replay CPU times that were taken within milliseconds, one handshake
+/// after another.
 /// More samples do not average out the machine's drift between those, so this share is allowed for it.
-const MODEL_DRIFT: f64 = 0.25;
+const DRIFT: f64 = 0.25;
 /// A reply that passes the rate in less time does not set its cell apart.
 const SHORT_REPLY_MS: f64 = 0.1;
 
@@ -79,6 +80,17 @@ impl CellResult {
         }
     }
 
+    /// The CPU time in each sample that was measured once beforehand, and is neither stated nor
+    /// spent anew.
+    fn replayed_ms(&self, engine: Engine) -> f64 {
+        let (profile, slowdowns) = (&self.profile, self.cell.conditions.slowdowns());
+        let times = [profile.client_cpu_ms, profile.server_cpu_ms.unwrap_or(0.0)];
+        let sides = (0..2).filter(|&side| engine == Engine::Model || slowdowns[side] != 1.0);
+        sides
+            .map(|side| (times[side] - profile.stated_cpu_ms[side]).max(0.0))
+            .sum()
+    }
+
     /// Whether the median is a time, and does not fall on a failure.
     fn has_median(&self) -> bool {
         self.times(Timer::ClientReceived).median().is_finite()
@@ -131,10 +143,8 @@ impl Results {
     /// The median time until the reply of cell `ours`, less that of cell `theirs`.
     pub(super) fn difference(&self, group: &Alike, ours: usize, theirs: usize) -> Difference {
         let pair = [ours, theirs].map(|at| &self.cells[at]);
-        let drift = match self.engine {
-            Engine::Model => MODEL_DRIFT * pair[0].cpu_ms().max(pair[1].cpu_ms()),
-            _ => 0.0,
-        };
+        let [a, b] = pair.map(|result| result.replayed_ms(self.engine));
+        let drift = DRIFT * a.max(b);
         let [ours, theirs] = pair.map(|result| result.times(Timer::ClientReceived));
         ours.less_among(&theirs, group.comparisons).widened(drift)
     }

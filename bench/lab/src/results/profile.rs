@@ -45,6 +45,13 @@ pub struct Profile {
     /// The response, if the server is in another process.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reply: Option<Reply>,
+    /// The part of the client's CPU time and of the server's that stand-ins have stated.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub(crate) stated_cpu_ms: [f64; 2],
+}
+
+fn is_zero(times: &[f64; 2]) -> bool {
+    *times == [0.0; 2]
 }
 
 /// What an HTTPS server answered.
@@ -65,6 +72,10 @@ impl Profile {
         Self {
             client_cpu_ms: round(self.client_cpu_ms * client),
             server_cpu_ms: self.server_cpu_ms.map(|ms| round(ms * server)),
+            stated_cpu_ms: [
+                self.stated_cpu_ms[0] * client,
+                self.stated_cpu_ms[1] * server,
+            ],
             ..self.clone()
         }
     }

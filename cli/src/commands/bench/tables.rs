@@ -131,10 +131,11 @@ fn servers(cells: &[CellSummary]) -> Vec<String> {
             .as_ref()
             .filter(|_| handshake.response_bytes == 0))
         .map(|path| format!("answers {path} with {} B", reply.bytes));
-        let (facts, key) = (
-            Vec::from_iter(name.into_iter().chain(page)),
-            (&handshake.stack, &handshake.path),
+        let key = (
+            &handshake.stack,
+            handshake.path.as_ref().filter(|_| page.is_some()),
         );
+        let facts = Vec::from_iter(name.into_iter().chain(page));
         if !facts.is_empty() && !seen.contains(&key) {
             seen.push(key);
             lines.push(

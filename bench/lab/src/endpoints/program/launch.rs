@@ -75,12 +75,9 @@ impl Launch {
         let _ = File::open(log).and_then(|file| file.take(4096).read_to_end(&mut start));
         let text =
             String::from_utf8_lossy(&start).replace(&format!("{}/", self.dir.path().display()), "");
-        let lines = Vec::from_iter(
-            text.lines()
-                .map(str::trim)
-                .filter(|it| !it.is_empty())
-                .take(2),
-        );
+        let lines = text.lines().map(str::trim).filter(|it| !it.is_empty());
+        // OpenSSL's programs follow their own words with the library's codes.
+        let lines = Vec::from_iter(lines.take(2).filter(|it| !it.contains(":error:")));
         lines.join("; ").chars().take(MOST_QUOTED).collect()
     }
 

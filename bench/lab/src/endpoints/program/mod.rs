@@ -10,8 +10,8 @@ use kemlab_link::{CpuWait, Link, Tcp};
 use super::outside::Reach;
 use super::pace::Work;
 use super::stack::{Exchange, Serving, Stack, Trip};
-use super::{Able, Client, Keys, Outside};
-use crate::experiment::{Conditions, Handshake, Server};
+use super::{Able, Client, Keys, Outside, Workshop};
+use crate::experiment::{Conditions, Handshake, Resources, Server};
 use crate::results::Profile;
 use crate::{Error, Result};
 use launch::{Launch, Running};
@@ -53,9 +53,19 @@ impl Program {
     pub(crate) fn probe(
         server: &Server,
         handshake: &Handshake,
-        keys: &Keys,
-        link: &Link,
+        resources: &Resources,
+        (workshop, link): (&mut Workshop<'_>, &Link),
     ) -> Result<Able<Self>> {
+        let stand_in = handshake
+            .stand_ins
+            .first()
+            .map(|it| it.refusal(server.name()));
+        if let Some(why) =
+            stand_in.or_else(|| openssl::lacks(handshake).filter(|_| *server == Server::OpenSsl))
+        {
+            return Ok(Err(why));
+        }
+        let keys = &workshop.keys(handshake, resources)?;
         let launch = match Launch::new(server, handshake, keys)? {
             Ok(launch) => launch,
             Err(why) => return Ok(Err(why)),
@@ -66,20 +76,30 @@ impl Program {
         };
         let client = keys.https_client(handshake)?;
         let surveyed = running.reach(|reach| {
-            let visit = reach.visit(client)?;
+            let visit = reach.visit(client).map_err(|failed| failed.error)?;
             visit
                 .check_length(handshake.response_bytes)
                 .map_err(Error::Failed)?;
             reach.survey(visit)
         });
-        Ok(match surveyed {
-            Ok(outside) => Ok(Self {
-                launch,
-                outside,
-                is_serial: *server == Server::OpenSsl,
-            }),
-            Err(error) => Err(format!("{error}{}", hint(&error, server, keys))),
-        })
+        drop(running);
+        let outside = match surveyed {
+            Ok(outside) => outside,
+            Err(error) => return Ok(Err(format!("{error}{}", hint(&error, server, keys)))),
+        };
+        // A slowdown multiplies the client's times, so every server must have the same: those of
+        // the handshake in memory, where no cache is cold.
+        let twin = Handshake {
+            stack: Handshake::OWN_STACK.into(),
+            path: None,
+            response_bytes: Handshake::DEFAULT_RESPONSE,
+            ..handshake.clone()
+        };
+        Ok(Ok(Self {
+            launch,
+            outside: outside.timed_as(workshop.own(&twin, resources)?.profile().client_cpu_ms),
+            is_serial: *server == Server::OpenSsl,
+        }))
     }
 }
 

@@ -6,7 +6,16 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::process::Command;
 
-use crate::experiment::Handshake;
+use crate::experiment::{Handshake, Protocol};
+
+/// What no version of `s_server` can do, as it is set up here.
+pub(super) fn lacks(handshake: &Handshake) -> Option<String> {
+    match handshake.protocol {
+        Protocol::Tls13 if handshake.ocsp || handshake.scts > 0 => Some("it has no staples".into()),
+        Protocol::Tls13 => None,
+        protocol => Some(format!("it has no {protocol}")),
+    }
+}
 
 /// What the `openssl` on PATH calls itself, as in `OpenSSL 3.5.0`.
 fn version() -> io::Result<String> {

@@ -64,16 +64,12 @@ impl LinkEngine {
             Server::Own => return Ok(Ok(workshop.own(handshake, &plan.resources)?)),
             server => server,
         };
-        if let Some(stand_in) = handshake.stand_ins.first() {
-            return Ok(Err(stand_in.refusal(server.name())));
-        }
         if !self.programs.contains_key(handshake) {
             workshop
                 .observer
                 .tell(Event::Working(&handshake.to_string()));
-            let keys = workshop.keys(handshake, &plan.resources);
             let program =
-                keys.and_then(|keys| Program::probe(&server, handshake, &keys, &self.link));
+                Program::probe(&server, handshake, &plan.resources, (workshop, &self.link));
             let stack = match program.map_err(|error| error.about(handshake))? {
                 Ok(program) => Ok(Arc::new(program) as _),
                 Err(why) => Err(format!("{handshake}: {why}")),
