@@ -12,7 +12,7 @@ use crate::experiment::{Handshake, Plan, Resources, Settings};
 use crate::handshake::Profile;
 use crate::load::{self, LoadResult, Target};
 use crate::observer::Observer;
-use crate::papers::{self, Paper, Reproduction, Scope};
+use crate::papers::{self, Paper, PaperFolder, Reproduction, Scope};
 use crate::speed::{self, Timing};
 use crate::{Event, Result, Run, RunOptions};
 
@@ -109,6 +109,16 @@ impl<'a> Lab<'a> {
     pub fn reproduce(
         &mut self,
         paper: Paper,
+        scope: &Scope,
+        options: &RunOptions,
+    ) -> Result<Reproduction> {
+        self.reproduce_folder(&PaperFolder::open(&paper.to_string())?, scope, options)
+    }
+
+    /// The same for any paper.
+    pub fn reproduce_folder(
+        &mut self,
+        paper: &PaperFolder,
         scope: &Scope,
         options: &RunOptions,
     ) -> Result<Reproduction> {

@@ -226,18 +226,25 @@ impl Distribution {
 
     /// The same as one of several `comparisons`, whose intervals are to hold all at once.
     pub(crate) fn less_among(&self, other: &Self, comparisons: usize) -> Difference {
-        let tail = shared_tail(comparisons);
-        let (a, b) = (self.median(), other.median());
-        let (Interval(a_low, a_high), Interval(b_low, b_high)) = (
-            self.interval_with(0.5, tail),
-            other.interval_with(0.5, tail),
-        );
-        let low = a - b - (a - a_low).hypot(b_high - b);
-        let high = a - b + (a_high - a).hypot(b - b_low);
+        let (median, Interval(low, high)) = self.less_with(0.5, other, shared_tail(comparisons));
         Difference {
-            median: round(a - b),
+            median: round(median),
             median_ci: Interval(round(low), round(high)),
             distinct: low > 0.0 || high < 0.0,
         }
+    }
+
+    /// The same for any quantile, with its interval.
+    pub(crate) fn less_at(&self, q: f64, other: &Self) -> (f64, Interval) {
+        self.less_with(q, other, shared_tail(1))
+    }
+
+    fn less_with(&self, q: f64, other: &Self, tail: f64) -> (f64, Interval) {
+        let (a, b) = (self.quantile(q), other.quantile(q));
+        let (Interval(a_low, a_high), Interval(b_low, b_high)) =
+            (self.interval_with(q, tail), other.interval_with(q, tail));
+        let low = a - b - (a - a_low).hypot(b_high - b);
+        let high = a - b + (a_high - a).hypot(b - b_low);
+        (a - b, Interval(low, high))
     }
 }

@@ -3,11 +3,12 @@ mod tables;
 use std::path::PathBuf;
 
 use kemlab_lab::experiment::{Experiment, Shard};
+use kemlab_lab::papers;
 use kemlab_lab::results::Baseline;
 
 use crate::failure::{Failure, Outcome};
 use crate::flags::{AlgorithmFiles, Flags, ForBench, RemoteFlags, RunFlags};
-use crate::output::Output;
+use crate::output::{Output, render};
 use crate::{progress, terminal};
 
 /// Times handshakes across an emulated network
@@ -76,11 +77,17 @@ impl Args {
 
         let results = progress::with_lab(|lab| lab.prepare(&plan, &options)?.execute())?;
         let overview = results.overview();
-        (self.output).print(|| overview.to_json(), "cells", || tables::text(&overview))?;
-        overview
-            .warnings
-            .iter()
-            .for_each(|it| terminal::warning(it));
+        let comparisons = papers::compare(&results);
+        let json = || {
+            let mut json = overview.to_json();
+            json["comparisons"] = serde_json::json!(comparisons);
+            json
+        };
+        let beside = papers::table(&results, &comparisons).map(|it| format!("\n{}", render(&it)));
+        let text = || tables::text(&overview) + beside.as_deref().unwrap_or_default();
+        self.output.print(json, "cells", text)?;
+        let doubts = papers::doubts(&results, &comparisons);
+        (doubts.iter().chain(&overview.warnings)).for_each(|it| terminal::warning(it));
         if results.has_dead_cell() {
             return Err(Failure::failed(
                 "in at least one cell no handshake succeeded",

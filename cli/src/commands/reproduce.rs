@@ -1,7 +1,8 @@
 use std::io::{self, IsTerminal};
+use std::path::Path;
 
 use kemlab_lab::load::LoadResult;
-use kemlab_lab::papers::{Paper, Reproduction, Scope, built_in};
+use kemlab_lab::papers::{Paper, PaperFolder, Reproduction, Scope, built_in};
 use kemlab_lab::results::Results;
 use kemlab_lab::table::Table;
 use serde_json::Value;
@@ -14,7 +15,7 @@ use crate::{progress, terminal};
 /// Runs a paper's experiments, and prints the results beside the published figures
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
-    /// wiggers, kemtls, giron or tzinos; without one, they are listed
+    /// A built-in paper, such as kemtls, or a folder with a paper.toml; without one, the built-in papers are listed
     paper: Option<String>,
     /// Use the paper's whole grid and its counts, and not a sample that takes minutes
     #[arg(long, requires = "paper")]
@@ -22,7 +23,7 @@ pub(crate) struct Args {
     /// Run only the handshakes with these labels, such as KDDD,KFFF or kyber512
     #[arg(long, value_name = "LIST", value_delimiter = ',', requires = "paper")]
     only: Vec<String>,
-    /// Print the experiment file, to edit and run with `kemlab bench FILE`
+    /// Print the experiment file with its figures, to edit and run with `kemlab bench FILE`
     #[arg(long, requires = "paper", conflicts_with_all = ["full", "only"])]
     print: bool,
     #[command(flatten)]
@@ -48,50 +49,62 @@ impl Args {
             }
             return print_file(name);
         }
-        let paper: Paper = name.parse().map_err(Failure::usage)?;
+        let paper = PaperFolder::open(name)?;
         let mut scope = Scope::default();
         (scope.full, scope.only, scope.flags) = (self.full, self.only, self.flags.settings()?);
 
         scope.program = Some(super::load::this_program()?);
-        let done = progress::with_lab(|lab| lab.reproduce(paper, &scope, &self.run.options()))?;
+        let options = self.run.options();
+        let done = progress::with_lab(|lab| lab.reproduce_folder(&paper, &scope, &options))?;
         for caveat in &done.caveats {
             terminal::warning(caveat);
         }
         self.output
-            .print(|| json(&done), "comparisons", || text(&done))
+            .print(|| json(&paper, &done), "comparisons", || text(&done))
     }
 
     fn list(&self) -> Outcome {
         let mut table = Table::new("", &["paper", "source", "experiment files"]);
-        for paper in Paper::ALL {
-            table.push([
-                paper.to_string(),
-                paper.citation().into(),
-                paper.experiments().join(", "),
-            ]);
+        let mut papers = Vec::from_iter(PaperFolder::built_in());
+        let named = Paper::ALL.map(|paper| paper.to_string());
+        papers.sort_by_key(|paper| named.iter().take_while(|it| *it != paper.name()).count());
+        let mut entries = Vec::new();
+        for paper in papers {
+            let (name, source) = (paper.name(), paper.source());
+            let experiments = Vec::from_iter(paper.experiments());
+            table.push([name.into(), source.into(), experiments.join(", ")]);
+            entries.push(
+                serde_json::json!({ "paper": name, "source": source, "experiments": experiments }),
+            );
         }
-        let entry = |paper: Paper| serde_json::json!({ "paper": paper, "source": paper.citation(), "experiments": paper.experiments() });
         self.output
-            .print_list("papers", &Paper::ALL.map(entry), || render(&table))
+            .print_list("papers", &entries, || render(&table))
     }
 }
 
+/// A built-in experiment, or a paper's first.
 fn print_file(name: &str) -> Outcome {
-    let file = built_in(name)?;
-    file.notes.iter().for_each(|note| terminal::note(note));
-    if let Ok([_, others @ ..]) = name.parse().map(Paper::experiments)
+    let paper = PaperFolder::open(name);
+    let names = Vec::from_iter(paper.iter().flat_map(PaperFolder::experiments));
+    let (text, mut notes) = match &paper {
+        Ok(paper) => paper.print(names[0])?,
+        Err(error) if Path::new(name).is_dir() => return Err(error.clone().into()),
+        Err(_) => built_in(name).map(|file| (file.text, file.notes))?,
+    };
+    if let [_, others @ ..] = &names[..]
         && !others.is_empty()
     {
-        terminal::note(&format!(
-            "the paper's other experiments print by their names: {}",
+        notes.push(format!(
+            "the paper's other experiments are {}",
             others.join(", ")
         ));
     }
-    terminal::print(file.text)
+    notes.iter().for_each(|note| terminal::note(note));
+    terminal::print(text)
 }
 
 /// The caveats come first, and again in each comparison, since a line of CSV has only that.
-fn json(done: &Reproduction) -> Value {
+fn json(paper: &PaperFolder, done: &Reproduction) -> Value {
     let mut json = serde_json::json!({ "caveats": done.caveats });
     let rest = document("comparisons", &done.comparisons);
     for (name, value) in rest.as_object().into_iter().flatten() {
@@ -100,7 +113,7 @@ fn json(done: &Reproduction) -> Value {
     for comparison in json["comparisons"].as_array_mut().into_iter().flatten() {
         comparison["run_caveats"] = done.caveats.join(". ").into();
     }
-    json["paper"] = done.paper.to_string().into();
+    json["paper"] = paper.name().into();
     json["engine"] = done.results[0].engine.to_string().into();
     json["findings"] = serde_json::json!(done.findings);
     json["loads"] = serde_json::json!(done.loads);
@@ -120,13 +133,15 @@ fn text(done: &Reproduction) -> String {
     if !done.loads.is_empty() {
         text += &format!("\n{}", render(&LoadResult::table(&done.loads)));
     }
-    text += "\nThe paper's findings:\n";
+    if !done.findings.is_empty() {
+        text += "\nThe paper's findings:\n";
+    }
     for finding in &done.findings {
         text += &format!(
             "- {}: {}.\n    {}\n",
-            finding.claim,
+            terminal::inert(&finding.claim),
             finding.verdict.to_string().to_uppercase(),
-            finding.evidence
+            terminal::inert(&finding.evidence)
         );
     }
     text + &format!(

@@ -33,7 +33,7 @@ mod variant;
 
 pub use adapters::xmss::report_progress;
 pub use aead::{Aead, AeadKey};
-pub use algorithm::{KemAlg, KeyAlg, KeyKind, SigAlg, Status, fold_name};
+pub use algorithm::{KemAlg, KeyAlg, KeyKind, SigAlg, Status, fold_name, needs_research};
 pub use error::Error;
 pub use hash::{Digest, HashAlg, Hasher, Prk};
 pub use key_share::KeyShare;

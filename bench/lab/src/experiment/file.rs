@@ -5,6 +5,7 @@ use std::path::Path;
 use toml::de::{DeTable, DeValue};
 
 use super::algorithms::Algorithms;
+use super::figures::{self, Figures};
 use super::rows::{Kind, SETTINGS, Setting};
 use super::settings::Settings;
 use super::text::{self, Mistake, Text};
@@ -12,15 +13,24 @@ use super::{Experiment, algorithm_table};
 use crate::Result;
 use crate::words::{fold, nearest, quoted};
 
-const HANDSHAKE: &str = "handshake";
+pub(super) const HANDSHAKE: &str = "handshake";
 const NETWORK: &str = "network";
-const TABLES: [&str; 3] = [HANDSHAKE, NETWORK, algorithm_table::TABLE];
+/// Whose figures the file has.
+pub(super) const SOURCE: &str = "source";
+/// The keys at the top of a file that are no settings.
+const TABLES: [&str; 5] = [
+    HANDSHAKE,
+    NETWORK,
+    algorithm_table::TABLE,
+    figures::TABLE,
+    SOURCE,
+];
 /// The flags that say how to run an experiment, and not what it is.
 const NOT_SETTINGS: [&str; 6] = ["engine", "format", "out", "shard", "pcap", "algorithms"];
 
-/// The file may name `algorithms` and its own, and chains that are relative to `folder`.
+/// The file may name `algorithms` and its own, and chains and figures that are relative to `folder`.
 pub(super) fn parse(text: &Text<'_>, algorithms: &Algorithms, folder: &Path) -> Result<Experiment> {
-    text.parse(|top| {
+    let (experiment, source, figures) = text.parse(|top| {
         if top.is_empty() {
             return Err((0..0, "the file has no settings".into()));
         }
@@ -37,13 +47,29 @@ pub(super) fn parse(text: &Text<'_>, algorithms: &Algorithms, folder: &Path) -> 
             let layers = tables.map(|(_, table)| reader.layer(table, Some(kind)));
             layers.collect::<Result<Vec<_>, _>>()
         };
-        Ok(Experiment {
-            handshakes: layers(HANDSHAKE)?,
-            networks: layers(NETWORK)?,
+        let (handshakes, networks) = (layers(HANDSHAKE)?, layers(NETWORK)?);
+        let mut figures = Vec::new();
+        for (span, table) in text::tables(top, figures::TABLE)? {
+            let mut table: Figures = text::typed(span.clone(), DeValue::Table(table.clone()))?;
+            let note = table.load(folder).map_err(|why| (span, why))?;
+            reader.notes.extend(note);
+            figures.push(table);
+        }
+        let source = top.iter().find(|(key, _)| fold(key.get_ref()) == SOURCE);
+        let source = source.map(|(_, it)| text::typed::<String>(it.span(), it.get_ref().clone()));
+        let experiment = Experiment {
+            handshakes,
+            networks,
             notes: reader.notes,
             ..Experiment::named(text.name, base)
-        })
-    })
+        };
+        Ok((experiment, source.transpose()?, figures))
+    })?;
+    if figures.is_empty() {
+        return Ok(experiment);
+    }
+    let source = source.as_deref().unwrap_or("Beside the file's figures");
+    experiment.held_against(source, figures, &Settings::default())
 }
 
 struct Reader<'a> {
@@ -53,7 +79,7 @@ struct Reader<'a> {
 }
 
 /// The setting that `name` is, if it may stand at the top of a file or in a table of `kind`.
-fn setting(name: &str, kind: Option<&str>) -> Result<&'static Setting, String> {
+pub(super) fn setting(name: &str, kind: Option<&str>) -> Result<&'static Setting, String> {
     let belongs = |setting: &Setting| match kind {
         None => true,
         Some(HANDSHAKE) => setting.is_of_handshake(),

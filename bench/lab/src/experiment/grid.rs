@@ -125,6 +125,7 @@ impl Experiment {
             notes: self.notes.iter().cloned().chain(left_out).collect(),
             shard: None,
             resources,
+            reference: self.reference.clone(),
         })
     }
 }

@@ -5,26 +5,37 @@ mod algorithms;
 pub(crate) mod built_in;
 mod cell;
 mod draft;
+mod figures;
 mod file;
+mod fitting;
 mod grid;
 mod lists;
+pub(crate) mod metric;
+pub(crate) mod paper;
 mod plan;
 mod resources;
 mod rows;
+mod selector;
 mod settings;
 mod text;
 mod values;
 
 use std::path::Path;
+use std::sync::Arc;
 
 pub use algorithms::Algorithms;
 pub use cell::{Cell, Chain, Cipher, Conditions, Congestion, Handshake, LossUnit, Protocol, Start};
 use draft::Draft;
 pub(crate) use draft::{Choice, STAPLE_OVERHEAD, leaf_algorithm};
+use figures::Figures;
+pub(crate) use figures::{Original, Reference, Row, Sheet, figure, push_new};
+pub(crate) use metric::{Cost, Metric};
+pub(crate) use paper::{Listed, LoadSize, PaperFolder};
 pub use plan::{Plan, RunSettings, Shard};
 pub(crate) use resources::{Like, Resources, Server};
 pub(crate) use rows::Kind;
 pub use rows::{Group, SETTINGS, Setting, Use};
+pub(crate) use selector::{Selector, Test, spelled};
 pub use settings::Settings;
 use text::Text;
 pub use values::parse_duration;
@@ -43,6 +54,7 @@ pub struct Experiment {
     networks: Vec<Settings>,
     flags: Settings,
     notes: Vec<String>,
+    reference: Option<Arc<Reference>>,
 }
 
 /// An algorithm is never changed, so a panic cannot leave one half so.
@@ -62,6 +74,7 @@ impl Experiment {
             networks: Vec::new(),
             flags: Settings::default(),
             notes: Vec::new(),
+            reference: None,
         }
     }
 
@@ -94,26 +107,42 @@ impl Experiment {
     /// A built-in experiment or a file, which may name `algorithms` besides those that it gives.
     pub fn open(name: &str, algorithms: &Algorithms) -> Result<Self> {
         let path = Path::new(name);
-        Ok(match built_in::built_in(name) {
-            Ok(built_in) => Self {
-                notes: built_in.notes,
-                ..file::parse(
-                    &Text::new(built_in.name, &built_in.text),
-                    algorithms,
-                    Path::new(""),
-                )?
-            },
-            Err(unknown) if !path.exists() && path.extension().is_none() => return Err(unknown),
+        match built_in::find(name) {
+            Ok((name, Some(paper))) => paper.experiment(name, algorithms),
+            Ok((_, None)) => built_in::overview(algorithms),
+            Err(unknown) if !path.exists() && path.extension().is_none() => Err(unknown),
             // By the file's name alone, so that shards merge however each spelled the path.
-            Err(_) => Self {
+            Err(_) => Ok(Self {
                 name: path.file_name().unwrap_or_default().display().to_string(),
                 ..file::parse(
                     &Text::new(name, &text::read(path)?),
                     algorithms,
                     path.parent().unwrap_or(path),
                 )?
-            },
-        })
+            }),
+        }
+    }
+
+    /// Makes this, as it stands and under `full`, the experiment that the figures of `source` are for.
+    fn held_against(
+        mut self,
+        source: &str,
+        figures: Vec<Figures>,
+        full: &Settings,
+    ) -> Result<Self> {
+        let plans = [self.plan()?, self.clone().with_flags(full).plan()?];
+        self.reference = Some(Arc::new(Reference {
+            source: source.into(),
+            figures,
+            original: Original::of(&plans),
+        }));
+        Ok(self)
+    }
+
+    pub(crate) fn built_in_reference(name: &str) -> Option<Reference> {
+        let (_, paper) = built_in::find(name).ok().filter(|found| found.0 == name)?;
+        let experiment = paper?.experiment(name, &Algorithms::default()).ok()?;
+        experiment.reference.map(Arc::unwrap_or_clone)
     }
 
     /// A built-in experiment or a file, under `flags`. With neither, it is the grid of the
@@ -121,7 +150,7 @@ impl Experiment {
     pub fn find(name: Option<&str>, flags: &Settings) -> Result<Self> {
         let name = match name {
             None if flags.has_any(Group::Algorithms) => return Ok(Self::from_flags(flags)),
-            name => name.unwrap_or("overview"),
+            name => name.unwrap_or(built_in::OVERVIEW),
         };
         Ok(Self::open(name, flags.algorithms())?.with_flags(flags))
     }

@@ -1,11 +1,11 @@
 //! The cells of an experiment, and its parts.
 
 use std::collections::{BTreeMap, HashSet};
-use std::{str::FromStr, time::Duration};
+use std::{str::FromStr, sync::Arc, time::Duration};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Cell, Experiment, Group, Handshake, Resources, SETTINGS, Settings, Use};
+use super::{Cell, Experiment, Group, Handshake, Reference, Resources, SETTINGS, Settings, Use};
 use crate::{Error, Result};
 
 /// The settings that hold for a whole run.
@@ -95,6 +95,7 @@ pub struct Plan {
     pub notes: Vec<String>,
     pub(crate) shard: Option<Shard>,
     pub(crate) resources: Resources,
+    pub(crate) reference: Option<Arc<Reference>>,
 }
 
 impl Plan {

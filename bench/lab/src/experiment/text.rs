@@ -1,9 +1,10 @@
-//! The text of a TOML file, and mistakes in it by line.
+//! The text of a TOML or CSV file, and mistakes in it by line.
 
 use std::{fmt::Display, ops::Range, path::Path};
 
+use serde::de::DeserializeOwned;
 use toml::Spanned;
-use toml::de::{DeString, DeTable, DeValue};
+use toml::de::{DeString, DeTable, DeValue, ValueDeserializer};
 
 use crate::words::fold;
 use crate::{Error, Result};
@@ -19,7 +20,7 @@ pub(super) fn read(path: &Path) -> Result<String> {
     let wrong = |why: &dyn Display| Error::Usage(format!("{}: {why}", path.display()));
     let bytes = kemlab_pki::read_capped(path, MAX_BYTES)
         .map_err(|error| wrong(&error))?
-        .ok_or_else(|| wrong(&"it is over 4 MiB, too large for an experiment file"))?;
+        .ok_or_else(|| wrong(&"it is over 4 MiB, too large for a file of an experiment"))?;
     match encoding_rs::UTF_8.decode(&bytes) {
         (text, _, false) => Ok(text.into()),
         _ => Err(wrong(&"it is not UTF-8 text; save it as UTF-8")),
@@ -27,8 +28,8 @@ pub(super) fn read(path: &Path) -> Result<String> {
 }
 
 /// A file's name for messages, and its text with plain line ends.
-pub(super) struct Text<'a> {
-    pub(super) name: &'a str,
+pub(crate) struct Text<'a> {
+    pub(crate) name: &'a str,
     text: String,
 }
 
@@ -54,7 +55,55 @@ impl<'a> Text<'a> {
         DeTable::parse(&self.text)
             .map_err(|error| (error.span().unwrap_or_default(), error.message().to_owned()))
             .and_then(|top| read(top.get_ref()))
-            .map_err(|(span, why)| Error::Usage(format!("{}: {why}", self.place(&span))))
+            .map_err(|mistake| self.error(mistake))
+    }
+
+    fn error(&self, (span, why): Mistake) -> Error {
+        Error::Usage(format!("{}: {why}", self.place(&span)))
+    }
+
+    pub(crate) fn deserialize<T: DeserializeOwned>(&self) -> Result<T> {
+        self.parse(|top| typed(0..0, DeValue::Table(top.clone())))
+    }
+
+    /// The file with its comments and its layout.
+    pub(super) fn editable(&self) -> Result<toml_edit::DocumentMut> {
+        self.text.parse().map_err(|error: toml_edit::TomlError| {
+            self.error((error.span().unwrap_or_default(), error.message().into()))
+        })
+    }
+
+    /// Hands `read` each line of CSV that is not empty or a comment, the headings first, and says
+    /// where any mistake is.
+    pub(crate) fn csv(
+        &self,
+        mut read: impl FnMut(&csv::StringRecord) -> Result<(), String>,
+    ) -> Result<(), String> {
+        let mut builder = csv::ReaderBuilder::new();
+        builder.has_headers(false).flexible(true);
+        builder.comment(Some(b'#')).trim(csv::Trim::All);
+        let (mut reader, mut record) = (
+            builder.from_reader(self.text.as_bytes()),
+            Default::default(),
+        );
+        let mut columns = None;
+        while reader
+            .read_record(&mut record)
+            .map_err(|it| it.to_string())?
+        {
+            if record.iter().all(str::is_empty) {
+                continue;
+            }
+            // A record's own position is that of any comments before it.
+            let end = (reader.position().byte() as usize).saturating_sub(1);
+            let (found, wanted) = (record.len(), *columns.get_or_insert(record.len()));
+            let read = match found == wanted {
+                true => read(&record),
+                false => Err(format!("the line has {found} values for {wanted} columns")),
+            };
+            read.map_err(|why| format!("{}: {why}", self.place(&(end..end))))?;
+        }
+        Ok(())
     }
 
     /// A value as a flag would give it.
@@ -67,6 +116,15 @@ impl<'a> Text<'a> {
             _ => Ok(self.text[value.span()].replace('_', "")),
         }
     }
+}
+
+/// The value at `span`, as a type that serde reads.
+pub(super) fn typed<T: DeserializeOwned>(
+    span: Range<usize>,
+    value: DeValue<'_>,
+) -> Result<T, Mistake> {
+    T::deserialize(ValueDeserializer::from(Spanned::new(span.clone(), value)))
+        .map_err(|error| (error.span().unwrap_or(span), error.message().into()))
 }
 
 /// A table's entries in the order of the text.

@@ -4,9 +4,9 @@
 use std::collections::HashMap;
 
 use super::Comparison;
-use super::overrides::{Origin, Original};
+use super::overrides::Origin;
 use super::replay::Measure;
-use crate::experiment::{Conditions, RunSettings};
+use crate::experiment::{Conditions, Original, RunSettings};
 use crate::results::{CellResult, Results};
 use crate::table::figure;
 
@@ -21,18 +21,18 @@ pub(super) struct Case<'a> {
     /// None for bytes and CPU times, where nothing that we can compute tests a cause.
     pub(super) time: Option<Time<'a>>,
     /// What is known of the paper, for where no cause is found.
-    pub(super) note: &'static str,
+    pub(super) note: &'a str,
 }
 
 /// A time across a network.
 pub(super) struct Time<'a> {
     pub(super) result: &'a CellResult,
     pub(super) measure: Measure,
-    /// The published row, which other networks of ours may share.
-    pub(super) row: usize,
+    /// The published table and row, which other networks of ours may share.
+    pub(super) row: (usize, usize),
     /// The paper's CPU time less ours, and where the paper's is from. That is never the published
     /// figure itself, which it would match whatever the truth.
-    pub(super) more_cpu: Option<(f64, &'static str)>,
+    pub(super) more_cpu: Option<(f64, &'a str)>,
     /// Whether the paper may have had an initial window that held each flight whole.
     pub(super) unknown_window: bool,
 }
@@ -187,17 +187,15 @@ impl Inquiry<'_> {
 }
 
 /// Gives each comparison that differs its cause, or else its note.
-pub(super) fn explain(results: &Results, cases: &[Case<'_>]) -> Vec<Comparison> {
-    let original = Original::of(results);
-    let origins = |time: &Time<'_>| {
-        let unchanged = |it: &&Original| it.handshake_flags(time.result).is_empty();
-        // The bytes of the paper's own handshake are unknown here, so no flag on those can be undone.
-        original
-            .as_ref()
-            .filter(unchanged)
-            .map_or(Vec::new(), |it| {
-                it.origins(&time.result.cell.conditions, &results.settings)
-            })
+pub(super) fn explain(
+    results: &Results,
+    original: &Original,
+    cases: &[Case<'_>],
+) -> Vec<Comparison> {
+    // The bytes of the paper's own handshake are unknown here, so no flag on those can be undone.
+    let origins = |time: &Time<'_>| match original.handshake_flags(time.result)[..] {
+        [] => original.origins(&time.result.cell.conditions, &results.settings),
+        _ => Vec::new(),
     };
     let mut by_row = HashMap::<_, Vec<_>>::new();
     for case in cases {

@@ -1,54 +1,23 @@
-//! Where a run differs from the built-in experiment whose name it has. This is read from its cells,
+//! Where a run differs from the experiment that its figures are for. This is read from its cells,
 //! since a results folder does not keep the flags that made them.
 
 use serde::Serialize;
-use serde_json::{Map, Value};
+use serde_json::json;
 
-use super::{Paper, full_size};
-use crate::experiment::{Conditions, Experiment, Handshake, RunSettings, Settings};
+use super::compare::{Comparison, reference};
+use crate::experiment::{Conditions, Kind, Original, RunSettings, SETTINGS, push_new, spelled};
 use crate::results::{CellResult, Results};
 
-/// Builds differ in the algorithms that stand in for a paper's, and a flag that sets one of these
-/// removes the label, so that nothing is compared.
-#[rustfmt::skip]
-const ALGORITHM_FIELDS: [&str; 7] =
-    ["label", "kex", "leaf", "intermediate", "root", "client_leaf", "client_issuer"];
-/// A field's name is its flag's, with one of these after it.
-const UNITS: [&str; 5] = ["_ms", "_s", "_mbit", "_percent", "_bytes"];
 const MOST_NAMED: usize = 8;
 
-fn fields(value: &impl Serialize) -> Map<String, Value> {
-    match serde_json::to_value(value) {
-        Ok(Value::Object(fields)) => fields,
-        _ => Map::new(),
-    }
-}
-
-/// The flags that turn `theirs` into `ours`.
+/// The flags that turn `theirs` into `ours`. Builds differ in the algorithms that stand in for a
+/// paper's, and a flag that sets one removes the label, so those are not compared.
 fn flags<T: Serialize>(ours: &T, theirs: &T) -> Vec<String> {
-    let theirs = fields(theirs);
-    let flag = |(field, value): (String, Value)| {
-        let name = UNITS.iter().find_map(|unit| field.strip_suffix(unit));
-        let value = match value {
-            Value::String(word) => word,
-            other => other.to_string().trim_end_matches(".0").into(),
-        };
-        format!("--{} {value}", name.unwrap_or(&field).replace('_', "-"))
-    };
-    fields(ours)
-        .into_iter()
-        .filter(|(field, value)| theirs.get(field) != Some(value))
-        .filter(|(field, _)| !ALGORITHM_FIELDS.contains(&field.as_str()))
-        .map(flag)
-        .collect()
-}
-
-/// A built-in experiment, at the size of a sample and at the paper's.
-pub(super) struct Original {
-    handshakes: Vec<Handshake>,
-    networks: Vec<Conditions>,
-    samples: Vec<u32>,
-    settings: RunSettings,
+    let (ours, theirs) = (json!(ours), json!(theirs));
+    let settings = SETTINGS.iter();
+    let compared = settings.filter(|it| ![Kind::Algorithms, Kind::Text].contains(&it.kind));
+    let differing = compared.filter(|it| ours[it.field()] != theirs[it.field()]);
+    Vec::from_iter(differing.map(|it| format!("--{} {}", it.name, spelled(&ours[it.field()]))))
 }
 
 /// A network of the original, and the flags that made a cell's out of it.
@@ -59,31 +28,7 @@ pub(super) struct Origin {
     pub(super) flags: Vec<String>,
 }
 
-fn push_new<T: PartialEq>(list: &mut Vec<T>, item: T) {
-    if !list.contains(&item) {
-        list.push(item);
-    }
-}
-
 impl Original {
-    /// None unless `results` are of a paper's experiment.
-    pub(super) fn of(results: &Results) -> Option<Self> {
-        Paper::of_experiment(&results.name)?;
-        let plan = |size| Experiment::find(Some(&results.name), &Settings::of(size)?)?.plan();
-        let (sample, full) = (plan(&[]).ok()?, plan(full_size(&results.name)).ok()?);
-        let (mut networks, mut samples) = (Vec::new(), Vec::new());
-        for (cell, count) in sample.cells.iter().chain(&full.cells) {
-            push_new(&mut networks, cell.conditions);
-            push_new(&mut samples, *count);
-        }
-        Some(Self {
-            handshakes: sample.handshakes().into_iter().cloned().collect(),
-            networks,
-            samples,
-            settings: sample.settings,
-        })
-    }
-
     /// The networks that have the cell's round trip, rate and loss, and differ least from its own.
     /// Another seed draws other samples of the same thing, and so is kept.
     pub(super) fn origins(&self, ours: &Conditions, run: &RunSettings) -> Vec<Origin> {
@@ -119,8 +64,9 @@ impl Original {
 
     fn overrides(&self, results: &Results) -> Vec<String> {
         let (mut all, mut networks) = (Vec::new(), Vec::new());
-        let labelled = results.cells.iter().filter(|it| !it.label().is_empty());
-        for result in labelled {
+        let has_labels = self.handshakes.iter().all(|it| it.label.is_some());
+        let is_its = |it: &&CellResult| it.cell.handshake.label.is_some() || !has_labels;
+        for result in results.cells.iter().filter(is_its) {
             let (conditions, mut found) = (result.cell.conditions, self.handshake_flags(result));
             if networks.last() != Some(&conditions) {
                 networks.push(conditions);
@@ -139,19 +85,33 @@ impl Original {
     }
 }
 
+fn overridden(results: &Results) -> Option<String> {
+    let mut all = reference(results)?.original.overrides(results);
+    if all.len() > MOST_NAMED {
+        let more = all.drain(MOST_NAMED..).count();
+        all.push(format!("and {more} more"));
+    }
+    let words = format!(
+        "the experiment's own settings are overridden: {}",
+        all.join("; ")
+    );
+    (!all.is_empty()).then_some(words)
+}
+
 /// What a reader should know before any figure of `results`: the settings that were overridden, if
-/// they are of a paper's experiment, and then their [warnings](Results::warnings).
+/// they are held against figures, and then their [warnings](Results::warnings).
 pub fn caveats(results: &Results) -> Vec<String> {
-    let overrides = Original::of(results).map(|original| original.overrides(results));
-    let words = overrides.filter(|all| !all.is_empty()).map(|mut all| {
-        if all.len() > MOST_NAMED {
-            let more = all.drain(MOST_NAMED..).count();
-            all.push(format!("and {more} more"));
-        }
-        format!(
-            "the experiment's own settings are overridden: {}",
-            all.join("; ")
-        )
-    });
-    words.into_iter().chain(results.warnings()).collect()
+    Vec::from_iter(overridden(results).into_iter().chain(results.warnings()))
+}
+
+/// What a reader should know of the `comparisons` of `results`: that settings were overridden, or
+/// that there are figures and none is of these cells.
+pub fn doubts(results: &Results, comparisons: &[Comparison]) -> Option<String> {
+    if !comparisons.is_empty() {
+        return overridden(results);
+    }
+    let has_figures = !reference(results)?.figures.is_empty();
+    has_figures.then(|| {
+        "none of the experiment's figures is for a cell of this run, so nothing is compared".into()
+    })
 }

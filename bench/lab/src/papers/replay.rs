@@ -27,22 +27,11 @@ pub(super) struct Measure {
 }
 
 impl Measure {
-    /// The statistic that `metric` ends in.
-    pub(super) fn new(timer: Timer, metric: &str) -> Self {
-        let quantile = [("median", 0.5), ("p95", 0.95)]
-            .into_iter()
-            .find_map(|(name, q)| metric.ends_with(name).then_some(q));
+    pub(super) fn new(timer: Timer, quantile: Option<f64>, after_connect: bool) -> Self {
         Self {
             timer,
-            after_connect: false,
+            after_connect,
             quantile,
-        }
-    }
-
-    pub(super) fn after_connect(self) -> Self {
-        Self {
-            after_connect: true,
-            ..self
         }
     }
 

@@ -10,7 +10,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 pub use plots::Plot;
 
 use crate::Result;
-use crate::papers::{self, Paper};
+use crate::papers;
 use crate::results::Results;
 use crate::table::{Table, unsettled};
 
@@ -75,9 +75,7 @@ fn section(results: &Results, number: usize, report: &mut Report) -> Result<Mark
                 p { "Row " (row) " and row " (opened.beats_cell + 1) ": " (opened.reason) "." }
             }
         }
-        @if let Some(paper) = Paper::of_experiment(&results.name).filter(|_| !comparisons.is_empty()) {
-            (table(&papers::table(paper, &comparisons)))
-        }
+        @if let Some(beside) = papers::table(results, &comparisons) { (table(&beside)) }
         @for omission in &omissions { p.warning { "Not plotted: " (omission) "." } }
         @for plot in &plots {
             figure {

@@ -3,11 +3,9 @@
 use std::fmt;
 use std::str::FromStr;
 
-use serde_json::Value;
-
 use super::Results;
-use crate::experiment::{Cell, Experiment, SETTINGS, Setting, Settings};
-use crate::words::{fold, quoted};
+use crate::experiment::{Cell, SETTINGS, Setting, Test, spelled};
+use crate::words::quoted;
 use crate::{Error, Result};
 
 /// How many of the cells' values an error lists for each setting.
@@ -23,61 +21,22 @@ pub struct Baseline {
     terms: Result<Vec<Vec<Test>>, String>,
 }
 
-/// That a field of a cell has a value.
-#[derive(Debug, Clone)]
-struct Test {
-    field: String,
-    /// For results with algorithms that this build lacks.
-    written: String,
-    /// The value as the flag of that name would set it.
-    parsed: Option<Value>,
-}
-
-/// A field's value as a flag takes it.
-fn spelled(value: &Value) -> String {
-    match value {
-        Value::String(text) => text.clone(),
-        Value::Bool(true) => "yes".into(),
-        Value::Bool(false) => "no".into(),
-        Value::Null => "none".into(),
-        other => other.to_string(),
-    }
-}
-
 impl Test {
-    fn new(setting: &Setting, value: &str) -> Self {
-        let field = setting.field();
-        let plan = Settings::of(&[(setting.name, value)])
-            .and_then(|flags| Experiment::from_flags(&flags).plan());
-        let cell = plan.as_ref().ok().and_then(|plan| plan.single().ok());
-        Self {
-            parsed: cell.map(|cell| serde_json::json!(cell)[&field].clone()),
-            written: fold(value),
-            field,
-        }
-    }
-
     fn of_term(term: &str) -> Result<Vec<Self>, String> {
         let Some((name, value)) = term.split_once('=') else {
             let bare = SETTINGS.iter().filter(|setting| setting.names_cell);
             return Ok(bare
-                .map(|setting| Self::new(setting, term.trim()))
+                .map(|setting| Self::lenient(setting, term.trim()))
                 .collect());
         };
         match Setting::named(name) {
-            Some(setting) if setting.is_compared => Ok(vec![Self::new(setting, value.trim())]),
+            Some(setting) if setting.is_compared => Ok(vec![Self::lenient(setting, value.trim())]),
             Some(setting) => Err(format!(
                 "each network and reply has its own baseline, which {} cannot choose",
                 setting.name
             )),
             None => Err(format!("there is no setting {}", quoted(name))),
         }
-    }
-
-    fn holds(&self, cell: &Value) -> bool {
-        let value = &cell[&self.field];
-        (!value.is_number() && fold(&spelled(value)) == self.written)
-            || (!value.is_null() && Some(value) == self.parsed.as_ref())
     }
 }
 

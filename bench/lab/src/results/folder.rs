@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{CellResult, Engine, FORMAT_VERSION, PacketTrace, Profile, Results, Sample, ranges};
-use crate::experiment::{Cell, Plan, RunSettings, Shard};
+use crate::experiment::{Cell, Plan, Reference, RunSettings, Shard};
 use crate::{Error, Host, Result};
 
 pub(super) const MANIFEST: &str = "experiment.json";
@@ -34,6 +34,8 @@ struct Manifest {
     cells: Vec<Entry>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     left_out: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    reference: Option<Reference>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -235,6 +237,7 @@ fn write_manifest(dir: &Path, shard: Option<Shard>, results: &Results) -> io::Re
         shard,
         cells: results.cells.iter().map(entry).collect(),
         left_out: results.left_out.clone(),
+        reference: results.reference.as_deref().cloned(),
     };
     let mut file = File::create(dir.join(MANIFEST_DRAFT))?;
     file.write_all(&serde_json::to_vec_pretty(&manifest)?)?;
@@ -286,10 +289,12 @@ pub(super) fn read(dir: &Path) -> Result<Stored> {
         shard,
         cells,
         left_out,
+        reference,
         ..
     } = read_manifest(&dir.join(MANIFEST))?;
     let out_of_range = |entry: &Entry| ranges::of_cell(&entry.cell, &entry.profile, &settings);
-    if let Some(fault) = cells.iter().find_map(out_of_range) {
+    let of_reference = || ranges::of_reference(reference.as_ref()?);
+    if let Some(fault) = cells.iter().find_map(out_of_range).or_else(of_reference) {
         return Err(Error::Failed(format!(
             "{} is damaged: {fault}",
             dir.join(MANIFEST).display()
@@ -299,6 +304,7 @@ pub(super) fn read(dir: &Path) -> Result<Stored> {
     let mut results = Results {
         cells: cells.into_iter().map(empty).collect(),
         left_out,
+        reference: reference.map(Into::into),
         ..Results::empty(name, host, engine, settings)
     };
 

@@ -82,7 +82,10 @@ struct Pool {
 impl Pool {
     fn like(results: &Results) -> Self {
         let (name, host) = (results.name.clone(), results.host.clone());
-        let results = Results::empty(name, host, results.engine, results.settings);
+        let results = Results {
+            reference: results.reference.clone(),
+            ..Results::empty(name, host, results.engine, results.settings)
+        };
         Self {
             results,
             cells: HashMap::new(),

@@ -15,6 +15,7 @@ mod warnings;
 mod windows;
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -32,7 +33,8 @@ pub use warnings::stand_in_warnings;
 pub(crate) use warnings::tolerance_ms;
 
 use crate::Host;
-use crate::experiment::{Cell, RunSettings};
+pub use crate::experiment::metric::Timer;
+use crate::experiment::{Cell, Reference, RunSettings};
 use crate::stats::{self, Distribution};
 use crate::words::words;
 
@@ -49,22 +51,6 @@ words! {
         /// A real network, to a server on another host.
         Remote = "remote",
     }
-}
-
-/// A span of time in a handshake.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Timer {
-    /// From `connect` until TCP is up.
-    Connected,
-    /// From `connect` until the client has written its request.
-    ClientSent,
-    /// From `connect` until the client has verified the server's Finished.
-    ClientDone,
-    /// From `connect` until the client has the whole response.
-    ClientReceived,
-    /// From when the server has the ClientHello until its handshake is complete.
-    ServerDone,
 }
 
 /// The timers of one handshake that succeeded; see [`Timer`].
@@ -273,6 +259,7 @@ pub struct Results {
     pub(crate) omissions: Vec<String>,
     /// Why some of the plan's cells are not among these: each is something that a server lacks.
     pub left_out: Vec<String>,
+    pub(crate) reference: Option<Arc<Reference>>,
 }
 
 impl Results {
@@ -287,6 +274,7 @@ impl Results {
             stray_drops: 0,
             omissions: Vec::new(),
             left_out: Vec::new(),
+            reference: None,
         }
     }
 }

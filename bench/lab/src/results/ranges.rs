@@ -3,14 +3,34 @@
 use std::ops::RangeInclusive;
 
 use super::{Outcome, PacketTrace, Profile, Sample};
-use crate::experiment::{Cell, RunSettings};
+use crate::experiment::{Cell, Conditions, Reference, RunSettings};
 
 const TIME: RangeInclusive<f64> = 0.0..=f32::MAX as f64;
 
 /// Words for the first of a cell's figures that no run can have written.
 pub(super) fn of_cell(cell: &Cell, profile: &Profile, settings: &RunSettings) -> Option<String> {
-    let (network, server_cpu_ms) = (&cell.conditions, profile.server_cpu_ms.unwrap_or(0.0));
-    let figures = [
+    let server_cpu_ms = profile.server_cpu_ms.unwrap_or(0.0);
+    of_network(&cell.conditions, settings).or_else(|| {
+        first_outside([
+            ("client_cpu_ms", profile.client_cpu_ms, 0.0..=1e14),
+            ("server_cpu_ms", server_cpu_ms, 0.0..=1e14),
+        ])
+    })
+}
+
+/// The same for what the results are held against.
+pub(super) fn of_reference(
+    Reference {
+        figures, original, ..
+    }: &Reference,
+) -> Option<String> {
+    let mut networks = original.networks.iter();
+    let fault = networks.find_map(|network| of_network(network, &original.settings));
+    fault.or_else(|| figures.iter().find_map(|table| table.sheet().err()))
+}
+
+fn of_network(network: &Conditions, settings: &RunSettings) -> Option<String> {
+    first_outside([
         ("rtt_ms", network.rtt_ms, 0.0..=1e6),
         ("rate_mbit", network.rate_mbit, 0.0..=1e6),
         ("uplink", network.uplink.unwrap_or(1.0), 0.001..=1e6),
@@ -27,10 +47,11 @@ pub(super) fn of_cell(cell: &Cell, profile: &Profile, settings: &RunSettings) ->
             1024.0..=16e6,
         ),
         ("mtu", network.mtu.into(), 576.0..=65_535.0),
-        ("client_cpu_ms", profile.client_cpu_ms, 0.0..=1e14),
-        ("server_cpu_ms", server_cpu_ms, 0.0..=1e14),
         ("timeout_s", settings.timeout_s, 0.0..=1e6),
-    ];
+    ])
+}
+
+fn first_outside<const N: usize>(figures: [(&str, f64, RangeInclusive<f64>); N]) -> Option<String> {
     let mut figures = figures.into_iter();
     let (name, value, _) = figures.find(|(_, value, range)| !range.contains(value))?;
     Some(format!("{name} is {value}, which is out of range"))

@@ -120,6 +120,7 @@ impl<'a> Run<'a> {
         pcap.as_deref().map(capture::check_writable).transpose()?;
         let mut results = Results::empty(plan.name.clone(), host, engine.kind(), plan.settings);
         results.baseline.clone_from(&options.baseline);
+        results.reference.clone_from(&plan.reference);
         engine.describe(&mut results);
 
         let obstacles = admit(engine.as_mut(), plan, workshop, &mut results)?;

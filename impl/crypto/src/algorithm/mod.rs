@@ -11,7 +11,7 @@ use std::{fmt, str::FromStr};
 
 pub(crate) use identifier::Id;
 pub use kem::KemAlg;
-pub use names::fold_name;
+pub use names::{fold_name, needs_research};
 pub(crate) use row::{Numbers, Parts, Row};
 pub(crate) use signature::SIGNATURE_FRAMING;
 pub use signature::SigAlg;

@@ -83,8 +83,9 @@ fn unknown(name: &str, wanted: Option<KeyKind>, added: &[KeyAlg]) -> Error {
 }
 
 /// Whether the name is that of a `research` algorithm that this build lacks, or of its hybrid.
-fn needs_research(folded: &str) -> bool {
-    let is_named = |alg| of(alg).any(|own| short(&own) == short(folded));
+#[doc(hidden)]
+pub fn needs_research(name: &str) -> bool {
+    let is_named = |alg| of(alg).any(|own| short(&own) == short(name));
     table::absent().any(is_named)
 }
 

@@ -1,0 +1,237 @@
+//! Figures that a run is held against: the `[[figures]]` tables of an experiment file, and their CSV.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::metric::Metric;
+use super::selector::{Selector, Test};
+use super::text::{self, Text};
+use super::{Conditions, Handshake, Plan, RunSettings, Setting};
+use crate::Result;
+use crate::words::quoted;
+
+pub(super) const TABLE: &str = "figures";
+/// How many unused columns a note names.
+const MOST_NAMED: usize = 5;
+
+/// One table of figures.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub(crate) struct Figures {
+    file: Option<String>,
+    /// The file's text, once it is read.
+    csv: Option<String>,
+    /// What all the rows have in common.
+    #[serde(default, rename = "where")]
+    common: Selector,
+    /// The figures that the printed table shows; if none are given, all.
+    pub(crate) main: Option<Vec<Metric>>,
+    /// What the output calls a figure, by its column.
+    #[serde(default)]
+    names: BTreeMap<String, String>,
+    /// Columns that are there for the reader.
+    #[serde(default)]
+    ignore: Vec<String>,
+    /// What is known of the source, for beside a gap that nothing explains.
+    #[serde(default)]
+    pub(crate) note: String,
+    /// Whether the source's clock starts when TCP is up.
+    #[serde(default)]
+    pub(crate) after_connect: bool,
+    /// Whether its initial window may have held each flight whole.
+    #[serde(default)]
+    pub(crate) unknown_window: bool,
+    pub(crate) cpu_time: Option<CpuTime>,
+}
+
+/// For a source with no CPU times: another of its figures, of which all but the network is CPU time.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub(crate) struct CpuTime {
+    /// How its row differs from the one at hand.
+    #[serde(default)]
+    pub(crate) at: Selector,
+    /// Its column, if that is another.
+    pub(crate) figure: Option<Metric>,
+    #[serde(default)]
+    pub(crate) network_ms: f64,
+    /// Words for it, as in "its median".
+    pub(crate) called: String,
+}
+
+/// What a column of the CSV holds.
+enum Column {
+    Setting(&'static Setting),
+    Figure(Metric),
+    Name,
+    Note,
+    Unused,
+}
+
+impl Column {
+    fn headed(heading: &str) -> Self {
+        match (
+            Setting::of_cells(heading),
+            Metric::try_from(heading.to_owned()),
+        ) {
+            (Some(setting), _) => Self::Setting(setting),
+            (_, Ok(metric)) if metric != Metric::Rate => Self::Figure(metric),
+            _ if heading.eq_ignore_ascii_case("name") => Self::Name,
+            _ if heading.eq_ignore_ascii_case("note") => Self::Note,
+            _ => Self::Unused,
+        }
+    }
+}
+
+/// The figures for each cell that passes all its tests.
+#[derive(Debug, Default)]
+pub(crate) struct Row {
+    tests: Vec<Test>,
+    pub(crate) figures: Vec<(Metric, f64)>,
+    /// What the output calls the handshake.
+    pub(crate) name: String,
+    pub(crate) note: String,
+}
+
+/// A table with its rows.
+pub(crate) struct Sheet<'a> {
+    pub(crate) table: &'a Figures,
+    pub(crate) rows: Vec<Row>,
+    unused: Vec<String>,
+}
+
+impl Sheet<'_> {
+    /// The rows for a cell, which is as in JSON, each with its number.
+    pub(crate) fn rows_for(&self, cell: &Value) -> Vec<(usize, &Row)> {
+        if !self.table.common.holds(cell) {
+            return Vec::new();
+        }
+        let rows = self.rows.iter().enumerate();
+        Vec::from_iter(rows.filter(|(_, row)| row.tests.iter().all(|test| test.holds(cell))))
+    }
+}
+
+impl Figures {
+    /// Reads the table's file, which is relative to `folder`, and checks it. Returns any note.
+    pub(super) fn load(&mut self, folder: &Path) -> Result<Option<String>, String> {
+        if self.csv.is_none() {
+            let file = (self.file.as_ref()).ok_or("figures need a `file`, or their `csv`")?;
+            self.csv = Some(text::read(&folder.join(file)).map_err(|it| it.to_string())?);
+        }
+        for column in self.names.keys() {
+            Metric::try_from(column.clone())?;
+        }
+        let mut unused = self.sheet()?.unused;
+        unused.retain(|column| !self.ignore.contains(column));
+        let mut named = Vec::from_iter(unused.iter().take(MOST_NAMED).map(|it| quoted(it)));
+        named.extend((unused.len() > MOST_NAMED).then(|| "and others".into()));
+        let (name, columns) = (self.name(), named.join(", "));
+        Ok((!unused.is_empty()).then(|| {
+            format!("{name}: these columns are neither settings nor figures, and are not used: {columns}")
+        }))
+    }
+
+    fn name(&self) -> &str {
+        self.file.as_deref().unwrap_or("its csv")
+    }
+
+    /// What the output calls a figure.
+    pub(crate) fn title(&self, metric: Metric) -> String {
+        let is_its = |column: &String| Metric::try_from(column.clone()) == Ok(metric);
+        let named = self.names.iter().find(|(column, _)| is_its(column));
+        named.map_or_else(|| metric.title(), |(_, name)| name.clone())
+    }
+
+    pub(crate) fn sheet(&self) -> Result<Sheet<'_>, String> {
+        let text = Text::new(self.name(), self.csv.as_deref().unwrap_or_default());
+        let (mut columns, mut unused, mut rows) = (Vec::new(), Vec::new(), Vec::new());
+        let mut known_tests = HashMap::new();
+        text.csv(|record| {
+            if columns.is_empty() {
+                columns = Vec::from_iter(record.iter().map(|it| (it.to_owned(), Column::headed(it))));
+                let is_unused = |it: &&(String, _)| matches!(it.1, Column::Unused) && !it.0.is_empty();
+                unused = Vec::from_iter(columns.iter().filter(is_unused).map(|it| it.0.clone()));
+                return match columns.iter().any(|it| matches!(it.1, Column::Figure(_))) {
+                    true => Ok(()),
+                    false => Err("no column is a figure, such as client_received_ms_median or bytes; commas part the columns".into()),
+                };
+            }
+            let mut row = Row::default();
+            for (at, ((heading, column), value)) in columns.iter().zip(record).enumerate() {
+                let wrong = |why| format!("{heading}: {why}");
+                match column {
+                    Column::Setting(setting) => {
+                        let test = known_tests.entry((at, value.to_owned()));
+                        let test = test.or_insert_with(|| Test::new(setting, value));
+                        row.tests.push(test.clone().map_err(wrong)?);
+                    }
+                    Column::Figure(_) if value.is_empty() => {}
+                    Column::Figure(metric) => row.figures.push((*metric, figure(value).map_err(wrong)?)),
+                    Column::Name => row.name = value.into(),
+                    Column::Note => row.note = value.into(),
+                    Column::Unused => {}
+                }
+            }
+            rows.push(row);
+            Ok(())
+        })?;
+        if rows.is_empty() {
+            return Err(format!("{} has no figures", self.name()));
+        }
+        Ok(Sheet {
+            table: self,
+            rows,
+            unused,
+        })
+    }
+}
+
+pub(crate) fn figure(text: &str) -> Result<f64, String> {
+    let number = text
+        .parse()
+        .ok()
+        .filter(|it: &f64| it.is_finite() && *it >= 0.0);
+    number.ok_or_else(|| format!("{} is not a number of 0 or more, as in 63.9", quoted(text)))
+}
+
+/// What results are held against. A results folder keeps it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Reference {
+    /// Whose figures they are.
+    pub(crate) source: String,
+    pub(crate) figures: Vec<Figures>,
+    pub(crate) original: Original,
+}
+
+/// An experiment with no flags over it, at each of its sizes.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Original {
+    pub(crate) handshakes: Vec<Handshake>,
+    pub(crate) networks: Vec<Conditions>,
+    pub(crate) samples: Vec<u32>,
+    pub(crate) settings: RunSettings,
+}
+
+pub(crate) fn push_new<T: PartialEq>(list: &mut Vec<T>, item: T) {
+    if !list.contains(&item) {
+        list.push(item);
+    }
+}
+
+impl Original {
+    pub(super) fn of(plans: &[Plan]) -> Self {
+        let mut original = Self::default();
+        for plan in plans {
+            original.handshakes = plan.handshakes().into_iter().cloned().collect();
+            original.settings = plan.settings;
+            for cells in plan.cells.chunk_by(|a, b| a.0.conditions == b.0.conditions) {
+                push_new(&mut original.networks, cells[0].0.conditions);
+                push_new(&mut original.samples, cells[0].1);
+            }
+        }
+        original
+    }
+}
