@@ -28,7 +28,9 @@ pub(crate) const RESULTS: Target = Target {
 
 const FILES: [&str; 2] = ["experiment.json", "samples.jsonl"];
 
-const SMALL_EXPERIMENTS: [&str; 3] = [
+const SMALL_EXPERIMENTS: [&str; 4] = [
+    "samples = 2\n[[figures]]\nwhere = { loss = 0 }\ncpu-time = { at = { rtt = 2 }, called = 'a' }\n\
+     csv = '''\nrtt,bytes,client_sent_ms_p95\n2,,9\n30.9,1,7\n'''\n",
     "protocol = 'kemtls'\nrtt = '31ms'\nsamples = 2\n",
     "kex = 'x25519'\nleaf = 'ed25519'\nloss = [0, '5%']\nrate = '1gbit'\nsamples = 2\n",
     "samples = 1\n[[handshake]]\nlabel = 'a'\nprotocol = 'kemtls-pdk'\nclient-leaf = 'mlkem512'\n\

@@ -1,8 +1,9 @@
 //! Figures that a run is held against: the `[[figures]]` tables of an experiment file, and their CSV.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
+use csv::StringRecord;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -11,7 +12,7 @@ use super::selector::{Selector, Test};
 use super::text::{self, Text};
 use super::{Conditions, Handshake, Plan, RunSettings, Setting};
 use crate::Result;
-use crate::words::quoted;
+use crate::words::{fold, quoted};
 
 pub(super) const TABLE: &str = "figures";
 /// How many unused columns a note names.
@@ -86,6 +87,63 @@ impl Column {
     }
 }
 
+struct Columns {
+    all: Vec<(String, Column)>,
+    /// By column and value, since few values fill many rows.
+    tests: HashMap<(usize, String), Result<Test, String>>,
+}
+
+impl Columns {
+    fn headed(headings: &StringRecord) -> Result<Self, String> {
+        let all = Vec::from_iter(
+            headings
+                .iter()
+                .map(|it| (it.to_owned(), Column::headed(it))),
+        );
+        if !all.iter().any(|it| matches!(it.1, Column::Figure(_))) {
+            return Err("no column is a figure, such as client_received_ms_median or bytes; the first line has the headings, with commas between them".into());
+        }
+        let mut seen = HashSet::new();
+        let mut used = all.iter().filter(|it| !matches!(it.1, Column::Unused));
+        if let Some((heading, _)) = used.find(|it| !seen.insert(fold(&it.0))) {
+            return Err(format!("two columns are headed {}", quoted(heading)));
+        }
+        let tests = HashMap::new();
+        Ok(Self { all, tests })
+    }
+
+    fn row(&mut self, values: &StringRecord) -> Result<Row, String> {
+        let mut row = Row::default();
+        for (at, ((heading, column), value)) in self.all.iter().zip(values).enumerate() {
+            let wrong = |why| format!("{heading}: {why}");
+            match column {
+                Column::Setting(setting) => {
+                    let test = self.tests.entry((at, value.into()));
+                    let test = test.or_insert_with(|| Test::new(setting, value));
+                    row.tests.push(test.clone().map_err(wrong)?);
+                }
+                Column::Figure(_) if value.is_empty() => {}
+                Column::Figure(metric) => {
+                    row.figures.push((*metric, figure(value).map_err(wrong)?))
+                }
+                Column::Name => row.name = value.into(),
+                Column::Note => row.note = value.into(),
+                Column::Unused => {}
+            }
+        }
+        Ok(row)
+    }
+
+    fn unused(self) -> Vec<String> {
+        let is_unused = |it: &(String, _)| matches!(it.1, Column::Unused) && !it.0.is_empty();
+        self.all
+            .into_iter()
+            .filter(is_unused)
+            .map(|it| it.0)
+            .collect()
+    }
+}
+
 /// The figures for each cell that passes all its tests.
 #[derive(Debug, Default)]
 pub(crate) struct Row {
@@ -147,35 +205,12 @@ impl Figures {
 
     pub(crate) fn sheet(&self) -> Result<Sheet<'_>, String> {
         let text = Text::new(self.name(), self.csv.as_deref().unwrap_or_default());
-        let (mut columns, mut unused, mut rows) = (Vec::new(), Vec::new(), Vec::new());
-        let mut known_tests = HashMap::new();
+        let (mut columns, mut rows) = (None::<Columns>, Vec::new());
         text.csv(|record| {
-            if columns.is_empty() {
-                columns = Vec::from_iter(record.iter().map(|it| (it.to_owned(), Column::headed(it))));
-                let is_unused = |it: &&(String, _)| matches!(it.1, Column::Unused) && !it.0.is_empty();
-                unused = Vec::from_iter(columns.iter().filter(is_unused).map(|it| it.0.clone()));
-                return match columns.iter().any(|it| matches!(it.1, Column::Figure(_))) {
-                    true => Ok(()),
-                    false => Err("no column is a figure, such as client_received_ms_median or bytes; commas part the columns".into()),
-                };
+            match &mut columns {
+                Some(columns) => rows.push(columns.row(record)?),
+                None => columns = Some(Columns::headed(record)?),
             }
-            let mut row = Row::default();
-            for (at, ((heading, column), value)) in columns.iter().zip(record).enumerate() {
-                let wrong = |why| format!("{heading}: {why}");
-                match column {
-                    Column::Setting(setting) => {
-                        let test = known_tests.entry((at, value.to_owned()));
-                        let test = test.or_insert_with(|| Test::new(setting, value));
-                        row.tests.push(test.clone().map_err(wrong)?);
-                    }
-                    Column::Figure(_) if value.is_empty() => {}
-                    Column::Figure(metric) => row.figures.push((*metric, figure(value).map_err(wrong)?)),
-                    Column::Name => row.name = value.into(),
-                    Column::Note => row.note = value.into(),
-                    Column::Unused => {}
-                }
-            }
-            rows.push(row);
             Ok(())
         })?;
         if rows.is_empty() {
@@ -184,7 +219,7 @@ impl Figures {
         Ok(Sheet {
             table: self,
             rows,
-            unused,
+            unused: columns.map(Columns::unused).unwrap_or_default(),
         })
     }
 }

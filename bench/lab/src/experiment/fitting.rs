@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use kemlab_crypto::{KeyAlg, needs_research};
 use serde::Deserialize;
-use toml_edit::{Array, DocumentMut, Item, TableLike, Value};
+use toml_edit::{Array, DocumentMut, Item, RawString, TableLike, Value};
 
 use super::figures::{self, push_new};
 use super::file::HANDSHAKE;
@@ -84,32 +84,23 @@ impl Fitter<'_> {
 
     /// A handshake that cannot run becomes a comment, so the others keep their lines.
     fn fit_list(&mut self, list: &mut Array) {
+        let before = |comments: String, space: Option<&RawString>| {
+            let space = space.and_then(RawString::as_str).unwrap_or_default();
+            let is_ended = comments.is_empty() || space.contains('\n');
+            comments + if is_ended { "" } else { "\n" } + space
+        };
         let (mut comments, mut at) = (String::new(), 0);
         while let Some(value) = list.get_mut(at) {
-            let prefix = value.decor().prefix().and_then(|it| it.as_str());
-            let prefix = std::mem::take(&mut comments) + prefix.unwrap_or_default();
+            let prefix = before(std::mem::take(&mut comments), value.decor().prefix());
             if value.as_inline_table_mut().is_none_or(|it| self.fit(it)) {
                 value.decor_mut().set_prefix(prefix);
                 at += 1;
             } else {
-                let mut left_out = list.remove(at);
-                left_out.decor_mut().clear();
-                // In a list on one line, a comment would swallow the rest.
-                if prefix.contains('\n') {
-                    comments = format!("{prefix}# {left_out},");
-                }
-            }
-            let next = list
-                .get(at)
-                .map_or(Some(list.trailing()), |it| it.decor().prefix());
-            if !next
-                .and_then(|it| it.as_str())
-                .is_some_and(|it| it.contains('\n'))
-            {
-                comments.clear();
+                let left_out = list.remove(at).decorated("", "").to_string();
+                comments = format!("{prefix}# {},", left_out.replace('\n', "\n# "));
             }
         }
-        list.set_trailing(comments + list.trailing().as_str().unwrap_or_default());
+        list.set_trailing(before(comments, Some(list.trailing())));
     }
 }
 
@@ -154,4 +145,30 @@ pub(super) fn embed_figures(
         }
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_handshake_that_cannot_run_is_left_out_however_its_list_is_laid_out() {
+        let (ours, lacking) = ("{ kex = 'x25519' }", "{ kex = 'saber' }");
+        for (list, lines) in [
+            (format!("[{lacking}, {ours}, {lacking}]"), 1),
+            (format!("[\n{lacking}, {ours},\n{lacking}]"), 1),
+            (
+                format!("[\n{lacking},\n{lacking}, # why\n{ours},\n{lacking}\n]"),
+                6,
+            ),
+        ] {
+            let mut file: DocumentMut = format!("handshake = {list}\n").parse().unwrap();
+            let left_out = !fit(&mut file, &[]).is_empty();
+            assert_eq!(left_out, needs_research("saber"));
+            let again: DocumentMut = file.to_string().parse().unwrap();
+            let kept = again[HANDSHAKE].as_array().unwrap().len();
+            assert_eq!(kept == 1, left_out, "{file}");
+            assert!(file.to_string().lines().count() >= lines, "{file}");
+        }
+    }
 }

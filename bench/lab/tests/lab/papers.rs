@@ -2,7 +2,7 @@
 
 use kemlab_lab::advise::Needs;
 use kemlab_lab::experiment::Protocol;
-use kemlab_lab::papers::{Paper, Reproduction, Scope, Verdict, built_in};
+use kemlab_lab::papers::{Paper, PaperFolder, Reproduction, Scope, Verdict, built_in};
 
 use super::*;
 
@@ -17,17 +17,53 @@ pub(crate) fn reproduce(paper: Paper, only: &str, flags: &str) -> Reproduction {
 
 #[test]
 fn every_built_in_experiment_prints_as_a_file_that_this_build_runs_whole() {
-    for name in Paper::ALL
-        .iter()
-        .flat_map(|paper| paper.experiments())
-        .chain(&["overview", "giron-load"])
-    {
+    let papers = PaperFolder::built_in().iter();
+    let names = papers.flat_map(PaperFolder::experiments);
+    for name in names.chain(["overview", "giron-load"]) {
         let grid = Experiment::parse(name, &built_in(name).unwrap().text)
             .unwrap()
             .plan()
             .unwrap();
         assert_eq!(grid.notes, [""; 0], "{name}");
     }
+}
+
+#[test]
+fn every_built_in_paper_is_read_whole_and_has_experiments_of_its_own_names() {
+    let mut scope = Scope::default();
+    scope.only = vec!["no such label".into()];
+    let mut names = std::collections::HashSet::from(["overview"]);
+    for paper in PaperFolder::built_in() {
+        // The labels are looked for only when every file has been read.
+        let error = lab().reproduce_folder(paper, &scope, &on(Engine::Model));
+        let error = error.unwrap_err().to_string();
+        assert!(error.contains("has such a label"), "{error}");
+        assert!(paper.experiments().all(|name| names.insert(name)));
+    }
+    assert_eq!(Paper::Tzinos.experiments(), ["tzinos", "tzinos-local"]);
+    assert!(Paper::Giron.citation().starts_with("Giron et al."));
+}
+
+#[test]
+fn the_kemtls_papers_rows_with_sike_and_gemss_have_its_sizes_and_its_figures() {
+    let flags = "rtt=31.1 rate=1000 share=1 samples=1";
+    let done = reproduce(Paper::Kemtls, "SFGG,SSGG", flags);
+    let beside = |published| {
+        done.comparisons
+            .iter()
+            .find(|c| c.published == published)
+            .unwrap()
+    };
+    assert_eq!(beside(353_054.0).ours, 353_054.0);
+    // Falcon's signatures vary in length.
+    assert!((beside(354_236.0).ours - 354_236.0).abs() < 50.0);
+    // GeMSS's key takes round trips, which a trusted intermediate spares.
+    assert!(beside(293.3).ours > beside(190.4).ours + 2.0 * 31.1);
+    assert!(
+        done.caveats
+            .iter()
+            .any(|it| it.contains("sikep434c is a stand-in"))
+    );
 }
 
 #[test]
