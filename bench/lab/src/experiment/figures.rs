@@ -1,6 +1,6 @@
 //! Figures that a run is held against: the `[[figures]]` tables of an experiment file, and their CSV.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use csv::StringRecord;
@@ -10,12 +10,12 @@ use serde_json::Value;
 use super::metric::Metric;
 use super::selector::{Selector, Test};
 use super::text::{self, Text};
-use super::{Conditions, Handshake, Plan, RunSettings, Setting};
+use super::{Algorithms, Conditions, Handshake, Kind, Plan, RunSettings, Setting};
 use crate::Result;
 use crate::words::{fold, quoted};
 
 pub(super) const TABLE: &str = "figures";
-/// How many unused columns a note names.
+/// How many things a note names.
 const MOST_NAMED: usize = 5;
 
 /// One table of figures.
@@ -25,6 +25,8 @@ pub(crate) struct Figures {
     file: Option<String>,
     /// The file's text, once it is read.
     csv: Option<String>,
+    /// What parts its columns, if not a comma.
+    delimiter: Option<char>,
     /// What all the rows have in common.
     #[serde(default, rename = "where")]
     common: Selector,
@@ -101,7 +103,7 @@ impl Columns {
                 .map(|it| (it.to_owned(), Column::headed(it))),
         );
         if !all.iter().any(|it| matches!(it.1, Column::Figure(_))) {
-            return Err("no column is a figure, such as client_received_ms_median or bytes; the first line has the headings, with commas between them".into());
+            return Err("no column is a figure, such as client_received_ms_median or bytes; the first line has the headings, between commas unless the table gives a `delimiter`".into());
         }
         let mut seen = HashSet::new();
         let mut used = all.iter().filter(|it| !matches!(it.1, Column::Unused));
@@ -134,12 +136,23 @@ impl Columns {
         Ok(row)
     }
 
-    fn unused(self) -> Vec<String> {
-        let is_unused = |it: &(String, _)| matches!(it.1, Column::Unused) && !it.0.is_empty();
-        self.all
-            .into_iter()
-            .filter(is_unused)
-            .map(|it| it.0)
+    fn unused(&self) -> impl Iterator<Item = &String> {
+        let is_unused = |it: &&(String, _)| matches!(it.1, Column::Unused) && !it.0.is_empty();
+        self.all.iter().filter(is_unused).map(|it| &it.0)
+    }
+
+    /// The values in its columns of algorithms that no build of kemlab knows.
+    fn unknown(&self, algorithms: &Algorithms) -> BTreeSet<&String> {
+        let is_unknown = |(at, name): &&(usize, String)| {
+            matches!(self.all[*at].1, Column::Setting(it) if it.kind == Kind::Algorithms)
+                && !["", "none"].contains(&name.as_str())
+                && algorithms.find(name).is_err()
+                && !kemlab_crypto::needs_research(name)
+        };
+        self.tests
+            .keys()
+            .filter(is_unknown)
+            .map(|it| &it.1)
             .collect()
     }
 }
@@ -158,7 +171,7 @@ pub(crate) struct Row {
 pub(crate) struct Sheet<'a> {
     pub(crate) table: &'a Figures,
     pub(crate) rows: Vec<Row>,
-    unused: Vec<String>,
+    columns: Columns,
 }
 
 impl Sheet<'_> {
@@ -173,8 +186,13 @@ impl Sheet<'_> {
 }
 
 impl Figures {
-    /// Reads the table's file, which is relative to `folder`, and checks it. Returns any note.
-    pub(super) fn load(&mut self, folder: &Path) -> Result<Option<String>, String> {
+    /// Reads the table's file, which is relative to `folder`, and checks it. Returns notes on what
+    /// it has in vain.
+    pub(super) fn load(
+        &mut self,
+        folder: &Path,
+        algorithms: &Algorithms,
+    ) -> Result<Vec<String>, String> {
         if self.csv.is_none() {
             let file = (self.file.as_ref()).ok_or("figures need a `file`, or their `csv`")?;
             self.csv = Some(text::read(&folder.join(file)).map_err(|it| it.to_string())?);
@@ -182,14 +200,24 @@ impl Figures {
         for column in self.names.keys() {
             Metric::try_from(column.clone())?;
         }
-        let mut unused = self.sheet()?.unused;
-        unused.retain(|column| !self.ignore.contains(column));
-        let mut named = Vec::from_iter(unused.iter().take(MOST_NAMED).map(|it| quoted(it)));
-        named.extend((unused.len() > MOST_NAMED).then(|| "and others".into()));
-        let (name, columns) = (self.name(), named.join(", "));
-        Ok((!unused.is_empty()).then(|| {
-            format!("{name}: these columns are neither settings nor figures, and are not used: {columns}")
-        }))
+        let columns = self.sheet()?.columns;
+        let unused = columns.unused().filter(|it| !self.ignore.contains(it));
+        let note = |(what, all): (&str, Vec<&String>)| {
+            let mut named = Vec::from_iter(all.iter().take(MOST_NAMED).map(|it| quoted(it)));
+            named.extend((all.len() > MOST_NAMED).then(|| "and others".into()));
+            (!all.is_empty()).then(|| format!("{}: {what}: {}", self.name(), named.join(", ")))
+        };
+        let notes = [
+            (
+                "these columns are neither settings nor figures, and are not used",
+                unused.collect(),
+            ),
+            (
+                "rows with these unknown algorithms are not used",
+                Vec::from_iter(columns.unknown(algorithms)),
+            ),
+        ];
+        Ok(notes.into_iter().filter_map(note).collect())
     }
 
     fn name(&self) -> &str {
@@ -206,20 +234,24 @@ impl Figures {
     pub(crate) fn sheet(&self) -> Result<Sheet<'_>, String> {
         let text = Text::new(self.name(), self.csv.as_deref().unwrap_or_default());
         let (mut columns, mut rows) = (None::<Columns>, Vec::new());
-        text.csv(|record| {
-            match &mut columns {
-                Some(columns) => rows.push(columns.row(record)?),
-                None => columns = Some(Columns::headed(record)?),
-            }
-            Ok(())
-        })?;
-        if rows.is_empty() {
-            return Err(format!("{} has no figures", self.name()));
-        }
+        let delimiter = u8::try_from(self.delimiter.unwrap_or(','))
+            .ok()
+            .filter(u8::is_ascii);
+        text.csv(
+            delimiter.ok_or("a delimiter is an ASCII character")?,
+            |record| {
+                match &mut columns {
+                    Some(columns) => rows.push(columns.row(record)?),
+                    None => columns = Some(Columns::headed(record)?),
+                }
+                Ok(())
+            },
+        )?;
+        let columns = columns.filter(|_| !rows.is_empty());
         Ok(Sheet {
             table: self,
+            columns: columns.ok_or_else(|| format!("{} has no figures", self.name()))?,
             rows,
-            unused: columns.map(Columns::unused).unwrap_or_default(),
         })
     }
 }

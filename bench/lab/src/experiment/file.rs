@@ -51,8 +51,8 @@ pub(super) fn parse(text: &Text<'_>, algorithms: &Algorithms, folder: &Path) -> 
         let mut figures = Vec::new();
         for (span, table) in text::tables(top, figures::TABLE)? {
             let mut table: Figures = text::typed(span.clone(), DeValue::Table(table.clone()))?;
-            let note = table.load(folder).map_err(|why| (span, why))?;
-            reader.notes.extend(note);
+            let notes = table.load(folder, reader.empty.algorithms());
+            reader.notes.extend(notes.map_err(|why| (span, why))?);
             figures.push(table);
         }
         let source = top.iter().find(|(key, _)| fold(key.get_ref()) == SOURCE);

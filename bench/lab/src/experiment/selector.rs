@@ -152,10 +152,11 @@ impl Selector {
         cell
     }
 
-    /// The values of `cell` that this picks it by, other than its label, as in `chain full`.
-    pub(crate) fn words_for(&self, cell: &Value) -> Vec<String> {
+    /// The values of `cell` that this picks it by, as in `chain full`, less those in `name`.
+    pub(crate) fn words_for(&self, cell: &Value, name: &str) -> Vec<String> {
         let fields = self.tests.iter().filter_map(|it| Some(&it.first()?.field));
-        let others = fields.filter(|field| *field != "label");
+        let others =
+            fields.filter(|&field| cell[field].as_str().is_none_or(|it| !name.contains(it)));
         Vec::from_iter(others.map(|field| format!("{field} {}", spelled(&cell[field]))))
     }
 }

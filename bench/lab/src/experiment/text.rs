@@ -77,10 +77,14 @@ impl<'a> Text<'a> {
     /// where any mistake is.
     pub(crate) fn csv(
         &self,
+        delimiter: u8,
         mut read: impl FnMut(&csv::StringRecord) -> Result<(), String>,
     ) -> Result<(), String> {
         let mut builder = csv::ReaderBuilder::new();
-        builder.has_headers(false).flexible(true);
+        builder
+            .has_headers(false)
+            .flexible(true)
+            .delimiter(delimiter);
         builder.comment(Some(b'#')).trim(csv::Trim::All);
         let (mut reader, mut record) = (
             builder.from_reader(self.text.as_bytes()),

@@ -214,10 +214,18 @@ pub(super) fn titled(title: &str, comparisons: &[Comparison]) -> Table {
     ];
     let mut table = Table::new(title, &headings);
     for c in comparisons.iter().filter(|comparison| comparison.headline) {
+        let is_count = c.network.is_empty() && c.ours.fract() == 0.0 && c.published.fract() == 0.0;
+        let shown = |value: f64| {
+            if is_count {
+                value.to_string()
+            } else {
+                figure(value)
+            }
+        };
         let figures = [
-            figure(c.ours),
+            shown(c.ours),
             c.ours_ci.map(interval).unwrap_or_default(),
-            figure(c.published),
+            shown(c.published),
             change(c.ours, c.published),
         ];
         table.push(

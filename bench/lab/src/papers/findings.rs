@@ -53,7 +53,7 @@ impl Side<'_> {
     fn name(&self, selector: &Selector) -> String {
         let handshake = &self.cell.handshake;
         let name = handshake.label.clone().unwrap_or(handshake.to_string());
-        match &selector.words_for(&json!(self.cell))[..] {
+        match &selector.words_for(&json!(self.cell), &name)[..] {
             [] => name,
             words => format!("{name} ({})", words.join(", ")),
         }

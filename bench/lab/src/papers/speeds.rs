@@ -63,7 +63,9 @@ impl<'a> Speeds<'a> {
             }
             Ok(())
         };
-        paper.parse(&speeds.file, |text| text.csv(each).map_err(Error::Usage))?;
+        paper.parse(&speeds.file, |text| {
+            text.csv(b',', each).map_err(Error::Usage)
+        })?;
         let note = &speeds.note;
         Ok(Some(Self { rows, note }))
     }

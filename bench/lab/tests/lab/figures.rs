@@ -120,6 +120,15 @@ fn figures_as_a_spreadsheet_saves_them_read_like_clean_ones() {
 }
 
 #[test]
+fn another_delimiter_can_be_named_and_a_row_of_an_unknown_algorithm_is_noted() {
+    let dir = tempfile::tempdir().unwrap();
+    let csv = b"leaf;bytes\ned25519;1400\ned25591;7\nsaber;8\n";
+    let experiment = open(dir.path(), "delimiter = ';'", csv).unwrap();
+    assert!(experiment.plan().unwrap().notes[0].ends_with("algorithms are not used: `ed25591`"));
+    assert_eq!(published(&measure(experiment, "", None)), [1400.0]);
+}
+
+#[test]
 fn a_mistake_in_the_figures_gets_its_file_its_line_and_its_cause() {
     let dir = tempfile::tempdir().unwrap();
     for (table, csv, expected) in [
