@@ -62,6 +62,9 @@ impl Args {
             for caveat in papers::caveats(results) {
                 terminal::warning(&format!("{}: {caveat}", results.name));
             }
+            for why in &results.left_out {
+                terminal::note(&format!("{}: left out: {why}", results.name));
+            }
         }
         for (path, text) in &files {
             write(path, text)?;

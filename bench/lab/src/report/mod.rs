@@ -59,6 +59,7 @@ fn section(results: &Results, number: usize, report: &mut Report) -> Result<Mark
             ", timeout " (settings.timeout_s) " s, tcp_syn_linear_timeouts " (settings.syn_linear_timeouts) "."
         }
         @for warning in papers::caveats(results) { p.warning { "Warning: " (warning) "." } }
+        @for why in &results.left_out { p.warning { "Left out: " (why) "." } }
         (table(&tables::cells(&summaries)))
         p {
             "Each difference is from the row under “vs row”, which has the same network and reply and is "

@@ -3,11 +3,23 @@
 use crate::results::{CellSummary, Results, Timer};
 use crate::table::{self, Table, figure};
 
+/// A cell's server, with what it calls itself and what it answered if it is in another process.
+fn server(summary: &CellSummary) -> String {
+    let stack = &summary.cell.handshake.stack;
+    let Some(reply) = &summary.reply else {
+        return stack.clone();
+    };
+    let name = reply.server.as_ref().map(|name| format!(" ({name})"));
+    let (name, status, bytes) = (name.unwrap_or_default(), reply.status, reply.bytes);
+    format!("{stack}{name}: status {status}, {bytes} B")
+}
+
 /// Every cell in a row. Rows are numbered, so that a baseline can be found however they are sorted.
 pub(super) fn cells(summaries: &[CellSummary]) -> Table {
     let headings = [
         ">row",
         "handshake",
+        "server",
         "network",
         ">samples",
         ">failed",
@@ -25,6 +37,7 @@ pub(super) fn cells(summaries: &[CellSummary]) -> Table {
         "the model may be off, as",
     ];
     let mut table = Table::new("Median times from connect", &headings);
+    let has_other_server = summaries.iter().any(|it| !it.cell.handshake.is_own());
     for (summary, row) in summaries.iter().zip(1..) {
         let (received, difference) = (summary.client_received_ms, summary.versus_first_ms);
         let counts = [
@@ -38,6 +51,9 @@ pub(super) fn cells(summaries: &[CellSummary]) -> Table {
             [
                 number(Some(row)),
                 summary.cell.handshake.to_string(),
+                Some(server(summary))
+                    .filter(|_| has_other_server)
+                    .unwrap_or_default(),
                 summary.cell.conditions.to_string(),
             ]
             .into_iter()
