@@ -166,6 +166,15 @@ impl Client {
         )
     }
 
+    /// Fails if the client was to authenticate in this full handshake, and has not.
+    pub(super) fn check_mutual(&self, peer: &Peer) -> Result<()> {
+        let is_mutual = peer.info().is_some_and(|info| info.mutual);
+        match self.handshake.client_leaf.is_some() && !is_mutual {
+            true => Err(Error::failed("the server asked for no certificate")),
+            false => Ok(()),
+        }
+    }
+
     /// Makes sure that nothing else is measured under the name of what was asked for.
     pub(super) fn check<'a>(&self, peer: &'a Peer) -> Result<&'a HandshakeInfo> {
         let info = peer.info();
@@ -183,9 +192,6 @@ impl Client {
         Err(Error::Failed(match status.zip(self.spec.request.status) {
             _ if info.mode != mode => format!("the server spoke {} and not {mode}", info.mode),
             _ if asked.retry && !info.retried => "the server asked for no other key share".into(),
-            _ if asked.client_leaf.is_some() && !info.mutual && !asked.resume => {
-                "the server asked for no certificate".into()
-            }
             _ if sends_chain && asked.ocsp && info.staples.ocsp.is_none() => {
                 "the server stapled no OCSP response".into()
             }
@@ -193,7 +199,8 @@ impl Client {
                 format!("the server sent {} SCTs", info.staples.scts.len())
             }
             Some((status, expected)) if status != expected => format!("HTTP status {status}"),
-            _ => return Ok(info),
+            _ if asked.resume => return Ok(info),
+            _ => return self.check_mutual(peer).map(|()| info),
         }))
     }
 }

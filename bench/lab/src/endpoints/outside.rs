@@ -37,7 +37,8 @@ impl Reach<'_> {
     /// `client`, with a ticket if it is to resume.
     pub(super) fn primed(&self, client: Client) -> Result<Client> {
         if client.handshake.resume {
-            self.count(&client)?;
+            // A resumed handshake has no certificates, so only this one shows who has authenticated.
+            client.check_mutual(&self.count(&client)?.peer)?;
         }
         Ok(client)
     }
