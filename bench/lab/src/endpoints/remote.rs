@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use kemlab_pki::{Certificate, Identity, ServerName, TrustStore};
 
 use super::client::ClientSpec;
-use super::outside::{Reach, Visit};
+use super::outside::{Failed, Reach, Visit};
 use super::peer::Request;
 use super::{Able, Client, Outside, cause};
 use crate::experiment::{Cell, Chain, Cipher, Conditions, Handshake, Plan, Resources};
@@ -17,7 +17,7 @@ use crate::results::Outcome;
 use crate::{Error, Result};
 
 /// What is tried in turn, if a server lacks the default key exchange and the user has named none.
-const USUAL_GROUPS: [&str; 4] = ["x25519mlkem768", "x25519", "p256", "p384"];
+const USUAL_GROUPS: [&str; 5] = ["x25519mlkem768", "x25519", "p256", "p384", "p521"];
 
 /// A server's address, and what a client needs to talk to it.
 #[derive(Debug, Clone)]
@@ -227,36 +227,40 @@ impl Remote {
         {
             serve_page(handshake, &path);
         }
-        let mut first = visit(handshake);
-        for other in alternatives(handshake, resources) {
-            if !first
-                .as_ref()
-                .is_err_and(|it| it.is_at_hello && !is_timeout(&it.error))
-            {
-                break;
-            }
-            match visit(&other) {
-                Err(failed) if failed.is_at_hello && !is_timeout(&failed.error) => {}
-                visited => {
-                    observer.note(&format!(
-                        "{} does not take {} with {}, so it is measured with {} and {}",
-                        self.address, handshake.kex, handshake.cipher, other.kex, other.cipher
-                    ));
-                    (*handshake, first) = (other, visited);
-                }
-            }
+        let is_declined = |visited: &Result<Visit, Failed>| {
+            (visited.as_ref()).is_err_and(|it| it.is_at_hello && !is_timeout(&it.error))
+        };
+        let (asked, mut first) = (handshake.clone(), visit(handshake));
+        let others = alternatives(&asked, resources);
+        if is_declined(&first) && !others.is_empty() {
+            let mut tries = others.into_iter().map(|other| (visit(&other), other));
+            let Some(taken) = tries.find(|(visited, _)| !is_declined(visited)) else {
+                return first.map_err(|Failed { error, .. }| {
+                    Error::Failed(format!("{error}; the other usual choices fail too"))
+                });
+            };
+            (first, *handshake) = taken;
         }
         let first = first.map_err(|failed| failed.error)?;
-        match first.check_length(handshake.response_bytes) {
-            Ok(()) => Ok(first),
+        let fitting = match first.check_length(handshake.response_bytes) {
+            Ok(()) => first,
             Err(_) if handshake.path.is_none() && resources.open.response => {
                 serve_page(handshake, "/");
-                visit(handshake).map_err(|failed| failed.error)
+                visit(handshake).map_err(|failed| failed.error)?
             }
-            Err(why) => Err(Error::Failed(format!(
-                "{why}; for an ordinary server, give --path in the place of --response"
-            ))),
+            Err(why) => {
+                return Err(Error::Failed(format!(
+                    "{why}; for an ordinary server, give --path in the place of --response"
+                )));
+            }
+        };
+        if (&handshake.kex, handshake.cipher) != (&asked.kex, asked.cipher) {
+            observer.note(&format!(
+                "{} does not take {} with {}, so it is measured with {} and {}",
+                self.address, asked.kex, asked.cipher, handshake.kex, handshake.cipher
+            ));
         }
+        Ok(fitting)
     }
 
     fn name_keys(&self, handshake: &mut Handshake, visit: &Visit) {
