@@ -304,6 +304,18 @@ impl Draft {
         Ok((path, bytes))
     }
 
+    /// Words for a `--response` that this server does not heed.
+    pub(super) fn unheeded_response(&self) -> Option<String> {
+        let (path, bytes) = self.request().ok()?;
+        (self.response_bytes.is_some() && bytes == 0).then(|| {
+            format!(
+                "--response does not hold for the server {}, whose page {} has its own length",
+                self.server.name(),
+                path.unwrap_or_default()
+            )
+        })
+    }
+
     pub(super) fn open(&self) -> Open {
         Open {
             kex: self.kex.is_none(),
@@ -321,6 +333,11 @@ impl Draft {
         self.check_sizes(&keys, algorithms)?;
         if self.resume && protocol != Protocol::Tls13 {
             return Err(format!("{protocol} does not resume sessions; tls13 does"));
+        }
+        if self.retry && protocol == Protocol::KemtlsPdk {
+            return Err(format!(
+                "{protocol} cannot have a retry, after which the server speaks kemtls"
+            ));
         }
         let (path, response_bytes) = self.request()?;
         Ok(Handshake {

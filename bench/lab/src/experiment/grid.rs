@@ -1,6 +1,6 @@
 //! From an experiment's lists to its cells.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fmt::Debug;
 
 use super::{Cell, Conditions, Draft, Experiment, Group, Plan, Resources, Setting, Settings};
@@ -118,11 +118,13 @@ impl Experiment {
         });
         let of_run = |setting: &Setting| setting.group == Group::Run;
         let left_out = reasons.iter().map(|why| format!("left out: {why}"));
+        let unheeded = BTreeSet::from_iter(drafts.iter().filter_map(Draft::unheeded_response));
+        let notes = self.notes.iter().cloned().chain(left_out).chain(unheeded);
         Ok(Plan {
             name: self.name.clone(),
             cells: cells.collect(),
             settings: (self.base.under(&self.flags)).expand(&[Draft::default()], of_run)[0].run,
-            notes: self.notes.iter().cloned().chain(left_out).collect(),
+            notes: notes.collect(),
             shard: None,
             resources,
         })

@@ -58,7 +58,8 @@ pub(super) fn number(text: &str, units: &Units, range: RangeInclusive<f64>) -> R
             quoted(text)
         ));
     }
-    let lower = text.trim().to_lowercase();
+    // Text that is copied from a paper has the Greek letter for the micro sign.
+    let lower = text.trim().to_lowercase().replace('\u{3bc}', "µ");
     let scaled = |&(suffix, worth): &(&str, f64)| {
         let count: f64 = lower.strip_suffix(suffix)?.trim_end().parse().ok()?;
         Some(count * worth / units.bare)
