@@ -93,6 +93,16 @@ fn flatten(name: &str, value: &Value, fields: &mut Vec<(String, String)>) {
     }
 }
 
+/// Whether `name`, as [`flatten`] joins it, is that of something in `value` with parts of its own.
+fn has_object(value: &Value, name: &str) -> bool {
+    let mut fields = value.as_object().into_iter().flatten();
+    fields.any(|(key, inner)| match name.strip_prefix(key.as_str()) {
+        Some("") => inner.is_object() || (inner.is_array() && key.contains("_ci")),
+        Some(rest) => (rest.strip_prefix('_')).is_some_and(|rest| has_object(inner, rest)),
+        None => false,
+    })
+}
+
 fn csv(items: &[Value]) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
     let mut rows = vec![Vec::new(); items.len()];
     let mut columns = Vec::new();
@@ -105,22 +115,8 @@ fn csv(items: &[Value]) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
         }
     }
     // An object that is null in some rows has its columns from the others.
-    let is_parent = |name: &String| {
-        columns.iter().any(|other| {
-            other
-                .strip_prefix(name)
-                .is_some_and(|rest| rest.starts_with('_'))
-        })
-    };
-    let is_empty = |name: &String| {
-        rows.iter()
-            .flatten()
-            .all(|(field, value)| field != name || value.is_empty())
-    };
-    let columns: Vec<_> = columns
-        .iter()
-        .filter(|name| !(is_parent(name) && is_empty(name)))
-        .collect();
+    let is_object = |name: &String| items.iter().any(|item| has_object(item, name));
+    let columns = Vec::from_iter(columns.iter().filter(|name| !is_object(name)));
 
     let mut writer = csv::Writer::from_writer(Vec::new());
     writer.write_record(&columns)?;
