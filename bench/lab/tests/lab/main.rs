@@ -2,14 +2,17 @@
 
 mod causes;
 mod comparisons;
+mod devices;
 mod experiments;
 mod far;
 mod folders;
+mod following;
 mod handshakes;
 mod lists;
 mod omissions;
 mod papers;
 mod plots;
+mod stand_ins;
 mod statistics;
 mod survey;
 mod windows;
