@@ -3,6 +3,7 @@
 #[cfg(target_os = "linux")]
 mod captures;
 mod caveats;
+mod chains;
 mod comparisons;
 mod compat;
 mod doubts;
@@ -18,6 +19,10 @@ mod manual;
 mod measuring;
 mod overwriting;
 mod report;
+#[cfg(unix)]
+mod servers;
+#[cfg(unix)]
+mod stand_ins;
 mod values;
 mod vectors;
 
@@ -47,6 +52,27 @@ fn stdout(command: &mut Command) -> String {
 
 fn json(command: &mut Command) -> serde_json::Value {
     serde_json::from_str(&stdout(command.args(["--format", "json"]))).unwrap()
+}
+
+/// What a command that must end with `status` says, having printed no results.
+fn refusal(command: &mut Command, status: i32) -> String {
+    let output = command.output().unwrap();
+    let said = stderr(&output);
+    assert_eq!(output.status.code(), Some(status), "{command:?}: {said}");
+    assert!(output.stdout.is_empty(), "{command:?}");
+    said
+}
+
+/// The first row's value in a column of CSV that has no quotes.
+fn column<'a>(csv: &'a str, name: &str) -> Option<&'a str> {
+    let mut rows = csv.lines().map(|line| line.split(','));
+    let mut fields = rows.next()?.zip(rows.next()?);
+    fields.find(|field| field.0 == name).map(|field| field.1)
+}
+
+fn has_openssl() -> bool {
+    let is_fit = |version: &str| version.starts_with("OpenSSL") && version_in(version) >= (3, 0);
+    require("openssl", "version", is_fit).is_some()
 }
 
 fn has_link() -> bool {

@@ -1,7 +1,8 @@
 //! The README and `docs/`, followed as a reader would.
 //!
 //! A block marked `sh` is run. In any other, which is slow or needs more than kemlab, each `kemlab`
-//! command has its flags checked.
+//! command has its flags checked. A block that starts with a comment such as `# mine.toml` is that
+//! file.
 
 use std::fs;
 use std::net::TcpListener;
@@ -22,14 +23,26 @@ fn pages() -> Vec<(PathBuf, String)> {
 }
 
 /// Each fenced block's mark and text.
-fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
+pub(super) fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
     let fenced = page.split("```").skip(1).step_by(2);
     fenced.map(|block| block.split_once('\n').unwrap())
 }
 
-fn run(script: &str, folder: &Path) {
+/// Writes the files that `page` shows into `folder`.
+pub(super) fn save_files(page: &str, folder: &Path) {
+    for (_, text) in blocks(page) {
+        let first = Vec::from_iter(text.lines().next().unwrap().split(' '));
+        if let ["#" | "//", name] = first[..] {
+            fs::write(folder.join(name), text).unwrap();
+        }
+    }
+}
+
+/// What `script` prints.
+pub(super) fn run(script: &str, folder: &Path) -> String {
     const PRELUDE: &str = r#"
         PATH=$(dirname "$KEMLAB"):$PATH
+        export GOTOOLCHAIN=local GOWORK=off CGO_ENABLED=0
         trap 'kill $(jobs -p) 2>/dev/null || true' EXIT
         listening() { for _ in {1..600}; do (: </dev/tcp/127.0.0.1/4433) && break; sleep 0.1; done; }
     "#;
@@ -42,7 +55,7 @@ fn run(script: &str, folder: &Path) {
             .args(["-e", "-c", &script])
             .current_dir(folder)
             .env("KEMLAB", KEMLAB),
-    );
+    )
 }
 
 #[test]
@@ -53,15 +66,16 @@ fn the_quick_commands_run() {
     let mut count = 0;
     for (_, page) in pages() {
         let folder = tempfile::tempdir().unwrap();
+        save_files(&page, folder.path());
         for (mark, text) in blocks(&page) {
             match mark {
                 "sh" => run(text, folder.path()),
                 "toml" => {
                     fs::write(folder.path().join("page.toml"), text).unwrap();
-                    run("kemlab size page.toml", folder.path());
+                    run("kemlab size page.toml", folder.path())
                 }
                 _ => continue,
-            }
+            };
             count += 1;
         }
     }
