@@ -2,16 +2,19 @@
 
 mod causes;
 mod comparisons;
+mod devices;
 mod experiments;
 mod far;
 mod figures;
 mod folders;
+mod following;
 mod handshakes;
 mod lists;
 mod omissions;
 mod paper_folders;
 mod papers;
 mod plots;
+mod stand_ins;
 mod statistics;
 mod survey;
 mod windows;
