@@ -43,6 +43,14 @@ fn every_output_of_every_measuring_command_marks_a_stand_in() {
 }
 
 #[test]
+fn stand_ins_that_no_handshake_uses_get_a_note() {
+    let dir = folder();
+    let notes = |args| stderr(&kemlab(args).current_dir(&dir).output().unwrap());
+    assert!(notes("size mine.toml").contains("no handshake uses mine or my-kem"));
+    assert_eq!(notes("size mine.toml --kex my-kem"), "");
+}
+
+#[test]
 fn a_report_marks_a_stand_in_whose_file_is_gone() {
     let dir = folder();
     let args = "bench mine.toml --leaf mine,ed25519 --engine model --samples 2 --out run";

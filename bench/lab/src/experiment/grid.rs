@@ -3,7 +3,10 @@
 use std::collections::{BTreeSet, HashSet};
 use std::fmt::Debug;
 
-use super::{Cell, Conditions, Draft, Experiment, Group, Plan, Resources, Setting, Settings};
+use super::{
+    Algorithms, Cell, Conditions, Draft, Experiment, Group, Handshake, Plan, Resources, Setting,
+    Settings,
+};
 use crate::{Error, Result};
 
 const DEFAULT_SAMPLES: u32 = 100;
@@ -55,6 +58,21 @@ fn networks(drafts: &[Draft], reasons: &mut Vec<String>) -> Vec<(Conditions, u32
     let (mut networks, mut seen) = (possible(drafts, with_samples, reasons), HashSet::new());
     networks.retain(|(network, _)| seen.insert(format!("{network:?}")));
     networks
+}
+
+/// A note if files have added stand-ins and no handshake has any of them.
+fn idle_stand_ins(algorithms: &Algorithms, handshakes: &[Handshake]) -> Option<String> {
+    let added = algorithms
+        .added()
+        .filter_map(|it| algorithms.stand_in_in(it));
+    let added = Vec::from_iter(added.map(|it| it.name.as_str()));
+    let mut used = handshakes.iter().flat_map(|it| &it.stand_ins);
+    (!added.is_empty() && !used.any(|it| added.contains(&it.name.as_str()))).then(|| {
+        format!(
+            "no handshake uses {}: a stand-in takes part where it is named as a key exchange, a leaf or an issuer",
+            added.join(" or ")
+        )
+    })
 }
 
 impl Experiment {
@@ -120,6 +138,7 @@ impl Experiment {
         let left_out = reasons.iter().map(|why| format!("left out: {why}"));
         let unheeded = BTreeSet::from_iter(drafts.iter().filter_map(Draft::unheeded_response));
         let notes = self.notes.iter().cloned().chain(left_out).chain(unheeded);
+        let notes = notes.chain(idle_stand_ins(&resources.algorithms, &handshakes));
         Ok(Plan {
             name: self.name.clone(),
             cells: cells.collect(),
