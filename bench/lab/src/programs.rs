@@ -79,7 +79,7 @@ impl Programs<'_> {
         command.stdin(Stdio::piped()).stdout(io::stderr());
         let mut server = route.spawn(Side::Server, command).map_err(Error::failed)?;
         let listens = || route.server_is_listening().map_err(Error::failed);
-        await_listening(&mut server, "any port", listens)?.map_err(Error::Failed)?;
+        await_listening(&mut server, "any port", listens)?.map_err(|it| Error::Failed(it.why))?;
 
         let start = SystemTime::now();
         let mut client = route

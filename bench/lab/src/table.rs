@@ -102,7 +102,7 @@ pub fn unsettled(samples: impl IntoIterator<Item = usize>) -> String {
 
 /// How much `value` is above `reference`, in percent.
 pub(crate) fn change(value: f64, reference: f64) -> String {
-    if value.is_finite() {
+    if (value / reference).is_finite() {
         format!("{:+.1} %", 100.0 * (value / reference - 1.0))
     } else {
         String::new()

@@ -105,6 +105,21 @@ fn a_chain_from_openssl_keeps_its_size_and_migrates_by_the_sizes_of_the_keys() {
 }
 
 #[test]
+fn a_root_in_the_file_is_not_sent_and_a_note_gives_its_size() {
+    let dir = tempfile::tempdir().unwrap();
+    let path = |name: &str| dir.path().join(name);
+    stdout(kemlab("pki --leaf ed25519 --ca ed25519 --out .").current_dir(&dir));
+    let parts = ["chain.pem", "root.pem", "root.pem"].map(|it| fs::read(path(it)).unwrap());
+    fs::write(path("all.pem"), parts.concat()).unwrap();
+    let sent = number(&size(dir.path(), "--like all.pem"), "certificate_bytes");
+    assert_eq!(sent, real_bytes(&path("chain.pem")));
+    let notes = |args| stderr(&kemlab(args).current_dir(&dir).output().unwrap());
+    let advice = format!("add --pad {}", real_bytes(&path("root.pem")));
+    assert!(notes("size --like all.pem").contains(&advice));
+    assert_eq!(notes("size --like chain.pem"), "");
+}
+
+#[test]
 fn a_folder_keeps_the_chain_without_its_key_and_takes_no_other() {
     let dir = tempfile::tempdir().unwrap();
     let path = |name: &str| dir.path().join(name);

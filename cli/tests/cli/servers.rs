@@ -290,6 +290,50 @@ fn a_command_gets_the_clients_root_and_is_asked_for_the_path() {
 }
 
 #[test]
+fn a_server_on_another_port_is_left_out_once_and_the_rest_runs() {
+    if !has_link() {
+        return;
+    }
+    let stack = format!("deaf={}", SERVER.replace("$KEMLAB_PORT", "1999"));
+    let results = json(&mut quick("--pad 0,1kB", &["kemlab", &stack]));
+    assert_eq!(cells(&results).len(), 2);
+    assert!(matches!(left_out(&results)[..], [why] if why.contains("listens on port 1999")));
+}
+
+#[test]
+fn a_folder_takes_no_other_server_under_the_same_name() {
+    if !has_link() || !has_openssl() {
+        return;
+    }
+    let dir = tempfile::tempdir().unwrap();
+    let bench = |name: &str, flags: &str| {
+        let page = format!("HTTP/1.1 200 OK\r\nServer: {name}\r\nContent-Length: 0\r\n\r\n");
+        fs::write(dir.path().join("page"), page).unwrap();
+        let stack = format!(
+            r#"a=exec openssl s_server -HTTP -accept $KEMLAB_SERVER:$KEMLAB_PORT -cert "$KEMLAB_CERT" -key "$KEMLAB_KEY" {flags}"#
+        );
+        let mut bench = quick("--chain leaf --path /page --out run", &[&stack]);
+        bench.current_dir(&dir);
+        bench
+    };
+    for _ in 0..2 {
+        stdout(&mut bench("one", ""));
+    }
+    assert!(refusal(&mut bench("two", ""), 2).contains("its server a called itself `one`"));
+    assert!(refusal(&mut bench("one", "-tls1_3"), 2).contains("its server a had another command"));
+}
+
+#[test]
+fn a_path_that_kemlabs_own_server_lacks_gets_a_note() {
+    let notes = |path: &str| {
+        let args = format!("bench --leaf ed25519 --engine model --samples 2 --path {path}");
+        stderr(&kemlab(&args).output().unwrap())
+    };
+    assert!(notes("/foo").contains("has no page /foo, and sends 16 bytes"));
+    assert!(!notes("/bytes/20").contains("has no page"));
+}
+
+#[test]
 fn a_report_names_each_server_and_what_was_left_out_as_text() {
     if !has_link() || !has_openssl() {
         return;

@@ -42,6 +42,16 @@ fn delay_in_words(ms: f64, rtt_ms: f64) -> Option<String> {
     }
 }
 
+/// How long the client takes to acknowledge the server's handshake. Linux answers each of a
+/// connection's first segments with a packet of bare headers.
+fn acknowledging_ms(result: &CellResult) -> f64 {
+    let conditions = &result.cell.conditions;
+    let segment = conditions.network().tcp.segment_bytes();
+    let headers = usize::from(conditions.mtu).saturating_sub(segment);
+    let packets = result.profile.bytes_to_client.div_ceil(segment);
+    conditions.transmission_ms((packets * headers) as f64, 0.0)
+}
+
 pub(super) fn reason(result: &CellResult, best: &CellResult, of_window: Option<String>) -> String {
     let bytes =
         |result: &CellResult| result.profile.bytes_to_server + result.profile.bytes_to_client;
@@ -73,7 +83,16 @@ pub(super) fn reason(result: &CellResult, best: &CellResult, of_window: Option<S
     let more =
         |bytes: fn(&Profile) -> usize| bytes(&result.profile) as f64 - bytes(&best.profile) as f64;
     let (up, down) = (more(|it| it.bytes_to_server), more(|it| it.bytes_to_client));
-    let transmission = conditions.transmission_ms(up, down).max(0.0);
+    let acknowledging = acknowledging_ms(result) - acknowledging_ms(best);
+    let waits_for_uplink = acknowledging > conditions.transmission_ms(0.0, down).abs();
+    let (transmission, rate) = match conditions.uplink.is_some() && waits_for_uplink {
+        true => (
+            conditions.transmission_ms(up, 0.0) + acknowledging,
+            "on the uplink, with the acknowledgements",
+        ),
+        false => (conditions.transmission_ms(up, down), "at this rate"),
+    };
+    let transmission = transmission.max(0.0);
     let more_cpu = result.cpu_ms() - best.cpu_ms();
     if more_bytes > 0
         && (conditions.loss_percent > 0.0
@@ -86,7 +105,7 @@ pub(super) fn reason(result: &CellResult, best: &CellResult, of_window: Option<S
             ""
         };
         reasons.push(format!(
-            "{more_bytes} B more: {} ms at this rate{risk}",
+            "{more_bytes} B more: {} ms {rate}{risk}",
             figure(transmission)
         ));
     }

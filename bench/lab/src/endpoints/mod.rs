@@ -27,7 +27,7 @@ pub(crate) use keys::Keys;
 pub(crate) use outside::Outside;
 pub(crate) use own::Own;
 pub(crate) use pace::Pace;
-pub(crate) use process::{await_listening, shell, shell_status};
+pub(crate) use process::{Unserved, await_listening, shell, shell_status};
 pub(crate) use program::Program;
 pub(crate) use recording::Recording;
 pub use remote::Remote;

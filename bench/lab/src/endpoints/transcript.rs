@@ -96,6 +96,7 @@ impl Transcript {
                 .collect(),
             messages: Vec::new(),
             reply: None,
+            command_sha256: None,
             stated_cpu_ms: [0.0; 2],
         };
         for (sender, kind, bytes) in self.0.lock().unwrap_or_else(PoisonError::into_inner).iter() {

@@ -24,6 +24,8 @@ pub(super) struct Given {
     pub(super) place: String,
     /// Those of its key's size.
     pub(super) key_place: String,
+    /// Those of its ciphertext's or signature's size.
+    pub(super) output_place: String,
     pub(super) name_span: Range<usize>,
 }
 
@@ -166,6 +168,7 @@ pub(super) fn parse(
         source: (values.optional("source", |text| Ok(text.into()))?).unwrap_or_default(),
         place: text.place(&values.span("name")),
         key_place: text.place(&values.span("public-key")),
+        output_place: text.place(&values.span(output)),
         name_span: values.span("name"),
     })
 }

@@ -139,17 +139,18 @@ fn check_leaf(key: KeyAlg, algorithms: &Algorithms) -> Result<(), String> {
         return Ok(());
     };
     let stand_in = algorithms.stand_in_in(key);
-    let why = if alg.signature_len() > FIELD_LIMIT {
-        format!(
+    if alg.signature_len() > FIELD_LIMIT {
+        let why = format!(
             "a {alg} signature has {} bytes, but CertificateVerify holds at most {FIELD_LIMIT}",
             alg.signature_len()
-        )
+        );
+        Err(algorithms.blame(key, |given| &given.output_place, why))
     } else if stand_in.is_some_and(|it| it.time(Operation::Sign).is_none()) {
-        format!("{alg} has no time for `sign`, so it serves issuers only")
+        let why = format!("{alg} has no time for `sign`, so it serves issuers only");
+        Err(algorithms.blame(key, |given| &given.place, why))
     } else {
-        return Ok(());
-    };
-    Err(algorithms.blame(key, |given| &given.place, why))
+        Ok(())
+    }
 }
 
 impl Draft {
@@ -230,20 +231,16 @@ impl Draft {
             KeyAlg::Kem(alg) if keys.protocol == Protocol::KemtlsPdk => alg.ciphertext_len(),
             _ => 0,
         };
-        let hellos = [
-            ("ClientHello", kex.public_key_len() + stored_key),
-            ("ServerHello", kex.ciphertext_len()),
-        ];
-        if let Some((hello, bytes)) = hellos
-            .iter()
-            .find(|it| it.1 + OTHER_EXTENSIONS > FIELD_LIMIT)
-        {
-            return too_large(
-                kex.into(),
-                format!(
-                    "a {kex} key share needs {bytes} bytes of the {hello}, whose extensions hold at most {FIELD_LIMIT}"
-                ),
-            );
+        let no_room = |hello: &str, bytes: usize| {
+            (bytes + OTHER_EXTENSIONS > FIELD_LIMIT).then(|| format!(
+                "a {kex} key share needs {bytes} bytes of the {hello}, whose extensions hold at most {FIELD_LIMIT}, and {OTHER_EXTENSIONS} of those are kept for the others"
+            ))
+        };
+        if let Some(why) = no_room("ClientHello", kex.public_key_len() + stored_key) {
+            return too_large(kex.into(), why);
+        }
+        if let Some(why) = no_room("ServerHello", kex.ciphertext_len()) {
+            return Err(algorithms.blame(kex.into(), |given| &given.output_place, why));
         }
         let staples = usize::from(self.ocsp) + self.scts as usize;
         let stapled = staples * (intermediate.signature_len() + STAPLE_OVERHEAD);
@@ -274,7 +271,7 @@ impl Draft {
         }
         if (1..kemlab_pki::Issued::LEAST_PADDING).contains(&(self.pad as usize)) {
             return Err(format!(
-                "a certificate cannot be padded by {} bytes, since the extension for it takes {}",
+                "a pad of {} is too small, since the extension for it takes {} bytes",
                 self.pad,
                 kemlab_pki::Issued::LEAST_PADDING
             ));

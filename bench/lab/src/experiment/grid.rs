@@ -139,6 +139,7 @@ impl Experiment {
         let unheeded = BTreeSet::from_iter(drafts.iter().filter_map(Draft::unheeded_response));
         let notes = self.notes.iter().cloned().chain(left_out).chain(unheeded);
         let notes = notes.chain(idle_stand_ins(&resources.algorithms, &handshakes));
+        let notes = notes.chain(resources.chains.values().filter_map(|it| it.unsent_root()));
         Ok(Plan {
             name: self.name.clone(),
             cells: cells.collect(),

@@ -1,6 +1,6 @@
 //! What a plan's cells name and do not hold: algorithms, the user's chains, and servers.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::panic::AssertUnwindSafe;
 use std::path::Path;
 use std::sync::Arc;
@@ -12,6 +12,11 @@ use super::algorithms::Algorithms;
 use super::cell::Handshake;
 use crate::words::{fold, quoted};
 use crate::{Error, Result};
+
+fn sha256(bytes: &[u8]) -> String {
+    let digest = HashAlg::Sha256.digest(bytes);
+    digest.iter().map(|byte| format!("{byte:02x}")).collect()
+}
 
 /// The chain of `--like`.
 #[derive(Debug)]
@@ -31,13 +36,28 @@ impl Like {
         let certificates = Certificate::load(folder.join(name)).map_err(|it| it.to_string())?;
         let pattern = Pattern::new(&certificates).map_err(|why| format!("{name}: {why}"))?;
         let sent = pattern.certificates().iter().flat_map(Certificate::der);
-        let digest = HashAlg::Sha256.digest(&Vec::from_iter(sent.copied()));
         Ok(Arc::new(Self {
             name: name.into(),
-            sha256: digest.iter().map(|byte| format!("{byte:02x}")).collect(),
+            sha256: sha256(&Vec::from_iter(sent.copied())),
             certificates,
             pattern: AssertUnwindSafe(pattern),
         }))
+    }
+
+    /// A note if the file has a root, which many servers would send though no client needs it.
+    pub(super) fn unsent_root(&self) -> Option<String> {
+        let sent = self.pattern.certificates();
+        let unsent = self.certificates.iter().filter(|it| !sent.contains(it));
+        let bytes: usize = HashSet::<_>::from_iter(unsent)
+            .iter()
+            .map(|it| it.der().len())
+            .sum();
+        (bytes > 0).then(|| {
+            format!(
+                "{} has a root of {bytes} bytes, which is not sent; if your server sends it, add --pad {bytes}",
+                self.name
+            )
+        })
     }
 }
 
@@ -86,6 +106,14 @@ impl Server {
             Self::Own => Handshake::OWN_STACK,
             Self::OpenSsl => "openssl",
             Self::Command(name, _) => name,
+        }
+    }
+
+    /// It tells one command from another, and gives away nothing that is in either.
+    pub(crate) fn command_sha256(&self) -> Option<String> {
+        match self {
+            Self::Command(_, command) => Some(sha256(command.as_bytes())),
+            _ => None,
         }
     }
 }

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{CellResult, Engine, FORMAT_VERSION, PacketTrace, Profile, Results, Sample, ranges};
 use crate::experiment::{Cell, Plan, Reference, RunSettings, Shard};
+use crate::words::quoted;
 use crate::{Error, Host, Result};
 
 pub(super) const MANIFEST: &str = "experiment.json";
@@ -199,17 +200,33 @@ pub(super) fn mismatch(a: &Results, b: &Results) -> Option<String> {
     }
 }
 
-fn difference(stored: &Results, new: &Results) -> Option<String> {
-    let same_cells = stored
-        .cells
-        .iter()
-        .map(|result| &result.cell)
-        .eq(new.cells.iter().map(|result| &result.cell));
-    if same_cells {
-        mismatch(stored, new)
+/// How the program that served a stored cell differs from that of a new one.
+fn other_server((stored, new): (&CellResult, &CellResult)) -> Option<String> {
+    let called = |result: &CellResult| result.profile.reply.as_ref()?.server.clone();
+    let stack = &stored.cell.handshake.stack;
+    if stored.profile.command_sha256 != new.profile.command_sha256 {
+        Some(format!("its server {stack} had another command"))
     } else {
-        Some("its cells differ".into())
+        (called(stored) != called(new)).then(|| {
+            let name = called(stored).map_or("nothing".into(), |it| quoted(&it));
+            format!("its server {stack} called itself {name}")
+        })
     }
+}
+
+fn difference(stored: &Results, new: &Results) -> Option<String> {
+    // A chain is known by its digest, however its path is spelled.
+    let settings = |result: &CellResult| {
+        let mut cell = result.cell.clone();
+        cell.handshake.like = None;
+        cell
+    };
+    if !(stored.cells.iter().map(settings)).eq(new.cells.iter().map(settings)) {
+        return Some("its cells differ".into());
+    }
+    // The machines behind another host's name may each have a name of their own.
+    let mut pairs = (stored.cells.iter().zip(&new.cells)).filter(|_| new.engine != Engine::Remote);
+    mismatch(stored, new).or_else(|| pairs.find_map(other_server))
 }
 
 /// Copies the certificates of each chain of `--like`, and so never a key that its file has too.

@@ -45,6 +45,9 @@ pub struct Profile {
     /// The response, if the server is in another process.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reply: Option<Reply>,
+    /// The digest of the command that started the server, if one did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) command_sha256: Option<String>,
     /// The part of the client's CPU time and of the server's that stand-ins have stated.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub(crate) stated_cpu_ms: [f64; 2],

@@ -1,11 +1,11 @@
 //! All that comes before a run's first sample.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::{Run, RunOptions, capture};
 use crate::endpoints::Workshop;
 use crate::engines::{Admission, Engine, LinkEngine, ModelEngine, RemoteEngine};
-use crate::experiment::Plan;
+use crate::experiment::{Handshake, Plan};
 use crate::observer::Observer;
 use crate::results::{self, CellResult, Folder, Results};
 use crate::{Error, Event, Host, Result};
@@ -77,7 +77,25 @@ fn admit(
     for why in &results.left_out {
         workshop.observer.note(&format!("left out: {why}"));
     }
+    for note in unheeded_paths(results) {
+        workshop.observer.note(&note);
+    }
     Ok(obstacles)
+}
+
+/// Notes for paths that only another program has a page at.
+fn unheeded_paths(results: &Results) -> BTreeSet<String> {
+    let note = |result: &CellResult| {
+        let handshake = &result.cell.handshake;
+        let path = handshake.path.as_deref()?;
+        (result.profile.reply.is_none() && Handshake::bytes_at(path).is_none()).then(|| {
+            format!(
+                "kemlab's own server has no page {path}, and sends {} bytes; --response sets their number",
+                handshake.response_bytes
+            )
+        })
+    };
+    results.cells.iter().filter_map(note).collect()
 }
 
 /// The samples that each cell lacks, unless it has an obstacle.

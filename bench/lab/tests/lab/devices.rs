@@ -1,5 +1,6 @@
 //! Slow devices, a slow uplink, and a first key share that the server does not take.
 
+use kemlab_lab::advise::Needs;
 use kemlab_lab::results::{CellResult, Timer};
 
 use super::*;
@@ -63,6 +64,20 @@ fn the_uplink_slows_only_what_the_client_sends() {
         assert!(sent > at_uplink(result.profile.flights[0]), "{engine}");
         assert!(sent < at_uplink(result.profile.bytes_to_client), "{engine}");
     }
+}
+
+#[test]
+fn on_a_slow_uplink_the_advice_counts_the_acknowledgements_of_a_longer_chain() {
+    let flags = settings("uplink=8kbit samples=3").unwrap();
+    let advice = lab().advise(&Needs::default(), &flags).unwrap();
+    let (best, next) = (&advice[0], &advice[1]);
+    let (_, said) = next.reason.split_once("B more: ").unwrap();
+    let (ms, _) = said.split_once(" ms on the uplink").unwrap();
+    let behind = next.client_received_ms.median - best.client_received_ms.median;
+    assert!(
+        (ms.parse::<f64>().unwrap() / behind - 1.0).abs() < 0.25,
+        "{said} for {behind}"
+    );
 }
 
 #[test]

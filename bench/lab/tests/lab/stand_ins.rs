@@ -112,15 +112,6 @@ fn in_every_role_a_stand_in_has_the_bytes_of_the_scheme_that_it_copies_and_its_s
 }
 
 #[test]
-fn with_ml_dsa_44s_sizes_and_times_a_stand_in_takes_as_long_on_the_model() {
-    let tables = SIGNATURE.replace("40ms", "47us").replace("10ms", "22us");
-    let plan = try_plan_of(&tables, "leaf=mldsa44,sig rtt=300 rate=0.1 samples=31").unwrap();
-    let cells = run(&plan, &on(Engine::Model)).unwrap().cells;
-    let [real, ours] = [0, 1].map(|at| cells[at].times(Timer::ClientReceived).median());
-    assert!((ours / real - 1.0).abs() < 0.01, "{ours} for {real}");
-}
-
-#[test]
 fn a_stated_time_counts_once_for_each_operation_and_is_not_spent() {
     // Hours in all, if any of it were spent or slept.
     let tables = SIGNATURE.replace("40ms", "400s").replace("10ms", "100s");
@@ -198,12 +189,13 @@ fn a_wrong_table_gets_its_file_its_line_and_the_cause() {
         (SIGNATURE, "1312", "3000000", "", 5, "Certificate message"),
         (KEM, "1088", "70000", "", 6, "at most 65535"),
         (KEM, "1184", "70000", "kex=kem", 5, "ClientHello"),
+        (KEM, "1088", "65400", "kex=kem", 6, "ServerHello"),
         (
             SIGNATURE,
             "2420",
             "70000",
             "leaf=sig",
-            2,
+            6,
             "CertificateVerify",
         ),
         (

@@ -11,7 +11,7 @@ use kemlab_pki::Output;
 use tempfile::TempDir;
 
 use super::openssl;
-use crate::endpoints::{Able, Keys, await_listening, shell};
+use crate::endpoints::{Able, Keys, Unserved, await_listening, shell};
 use crate::experiment::{Handshake, Server};
 use crate::{Error, Result};
 
@@ -81,7 +81,11 @@ impl Launch {
         lines.join("; ").chars().take(MOST_QUOTED).collect()
     }
 
-    pub(super) fn start<'a>(&self, link: &'a Link, tcp: Tcp) -> Result<Able<Running<'a>>> {
+    pub(super) fn start<'a>(
+        &self,
+        link: &'a Link,
+        tcp: Tcp,
+    ) -> Result<Result<Running<'a>, Unserved>> {
         static STARTED: AtomicU16 = AtomicU16::new(0);
         let port = PORTS.start + STARTED.fetch_add(1, Relaxed) % PORTS.len() as u16;
         let mut direct = Network::new(Duration::ZERO, 1e6);
@@ -108,23 +112,31 @@ impl Launch {
         let ports = || route.server_ports().map_err(Error::failed);
         let (others, mut stray) = (ports()?, None);
         let mut process = route.spawn(Side::Server, command).map_err(Error::failed)?;
+        let mut wrong_port = None;
         let listens = || {
             let ports = ports()?;
+            if ports.contains(&port) {
+                return Ok(true);
+            }
             let new = ports.iter().find(|it| !others.contains(it));
             stray = stray.or(new.map(|&other| (other, Instant::now())));
-            match stray {
-                _ if ports.contains(&port) => Ok(true),
-                Some((other, since)) if since.elapsed() > OTHER_PORT_TIME => {
-                    Err(Error::Usage(format!(
-                        "the server listens on port {other}; have it use $KEMLAB_PORT, in single quotes"
-                    )))
-                }
-                _ => Ok(false),
-            }
+            wrong_port = stray.filter(|(_, since)| since.elapsed() > OTHER_PORT_TIME);
+            Ok(wrong_port.is_some())
         };
-        if let Err(why) = await_listening(&mut process, "$KEMLAB_PORT", listens)? {
-            let said = Some(self.quote(&log_path)).filter(|said| !said.is_empty());
-            return Ok(Err(Vec::from_iter([why].into_iter().chain(said)).join(": ")));
+        if let Err(mut unserved) = await_listening(&mut process, "$KEMLAB_PORT", listens)? {
+            let said = self.quote(&log_path);
+            if !said.is_empty() {
+                unserved.why += &format!(": {said}");
+            }
+            return Ok(Err(unserved));
+        }
+        if let Some((other, _)) = wrong_port {
+            return Ok(Err(Unserved {
+                why: format!(
+                    "the server listens on port {other}; have it use $KEMLAB_PORT, in single quotes"
+                ),
+                is_lasting: true,
+            }));
         }
         Ok(Ok(Running {
             route,

@@ -10,7 +10,7 @@ use kemlab_link::{CpuWait, Link, Tcp};
 use super::outside::Reach;
 use super::pace::Work;
 use super::stack::{Exchange, Serving, Stack, Trip};
-use super::{Able, Client, Keys, Outside, Workshop};
+use super::{Client, Keys, Outside, Unserved, Workshop};
 use crate::experiment::{Conditions, Handshake, Resources, Server};
 use crate::results::Profile;
 use crate::{Error, Result};
@@ -55,7 +55,7 @@ impl Program {
         handshake: &Handshake,
         resources: &Resources,
         (workshop, link): (&mut Workshop<'_>, &Link),
-    ) -> Result<Able<Self>> {
+    ) -> Result<Result<Self, Unserved>> {
         let stand_in = handshake
             .stand_ins
             .first()
@@ -63,16 +63,16 @@ impl Program {
         if let Some(why) =
             stand_in.or_else(|| openssl::lacks(handshake).filter(|_| *server == Server::OpenSsl))
         {
-            return Ok(Err(why));
+            return Ok(Err(why.into()));
         }
         let keys = &workshop.keys(handshake, resources)?;
         let launch = match Launch::new(server, handshake, keys)? {
             Ok(launch) => launch,
-            Err(why) => return Ok(Err(why)),
+            Err(why) => return Ok(Err(why.into())),
         };
         let running = match launch.start(link, Tcp::default())? {
             Ok(running) => running,
-            Err(why) => return Ok(Err(why)),
+            Err(unserved) => return Ok(Err(unserved)),
         };
         let client = keys.https_client(handshake)?;
         let surveyed = running.reach(|reach| {
@@ -83,10 +83,11 @@ impl Program {
             reach.survey(visit)
         });
         drop(running);
-        let outside = match surveyed {
+        let mut outside = match surveyed {
             Ok(outside) => outside,
-            Err(error) => return Ok(Err(format!("{error}{}", hint(&error, server, keys)))),
+            Err(error) => return Ok(Err(format!("{error}{}", hint(&error, server, keys)).into())),
         };
+        outside.profile.command_sha256 = server.command_sha256();
         // A slowdown multiplies the client's times, so every server must have the same: those of
         // the handshake in memory, where no cache is cold.
         let twin = Handshake {
@@ -136,7 +137,7 @@ impl Stack for Program {
         let outside = &self.outside;
         let start = || {
             let running = self.launch.start(link, conditions.network().tcp)?;
-            let running = running.map_err(Error::Failed)?;
+            let running = running.map_err(|it| Error::Failed(it.why))?;
             // Each process has its own key for tickets, and is slow on its first connection.
             let client = outside.client.fresh()?;
             running.reach(|reach| reach.count(&client))?;

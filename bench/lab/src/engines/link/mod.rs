@@ -11,7 +11,7 @@ use std::time::Duration;
 use kemlab_link::Link;
 
 use super::{Admission, Engine, Keep, Task};
-use crate::endpoints::{Able, Program, Stack, Workshop};
+use crate::endpoints::{Able, Program, Stack, Unserved, Workshop};
 use crate::experiment::{Cell, Handshake, Plan, Server};
 use crate::results::{self, Results};
 use crate::{Error, Event, Result};
@@ -32,6 +32,8 @@ pub(crate) struct LinkEngine {
     jobs: Vec<Job>,
     /// What each program has made of each handshake, which holds on every network.
     programs: HashMap<Handshake, Able<Arc<dyn Stack>>>,
+    /// Why a server is not started again, by its name.
+    given_up: HashMap<String, String>,
 }
 
 impl LinkEngine {
@@ -51,6 +53,7 @@ impl LinkEngine {
             capacity: Capacity::claim(cores),
             jobs: Vec::new(),
             programs: HashMap::new(),
+            given_up: HashMap::new(),
         })
     }
 
@@ -65,6 +68,9 @@ impl LinkEngine {
             server => server,
         };
         if !self.programs.contains_key(handshake) {
+            if let Some(why) = self.given_up.get(&handshake.stack) {
+                return Ok(Err(why.clone()));
+            }
             workshop
                 .observer
                 .tell(Event::Working(&handshake.to_string()));
@@ -72,7 +78,15 @@ impl LinkEngine {
                 Program::probe(&server, handshake, &plan.resources, (workshop, &self.link));
             let stack = match program.map_err(|error| error.about(handshake))? {
                 Ok(program) => Ok(Arc::new(program) as _),
-                Err(why) => Err(format!("{handshake}: {why}")),
+                Err(Unserved {
+                    why,
+                    is_lasting: true,
+                }) => {
+                    let why = format!("{handshake}, and that server's later handshakes: {why}");
+                    self.given_up.insert(handshake.stack.clone(), why.clone());
+                    Err(why)
+                }
+                Err(Unserved { why, .. }) => Err(format!("{handshake}: {why}")),
             };
             self.programs.insert(handshake.clone(), stack);
         }
