@@ -17,8 +17,9 @@ use crate::stats::Distribution;
 use crate::{Error, Result, threads};
 
 /// Recording goes on until there are this many, or the time is up.
-const MOST_RECORDINGS: usize = 31;
-const RECORDING_TIME: Duration = Duration::from_millis(25);
+const USUAL: (usize, Duration) = (31, Duration::from_millis(25));
+/// A slowdown multiplies the chance in a few signing times, until it outweighs the network's.
+const FOR_SLOWDOWNS: (usize, Duration) = (301, Duration::from_millis(150));
 
 pub(crate) struct Own {
     pub(crate) testbed: Testbed,
@@ -26,10 +27,12 @@ pub(crate) struct Own {
     recordings: Vec<Recording>,
     profile: Profile,
     typical: usize,
+    /// Whether it has the recordings that a slowdown needs.
+    pub(super) is_for_slowdowns: bool,
 }
 
 impl Own {
-    pub(super) fn new(handshake: &Handshake, keys: &Keys) -> Result<Self> {
+    pub(super) fn new(handshake: &Handshake, keys: &Keys, is_for_slowdowns: bool) -> Result<Self> {
         let testbed = Testbed::new(handshake, keys)?;
         // The first handshake also expands keys and warms the caches, so it is not timed.
         let transcript = Transcript::default();
@@ -38,9 +41,12 @@ impl Own {
         let observed = Recording::take(&observed)?;
 
         let (start, mut recordings) = (Instant::now(), Vec::new());
-        while recordings.is_empty()
-            || (recordings.len() < MOST_RECORDINGS && start.elapsed() < RECORDING_TIME)
-        {
+        let (most, time) = if is_for_slowdowns {
+            FOR_SLOWDOWNS
+        } else {
+            USUAL
+        };
+        while recordings.is_empty() || (recordings.len() < most && start.elapsed() < time) {
             recordings.push(Recording::take(&testbed)?);
         }
         let median_ms = |side: usize| {
@@ -62,6 +68,7 @@ impl Own {
             profile,
             typical: by_cost[by_cost.len() / 2],
             recordings,
+            is_for_slowdowns,
         })
     }
 

@@ -42,12 +42,17 @@ impl<'a> Workshop<'a> {
             )));
         }
         let known = self.ready.get(&unlabelled);
-        if let Some((_, own)) = known.filter(|(theirs, _)| theirs.is(&resources.algorithms)) {
+        if let Some((theirs, own)) = known
+            && theirs.is(&resources.algorithms)
+            && (own.is_for_slowdowns || !resources.has_slowdown)
+        {
             return Ok(own.clone());
         }
         self.observer.tell(Event::Working(&unlabelled.to_string()));
         let own = (self.keys(&unlabelled, resources))
-            .and_then(|keys| with_large_stack(|| Own::new(&unlabelled, &keys)))
+            .and_then(|keys| {
+                with_large_stack(|| Own::new(&unlabelled, &keys, resources.has_slowdown))
+            })
             .map(Arc::new)
             .map_err(|error| error.about(&unlabelled))?;
         let entry = (resources.algorithms.clone(), own.clone());

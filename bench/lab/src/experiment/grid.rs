@@ -110,7 +110,7 @@ impl Experiment {
         }
 
         let (drafts, mut reasons) = (handshakes.drafts(), Vec::new());
-        let resources = self.resources(&drafts)?;
+        let mut resources = self.resources(&drafts)?;
         let handshake = |draft: &Draft| draft.handshake(&resources.algorithms);
         let handshakes = possible(&drafts, handshake, &mut reasons);
         let networks = networks(&conditions.drafts(), &mut reasons);
@@ -127,6 +127,7 @@ impl Experiment {
             )));
         }
 
+        resources.has_slowdown = networks.iter().any(|(it, _)| it.slowdowns() != [1.0; 2]);
         let cells = networks.iter().flat_map(|&(conditions, samples)| {
             let cell = move |handshake| Cell {
                 handshake,

@@ -134,6 +134,8 @@ pub(crate) struct Resources {
     /// By their names.
     servers: BTreeMap<String, Server>,
     pub(crate) open: Open,
+    /// Whether any cell slows a side down.
+    pub(crate) has_slowdown: bool,
 }
 
 impl Resources {
