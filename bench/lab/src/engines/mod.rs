@@ -23,7 +23,7 @@ pub(crate) enum Admission {
     /// It is the engine's next job. The cell is as it turned out to be.
     Job {
         cell: Box<Cell>,
-        profile: Profile,
+        profile: Box<Profile>,
         /// Why its samples cannot be taken here. A results folder may have them all the same.
         obstacle: Option<String>,
     },
@@ -36,7 +36,7 @@ impl Admission {
     fn job(cell: &Cell, profile: &Profile, obstacle: Option<String>) -> Self {
         Self::Job {
             cell: cell.clone().into(),
-            profile: profile.slowed(cell.conditions.slowdowns()),
+            profile: Box::new(profile.slowed(cell.conditions.slowdowns())),
             obstacle,
         }
     }

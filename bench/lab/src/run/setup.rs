@@ -62,7 +62,7 @@ fn admit(
             } => {
                 results
                     .cells
-                    .push(CellResult::empty(*cell, profile, *wanted));
+                    .push(CellResult::empty(*cell, *profile, *wanted));
                 obstacles.push(obstacle);
             }
             Admission::Lacking(why) if results.left_out.contains(&why) => {}
