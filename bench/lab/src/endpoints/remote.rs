@@ -135,8 +135,7 @@ impl Remote {
                 asked.protocol
             )));
         }
-        let is_other_path = |path: &str| Handshake::bytes_at(path).is_none();
-        if asked.path.as_deref().is_some_and(is_other_path) && !plan.resources.open.response {
+        if asked.page().is_some() && !plan.resources.open.response {
             return Err(Error::Usage(
                 "--response has no effect with --server and --path, since the page has its own length".into(),
             ));
@@ -220,11 +219,7 @@ impl Remote {
             (handshake.stack, handshake.response_bytes) = (self.name.to_string(), 0);
             handshake.path = Some(path.into());
         };
-        if let Some(path) = handshake
-            .path
-            .clone()
-            .filter(|it| Handshake::bytes_at(it).is_none())
-        {
+        if let Some(path) = handshake.page().map(String::from) {
             serve_page(handshake, &path);
         }
         let is_declined = |visited: &Result<Visit, Failed>| {

@@ -298,13 +298,15 @@ impl Handshake {
         bytes.filter(|bytes| (1..=64_000_000).contains(bytes))
     }
 
+    /// The path, if it names a page and so no length.
+    pub(crate) fn page(&self) -> Option<&str> {
+        let path = self.path.as_deref();
+        path.filter(|path| Self::bytes_at(path).is_none())
+    }
+
     /// For an HTTPS server, where a page that the path names has a length of its own.
     pub(crate) fn leave_length_to_server(&mut self) {
-        if self
-            .path
-            .as_deref()
-            .is_some_and(|it| Self::bytes_at(it).is_none())
-        {
+        if self.page().is_some() {
             self.response_bytes = 0;
         }
     }
@@ -328,7 +330,7 @@ impl Handshake {
         let client = [&self.client_leaf, &self.client_issuer]
             .map(|name| name.as_deref().unwrap_or_default());
         let stand_ins = Vec::from_iter(self.stand_ins.iter().map(|it| it.name.as_str()));
-        let path = self.path.as_deref().unwrap_or("/");
+        let page = self.page().unwrap_or("/");
         describe([
             (!self.is_own(), format!("server {}", self.stack)),
             (
@@ -354,7 +356,7 @@ impl Handshake {
             (self.scts > 0, format!("{} SCTs", self.scts)),
             (self.resume, "resumed".into()),
             (self.retry, "retry".into()),
-            (path != "/" && Self::bytes_at(path).is_none(), path.into()),
+            (page != "/", page.into()),
             (
                 ![0, Self::DEFAULT_RESPONSE].contains(&self.response_bytes),
                 format!("{} B response", self.response_bytes),

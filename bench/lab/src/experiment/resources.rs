@@ -14,8 +14,7 @@ use crate::words::{fold, quoted};
 use crate::{Error, Result};
 
 fn sha256(bytes: &[u8]) -> String {
-    let digest = HashAlg::Sha256.digest(bytes);
-    digest.iter().map(|byte| format!("{byte:02x}")).collect()
+    hex::encode(&*HashAlg::Sha256.digest(bytes))
 }
 
 /// The chain of `--like`.
@@ -109,7 +108,7 @@ impl Server {
         }
     }
 
-    /// It tells one command from another, and gives away nothing that is in either.
+    /// It tells one command from another, so that results need not hold the text of either.
     pub(crate) fn command_sha256(&self) -> Option<String> {
         match self {
             Self::Command(_, command) => Some(sha256(command.as_bytes())),

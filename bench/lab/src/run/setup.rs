@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use super::{Run, RunOptions, capture};
 use crate::endpoints::Workshop;
 use crate::engines::{Admission, Engine, LinkEngine, ModelEngine, RemoteEngine};
-use crate::experiment::{Handshake, Plan};
+use crate::experiment::Plan;
 use crate::observer::Observer;
 use crate::results::{self, CellResult, Folder, Results};
 use crate::{Error, Event, Host, Result};
@@ -87,8 +87,8 @@ fn admit(
 fn unheeded_paths(results: &Results) -> BTreeSet<String> {
     let note = |result: &CellResult| {
         let handshake = &result.cell.handshake;
-        let path = handshake.path.as_deref()?;
-        (result.profile.reply.is_none() && Handshake::bytes_at(path).is_none()).then(|| {
+        let path = handshake.page()?;
+        result.profile.reply.is_none().then(|| {
             format!(
                 "kemlab's own server has no page {path}, and sends {} bytes; --response sets their number",
                 handshake.response_bytes
