@@ -7,6 +7,7 @@ mod doubts;
 mod failure;
 mod flags;
 mod output;
+mod paragraphs;
 mod progress;
 mod terminal;
 mod trust;

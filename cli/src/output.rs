@@ -27,6 +27,10 @@ pub(crate) struct Output {
 }
 
 impl Output {
+    pub(crate) fn is_csv(&self) -> bool {
+        self.format == Format::Csv
+    }
+
     /// Prints `text` for people, `json` whole, or a line of CSV for each item of its list `rows`.
     pub(crate) fn print(
         &self,
@@ -73,7 +77,7 @@ fn flatten(name: &str, value: &Value, fields: &mut Vec<(String, String)>) {
             .iter()
             .zip(ends)
             .for_each(|(key, end)| inner(key, end)),
-        Value::Array(sentences) if name == "model_doubts" => {
+        Value::Array(sentences) if ["model_doubts", "caveats"].contains(&name) => {
             let sentences = Vec::from_iter(sentences.iter().filter_map(Value::as_str));
             fields.push((name.into(), sentences.join("; ")))
         }
@@ -184,6 +188,35 @@ pub(crate) fn render(table: &Table) -> String {
         text += &format!("{style}{}{style:#}\n", line.trim_end());
     }
     text
+}
+
+/// The table with its texts cut short, the last column's first, until it renders in `width` columns.
+pub(crate) fn narrowed(mut table: Table, width: usize) -> Table {
+    const SHORTEST: usize = 14;
+    loop {
+        let width_of = |at: usize| {
+            let heading = table.columns[at].title.lines().map(|line| line.width());
+            let values = table.rows.iter().map(|row| inert(&row[at]).width());
+            values.chain(heading).max().unwrap_or(0)
+        };
+        let widths = Vec::from_iter((0..table.columns.len()).map(width_of));
+        let mut texts = (0..widths.len()).filter(|&at| !table.columns[at].numeric);
+        let is_too_wide = widths.iter().map(|it| it + 2).sum::<usize>() > width + 2;
+        let Some(at) = texts.rfind(|&at| is_too_wide && widths[at] > SHORTEST) else {
+            return table;
+        };
+        let mut longest = (table.rows.iter_mut().map(|row| &mut row[at]))
+            .filter(|it| inert(it).width() == widths[at])
+            .peekable();
+        if longest.peek().is_none() {
+            return table;
+        }
+        for value in longest {
+            *value = value.trim_end_matches('…').into();
+            value.pop();
+            value.push('…');
+        }
+    }
 }
 
 /// The headings of the columns that [`handshake_columns`] fills.

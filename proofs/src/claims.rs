@@ -4,6 +4,7 @@ use crate::model::{Claim, Kind, Model, Prover, Setup, Verdict};
 use crate::provers;
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -13,6 +14,11 @@ struct ClaimsFile {
     version: u32,
     models: BTreeMap<Prover, BTreeMap<String, Setup>>,
     claims: Vec<Entry>,
+    /// These two are for `security`.
+    #[serde(default, rename = "modes")]
+    _modes: IgnoredAny,
+    #[serde(default, rename = "properties")]
+    _properties: IgnoredAny,
 }
 
 /// One lemma, with the models in which it holds and those in which it must fail.

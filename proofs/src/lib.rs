@@ -14,4 +14,5 @@ pub mod process;
 pub mod provers;
 mod record;
 pub mod report;
+pub mod security;
 mod text;

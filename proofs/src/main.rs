@@ -1,11 +1,11 @@
 //! `cargo prove`.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use kemlab_proofs::check::{Options, check};
 use kemlab_proofs::model::Verdict;
 use kemlab_proofs::outcome::Outcome;
-use kemlab_proofs::report;
+use kemlab_proofs::{report, security};
 use std::io::{ErrorKind, Write};
 use std::path::Path;
 use std::process::ExitCode;
@@ -22,7 +22,7 @@ struct Cli {
     /// Fail if a prover is missing or gives only a second opinion, as KEMLAB_REQUIRE_ALL=1 does
     #[arg(long)]
     require_all: bool,
-    /// Write models/generated from the spec, and prove nothing
+    /// Write models/generated from the spec and the table of `kemlab security` from the claims, and prove nothing
     #[arg(long, exclusive = true)]
     generate: bool,
 }
@@ -35,8 +35,11 @@ enum Format {
 
 fn run(cli: &Cli) -> Result<bool> {
     if cli.generate {
-        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../models/generated");
-        kemlab_proofs::generate::write(&folder)?;
+        let proofs = Path::new(env!("CARGO_MANIFEST_DIR"));
+        kemlab_proofs::generate::write(&proofs.join("../models/generated"))?;
+        let table = security::table(&proofs.join("claims.toml"))?;
+        let copy = proofs.join(security::COPY);
+        std::fs::write(&copy, table).with_context(|| format!("cannot write {}", copy.display()))?;
         return Ok(true);
     }
     let outcomes = check(&cli.options)?;

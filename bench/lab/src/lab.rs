@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use kemlab_crypto::KeyAlg;
 
-use crate::advise::{self, Advice, Needs};
+use crate::advise::{self, Advice, Counsel, Needs, Question};
 use crate::endpoints::Workshop;
 use crate::experiment::{Handshake, Plan, Resources, Settings};
 use crate::handshake::Profile;
@@ -102,7 +102,14 @@ impl<'a> Lab<'a> {
         flags: &Settings,
         more: &[KeyAlg],
     ) -> Result<Vec<Advice>> {
-        advise::run(&mut self.0, needs, flags, more)
+        let mut question = Question::new(*needs, flags.clone());
+        (question.more, question.remedies) = (more.into(), false);
+        Ok(self.counsel(&question)?.advice)
+    }
+
+    /// Ranks options, with their remedies, against today's handshake for a mix of users.
+    pub fn counsel(&mut self, question: &Question) -> Result<Counsel> {
+        advise::run(&mut self.0, question)
     }
 
     /// Runs a paper's experiments. With a folder in `options`, each gets a folder in that one.

@@ -29,6 +29,7 @@ pub mod programs;
 pub mod report;
 pub mod results;
 mod run;
+pub mod security;
 pub mod speed;
 mod stand_in;
 pub mod stats;

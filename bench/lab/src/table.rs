@@ -67,6 +67,25 @@ pub fn figure(value: f64) -> String {
     }
 }
 
+/// A signed difference of times, and after `±` how far its interval reaches on its longer side.
+pub fn delta(ms: f64, interval: Option<Interval>) -> String {
+    let decimals = usize::from(ms.abs() < 9.95);
+    let ms = if ms.abs() < 0.05 { 0.0 } else { ms };
+    let reach = |Interval(low, high)| match (ms - low).max(high - ms) {
+        reach if !reach.is_finite() => " ±?".into(),
+        reach if reach > 0.9 || decimals == 0 => format!(" ±{}", reach.ceil()),
+        reach => format!(" ±{:.1}", (10.0 * reach).ceil() / 10.0),
+    };
+    match ms {
+        f64::NEG_INFINITY => "today fails".into(),
+        _ if !ms.is_finite() => "fails".into(),
+        _ => format!(
+            "{ms:+.decimals$}{}",
+            interval.map(reach).unwrap_or_default()
+        ),
+    }
+}
+
 /// An interval as `low to high`, with `?` for an end that the samples do not fix.
 pub fn interval(interval: Interval) -> String {
     let end = |value: f64| {

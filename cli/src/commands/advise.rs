@@ -1,16 +1,38 @@
-use kemlab_lab::advise::{Advice, Needs};
-use kemlab_lab::results::stand_in_warnings;
-use kemlab_lab::table::{Table, figure, p95_interval, unsettled};
+mod screen;
 
-use crate::doubts::Doubts;
+use std::path::PathBuf;
+
+use kemlab_lab::advise::{Needs, Question};
+use kemlab_lab::papers::built_in;
+
 use crate::failure::Outcome;
 use crate::flags::{AlgorithmFiles, Flags, ForAdvice};
-use crate::output::{HANDSHAKE_HEADINGS, Output, handshake_columns, render};
+use crate::output::Output;
 use crate::{progress, terminal};
 
-/// Ranks post-quantum handshakes for a network and a security level, on the model
+const TODAY: &str = "Today's handshake";
+
+/// Says what post-quantum TLS will cost your users, and what each option gives up
+///
+/// It ranks options against today's handshake, for a weighted mix of networks or for the one that
+/// the flags describe:
+///
+/// kemlab advise web --like chain.pem
 #[derive(Debug, clap::Args)]
+#[command(
+    mut_arg("like", |it| it.help_heading(TODAY).help("Your chain, as `kemlab probe --save` writes it; every option has one like it")),
+    mut_arg("kex", |it| it.help_heading(TODAY).help("Today's key exchange [default: x25519]")),
+    mut_arg("leaf", |it| it.help_heading(TODAY).help("Today's leaf [default: that of --like, or ecdsa-p256]")),
+    mut_arg("ca", |it| it.help_heading(TODAY).help("Today's issuers [default: those of --like, or as the leaf]")),
+    mut_arg("samples", |it| it.help("Handshakes of each option, for each group of users [default: 1000]")),
+)]
 pub(crate) struct Args {
+    /// A TOML file of weighted networks, or an assumed mix: web, mobile, services or devices
+    #[arg(value_name = "FILE.toml")]
+    mix: Option<String>,
+    /// Print the built-in mix as a file to start from, and measure nothing
+    #[arg(long, requires = "mix")]
+    print: bool,
     /// The least NIST security level of every algorithm
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=5))]
     level: u8,
@@ -33,65 +55,42 @@ pub(crate) struct Args {
     algorithm_files: AlgorithmFiles,
     #[command(flatten)]
     flags: Flags<ForAdvice>,
+    /// link measures the leaders again, on the kernel's TCP
+    #[arg(long, default_value = "model", ignore_case = true, value_parser = ["model", "link"], help_heading = "Sampling")]
+    engine: String,
     #[command(flatten)]
     output: Output,
+    /// Show every option and the reason for its rank, in a table that may be wider than the screen
+    #[arg(long, help_heading = "Output")]
+    all: bool,
+    /// Keep the advice and its samples in this folder, for `kemlab report`
+    #[arg(long, value_name = "DIR", help_heading = "Output")]
+    out: Option<PathBuf>,
 }
 
 impl Args {
-    pub(crate) fn run(self) -> Outcome {
-        let settings = self.flags.naming(self.algorithm_files.read()?)?;
-        let more = self
-            .with
-            .iter()
-            .map(|name| settings.algorithms().find(name));
-        let (more, mut needs) = (more.collect::<Result<Vec<_>, _>>()?, Needs::default());
+    fn question(&self) -> Outcome<Question> {
+        let (mix, settings) = (self.flags).over(self.mix.as_deref(), &self.algorithm_files)?;
+        let mut needs = Needs::default();
         (needs.level, needs.standard, needs.hybrid) = (self.level, self.standard, self.hybrid);
         (needs.mutual, needs.stored) = (self.mutual, self.stored);
-        let advice = progress::with_lab(|lab| lab.advise_with(&needs, &settings, &more))?;
-        self.output
-            .print_list("advice", &advice, || text(&advice))?;
-        let warnings = stand_in_warnings(advice.iter().map(|it| &it.cell.handshake));
-        warnings.iter().for_each(|it| terminal::warning(it));
+        let more = self.with.iter().map(|it| settings.algorithms().find(it));
+        let more = more.collect::<Result<_, _>>()?;
+        let mut question = Question::new(needs, settings);
+        (question.mix, question.more, question.out) = (mix, more, self.out.clone());
+        question.on_link = self.engine.eq_ignore_ascii_case("link");
+        Ok(question)
+    }
+
+    pub(crate) fn run(self) -> Outcome {
+        if let (true, Some(name)) = (self.print, &self.mix) {
+            return terminal::print(built_in(name)?.text);
+        }
+        let question = self.question()?;
+        let counsel = progress::with_lab(|lab| lab.counsel(&question))?;
+        let text = || screen::text(&counsel, self.all);
+        self.output.print(|| counsel.to_json(), "advice", text)?;
+        counsel.warnings.iter().for_each(|it| terminal::warning(it));
         Ok(())
     }
-}
-
-fn text(ranking: &[Advice]) -> String {
-    let network = ranking
-        .first()
-        .map(|first| first.cell.conditions.to_string())
-        .unwrap_or_default();
-    let figures = [
-        ">bytes",
-        ">mean\nms",
-        ">p95\nms",
-        ">its 95 %\ninterval",
-        "doubt",
-        "why",
-    ];
-    let doubts = Doubts::of(ranking.iter().map(|advice| &advice.model_doubts));
-    let mut table = Table::new(
-        network,
-        &[&[">"][..], &HANDSHAKE_HEADINGS, &figures].concat(),
-    );
-    for advice in ranking {
-        table.push(
-            [advice.rank.to_string()]
-                .into_iter()
-                .chain(handshake_columns(&advice.cell.handshake))
-                .chain([
-                    (advice.bytes_to_server + advice.bytes_to_client).to_string(),
-                    figure(advice.client_received_ms.mean),
-                    figure(advice.client_received_ms.p95),
-                    p95_interval(&advice.client_received_ms),
-                    doubts.marks(&advice.model_doubts),
-                    advice.reason.clone(),
-                ]),
-        );
-    }
-    render(&table.trimmed())
-        + "\n"
-        + &doubts.legend()
-        + "Times are from connect until the reply is in. Engine: model, with this machine's CPU times.\n"
-        + &unsettled(ranking.iter().filter_map(|it| it.samples_to_settle_p95))
 }

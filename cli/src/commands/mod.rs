@@ -11,6 +11,7 @@ mod load;
 mod pki;
 mod report;
 mod reproduce;
+mod security;
 mod server;
 mod size;
 mod speed;
@@ -24,6 +25,7 @@ pub(crate) enum Command {
     Reproduce(reproduce::Args),
     Report(report::Args),
     Advise(advise::Args),
+    Security(security::Args),
     Size(size::Args),
     Speed(speed::Args),
     Load(load::Args),
@@ -44,6 +46,7 @@ impl Command {
             Self::Reproduce(args) => args.run(),
             Self::Report(args) => args.run(),
             Self::Advise(args) => args.run(),
+            Self::Security(args) => args.run(),
             Self::Size(args) => args.run(),
             Self::Speed(args) => args.run(),
             Self::Load(args) => args.run(),

@@ -13,7 +13,7 @@ const LAB: [&[&str]; 8] = [
         "error", "host", "stand_in", "stats", "system", "table", "threads", "words",
     ],
     &["experiment"],
-    &["results", "handshake", "observer"],
+    &["results", "handshake", "observer", "security"],
     &["endpoints"],
     &["engines"],
     &["run", "load", "programs", "speed"],

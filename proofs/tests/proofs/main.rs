@@ -14,3 +14,4 @@ mod lean;
 mod record;
 #[cfg(unix)]
 mod runner;
+mod security;

@@ -1,8 +1,8 @@
-//! The handshakes that meet a user's needs.
+//! The algorithms that meet a user's needs.
 
 use std::collections::BTreeMap;
 
-use kemlab_crypto::{KemAlg, KeyAlg, KeyKind, Registry, SigAlg, Status};
+use kemlab_crypto::{KemAlg, KeyAlg, Registry, SigAlg, Status};
 
 use crate::experiment::{Choice, Protocol};
 use crate::{Error, Result};
@@ -67,68 +67,87 @@ fn weakest(needs: &Needs) -> impl Iterator<Item = KeyAlg> {
         .map(|(_, alg)| alg)
 }
 
-/// The key exchanges, where `kems` are the post-quantum KEMs to choose from.
-fn groups(kems: &[KemAlg], needs: &Needs, registry: &Registry) -> Result<Vec<KemAlg>> {
-    if needs.hybrid && needs.standard {
-        let is_hybrid = |alg: &KemAlg| alg.classical_part().and(alg.post_quantum_part()).is_some();
-        let fitting = KemAlg::all().filter(|alg| is_hybrid(alg) && alg.level() >= needs.level);
-        return Ok(Vec::from_iter(
-            fitting.min_by_key(|alg| (alg.level(), alg.public_key_len())),
-        ));
-    }
-    let curve = if needs.level <= 3 { "x25519" } else { "p384" };
-    let group = |&kem: &KemAlg| match kem.classical_part() {
-        None if needs.hybrid => Ok(registry.kem(&format!("{curve}_{kem}"))?),
-        _ => Ok(kem),
-    };
-    kems.iter().map(group).collect()
+/// The smallest standard hybrid that reaches `level`. Up to level 3 it is the one that browsers offer.
+pub(super) fn standard_hybrid(level: u8) -> Option<KemAlg> {
+    let is_hybrid = |alg: &KemAlg| alg.classical_part().and(alg.post_quantum_part()).is_some();
+    let fitting = KemAlg::all().filter(|alg| is_hybrid(alg) && alg.level() >= level);
+    fitting.min_by_key(|alg| (alg.level(), alg.public_key_len()))
 }
 
-/// Every handshake of the families' weakest members and of `more`.
-pub(super) fn candidates(
-    needs: &Needs,
-    more: &[KeyAlg],
-    registry: &Registry,
-) -> Result<Vec<Choice>> {
-    let keys = Vec::from_iter(weakest(needs).chain(more.iter().copied()));
-    let (mut kems, mut signatures) = (Vec::new(), Vec::new());
-    for &key in &keys {
-        match key {
-            KeyAlg::Kem(alg) => kems.push(alg),
-            KeyAlg::Signature(alg) => signatures.push(alg),
+fn kems(keys: &[KeyAlg]) -> impl Iterator<Item = KemAlg> {
+    keys.iter().filter_map(|&key| match key {
+        KeyAlg::Kem(alg) => Some(alg),
+        KeyAlg::Signature(_) => None,
+    })
+}
+
+/// The algorithms to choose from.
+pub(super) struct Candidates {
+    needs: Needs,
+    groups: Vec<KemAlg>,
+    leaves: Vec<KeyAlg>,
+    /// The standard ones first.
+    issuers: Vec<SigAlg>,
+}
+
+impl Candidates {
+    /// The families' weakest members, and `more`. A site does not choose what its clients offer, so
+    /// with `for_site` the families give way to the standard hybrid as the key exchange.
+    pub(super) fn new(
+        needs: &Needs,
+        more: &[KeyAlg],
+        for_site: bool,
+        registry: &Registry,
+    ) -> Result<Self> {
+        let leaves = Vec::from_iter(weakest(needs).chain(more.iter().copied()));
+        let curve = if needs.level <= 3 { "x25519" } else { "p384" };
+        let group = |kem: KemAlg| match kem.classical_part() {
+            None if needs.hybrid => registry.kem(&format!("{curve}_{kem}")),
+            _ => Ok(kem),
+        };
+        let standard = standard_hybrid(needs.level).map(Ok).into_iter();
+        let groups: Result<Vec<_>, _> = match for_site {
+            _ if needs.hybrid && needs.standard => standard.collect(),
+            true => standard.chain(kems(more).map(group)).collect(),
+            false => kems(&leaves).map(group).collect(),
+        };
+        let signature = |&key: &KeyAlg| match key {
+            KeyAlg::Signature(alg) => Some(alg),
+            KeyAlg::Kem(_) => None,
+        };
+        let (groups, mut issuers) = (groups?, Vec::from_iter(leaves.iter().filter_map(signature)));
+        issuers.sort_by_key(|alg| alg.status());
+        if groups.is_empty() || issuers.is_empty() {
+            return Err(Error::Usage(format!(
+                "no algorithms of level {} meet these needs",
+                needs.level
+            )));
         }
-    }
-    let groups = groups(&kems, needs, registry)?;
-    if groups.is_empty() || signatures.is_empty() {
-        return Err(Error::Usage(format!(
-            "no algorithms of level {} meet these needs",
-            needs.level
-        )));
+        Ok(Self {
+            needs: *needs,
+            groups,
+            leaves,
+            issuers,
+        })
     }
 
-    let protocols = [
-        Protocol::Tls13,
-        Protocol::Tls13Cached,
-        Protocol::Kemtls,
-        Protocol::KemtlsPdk,
-    ];
-    let is_allowed = |protocol: &Protocol| {
-        (needs.stored || !protocol.stores_certificate())
-            && (!needs.standard || protocol.leaf_kind() == KeyKind::Signature)
-    };
-    let mut choices = Vec::new();
-    for protocol in protocols.into_iter().filter(is_allowed) {
-        for &leaf in keys.iter().filter(|key| key.kind() == protocol.leaf_kind()) {
-            for &kex in &groups {
-                choices.extend(signatures.iter().map(|&issuers| Choice {
+    /// The handshakes of `protocol`. A stored certificate's issuers cost the server nothing, so
+    /// there one of them stands for all.
+    pub(super) fn of(&self, protocol: Protocol) -> Vec<Choice> {
+        let is_moot = protocol.stores_certificate() && !self.needs.mutual;
+        let issuers = &self.issuers[..if is_moot { 1 } else { self.issuers.len() }];
+        let mut choices = Vec::new();
+        for &leaf in (self.leaves.iter()).filter(|key| key.kind() == protocol.leaf_kind()) {
+            for &kex in &self.groups {
+                choices.extend(issuers.iter().map(|&issuers| Choice {
                     protocol,
                     kex,
                     leaf,
                     issuers,
-                    client_leaf: needs.mutual.then_some(leaf),
+                    client_leaf: self.needs.mutual.then_some(leaf),
                 }));
             }
         }
+        choices
     }
-    Ok(choices)
 }

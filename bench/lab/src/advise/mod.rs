@@ -1,128 +1,222 @@
-//! Which handshake suits a network: candidates from the table of algorithms, ranked on the model.
+//! What post-quantum TLS will cost a mix of users, and what each option gives up: candidates from
+//! the table of algorithms and the list of remedies, ranked on the model against today's handshake.
 
+mod answer;
+mod budget;
 mod candidates;
+mod caveats;
+mod confirm;
+mod counsel;
+mod lineup;
+mod mixture;
+mod names;
+mod ranking;
 mod reasons;
+mod remedies;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use kemlab_crypto::KeyAlg;
-use serde::Serialize;
 
 pub use candidates::Needs;
-use reasons::{reason, window_reason};
+pub use counsel::{Advice, Confirmation, Counsel, Deltas, GroupCost, UserGroup};
+use lineup::Lineup;
+use ranking::Measured;
+pub use remedies::Deploy;
 
 use crate::endpoints::Workshop;
-use crate::experiment::{Cell, Experiment, Plan, Settings};
-use crate::results::{CellResult, Engine, ModelDoubt, Openings, Results, Timer};
-use crate::stats::Summary;
+use crate::experiment::built_in::MIXES;
+use crate::experiment::{Cell, Experiment, Mix, Settings};
+use crate::results::{Engine, Results, stand_in_warnings};
 use crate::{Error, Result, Run, RunOptions};
 
+/// Of each option, for each group of users.
 const SAMPLES: u32 = 1000;
+/// For the CPU times of all the handshakes together.
+const RECORDING_TIME: Duration = Duration::from_secs(3);
+/// In the folder of [`Question::out`].
+pub(crate) const FILE: &str = "advice.json";
 
-/// A candidate, in order of rank.
-#[derive(Debug, Clone, Serialize)]
+/// What to give advice on.
+#[derive(Debug, Clone)]
 #[non_exhaustive]
-pub struct Advice {
-    /// From 1.
-    pub rank: usize,
-    /// The handshake and the network.
-    #[serde(flatten)]
-    pub cell: Cell,
-    /// Always the model.
-    pub engine: Engine,
-    /// The handshake's bytes from the client.
-    pub bytes_to_server: usize,
-    /// The handshake's bytes from the server.
-    pub bytes_to_client: usize,
-    /// The time until the client has the response. Its mean gives the rank.
-    pub client_received_ms: Summary,
-    /// About how many samples would settle its 95th percentile, if these do not.
-    pub samples_to_settle_p95: Option<usize>,
-    /// Why it stands where it does.
-    pub reason: String,
-    /// Why the model may be off for this candidate.
-    pub model_doubts: Vec<ModelDoubt>,
+pub struct Question {
+    /// What every option must offer.
+    pub needs: Needs,
+    /// They describe the one network and today's handshake, or override the mix.
+    pub flags: Settings,
+    /// Its networks are the users. Its first handshake is today's, and any others are options.
+    pub mix: Option<Experiment>,
+    /// Algorithms to try besides the usual ones and the stand-ins that were added.
+    pub more: Vec<KeyAlg>,
+    /// Whether to measure the leaders on the link too.
+    pub on_link: bool,
+    /// A folder for the advice and the samples behind it.
+    pub out: Option<PathBuf>,
+    /// Whether options may have another window or chain than today's.
+    pub(crate) remedies: bool,
 }
 
-/// Ranks cells that are all alike.
-fn rank(results: &Results) -> Vec<Advice> {
-    let timeout = results.settings.timeout_s * 1e3;
-    let times = |at: usize| results.cells[at].times(Timer::ClientReceived);
-    let mut ranking = Vec::from_iter(0..results.cells.len());
-    let summaries: Vec<_> = ranking
-        .iter()
-        .map(|&at| times(at).summary(timeout))
-        .collect();
-    ranking.sort_by(|&a, &b| summaries[a].mean.total_cmp(&summaries[b].mean));
-    let groups = results.groups();
-    let openings = Openings::new(results, &groups[0]);
-    let advice = |(place, &at): (usize, &usize)| {
-        let (result, best) = (&results.cells[at], &results.cells[ranking[0]]);
-        Advice {
-            rank: place + 1,
-            cell: result.cell.clone(),
-            engine: results.engine,
-            bytes_to_server: result.profile.bytes_to_server,
-            bytes_to_client: result.profile.bytes_to_client,
-            client_received_ms: summaries[at],
-            samples_to_settle_p95: times(at).samples_to_settle_p95(),
-            reason: reason(result, best, window_reason(&openings, &ranking, place)),
-            model_doubts: results.model_doubts(result),
-        }
-    };
-    ranking.iter().enumerate().map(advice).collect()
-}
-
-fn plan(workshop: &Workshop<'_>, needs: &Needs, flags: &Settings, more: &[KeyAlg]) -> Result<Plan> {
-    let (algorithms, mut fitting) = (flags.algorithms(), Vec::new());
-    for algorithm in algorithms.added().chain(more.iter().copied()) {
-        match needs.objection(algorithm) {
-            Some(why) => workshop
-                .observer
-                .note(&format!("left out: {algorithm}, since {why}")),
-            None => fitting.push(algorithm),
+impl Question {
+    /// For the one network of `flags`.
+    pub fn new(needs: Needs, flags: Settings) -> Self {
+        Self {
+            needs,
+            flags,
+            mix: None,
+            more: Vec::new(),
+            on_link: false,
+            out: None,
+            remedies: true,
         }
     }
-    let choices = candidates::candidates(needs, &fitting, algorithms.registry())?;
-    let plan = Experiment::of_choices("advice", choices, SAMPLES)
-        .with_flags(flags)
-        .plan()?;
-    if plan.cells.len() != plan.handshakes().len() {
-        return Err(Error::Usage(
-            "advice is for one network: give each of its flags one value".into(),
-        ));
+
+    /// Whether it is about a site that exists, and not about algorithms as such.
+    fn is_for_site(&self) -> bool {
+        self.mix.is_some() || self.flags.has("like")
     }
-    let mut replies = plan
-        .cells
-        .iter()
-        .map(|(cell, _)| cell.handshake.response_bytes);
-    if replies
-        .next()
-        .is_some_and(|first| replies.any(|other| other != first))
-    {
-        return Err(Error::Usage(
-            "advice is for one reply: give --response one value".into(),
-        ));
-    }
-    plan.notes.iter().for_each(|it| workshop.observer.note(it));
-    Ok(plan)
 }
 
-pub(crate) fn run(
+/// Flags alone have no weights, so a list in one makes no mix.
+fn check_one_network(lineup: &Lineup) -> Result<()> {
+    let mut cells = lineup.today.cells.iter().map(|&at| &lineup.cells[at]);
+    let first = &lineup.cells[lineup.today.cells[0]];
+    let why = cells.find_map(|cell| match cell.handshake.response_bytes {
+        _ if cell.conditions != first.conditions => {
+            Some("one network: give each of its flags one value")
+        }
+        bytes if bytes != first.handshake.response_bytes => {
+            Some("one reply: give --response one value")
+        }
+        _ => None,
+    });
+    why.map_or(Ok(()), |why| {
+        Err(Error::Usage(format!(
+            "without a file of weighted networks, advice is for {why}"
+        )))
+    })
+}
+
+/// The results of `cells`, in their order.
+fn measure(
     workshop: &mut Workshop<'_>,
-    needs: &Needs,
-    flags: &Settings,
-    more: &[KeyAlg],
-) -> Result<Vec<Advice>> {
-    let plan = plan(workshop, needs, flags, more)?;
+    mix: &Mix<'_>,
+    cells: &[Cell],
+    samples: u32,
+    engine: Engine,
+    out: Option<&Path>,
+) -> Result<Results> {
+    let mut plan = mix.plan(cells, samples)?;
+    plan.resources.recording_time = Some(RECORDING_TIME / plan.handshakes().len() as u32);
+    if engine == Engine::Model {
+        plan.notes.iter().for_each(|it| workshop.observer.note(it));
+    }
     let options = RunOptions {
-        engine: Some(Engine::Model),
+        engine: Some(engine),
+        out: out.map(|dir| dir.join(engine.to_string())),
         ..RunOptions::default()
     };
     let results = Run::prepare(workshop, &plan, &options)?.execute()?;
-    if results.cells.iter().all(CellResult::is_dead) {
+    if results.cells.len() != cells.len() {
+        return Err(Error::Failed(format!(
+            "the {engine} cannot run every network of this mix, and advice needs them all"
+        )));
+    }
+    Ok(results)
+}
+
+fn warnings(counsel: &Counsel, experiment: &Experiment, results: &Results) -> Vec<String> {
+    let mut warnings = Vec::new();
+    if let Some((name, _)) = MIXES.iter().find(|mix| mix.0 == experiment.name()) {
+        warnings.push(format!(
+            "the mix {name} is an assumption, not a measurement; `kemlab advise {name} --print` gives a file to put your own users in"
+        ));
+    }
+    let failing = results.cells.iter().filter(|it| it.failures() > 0);
+    if failing.count() > 0 {
+        warnings.push(format!(
+            "some handshakes do not end within {} s, and count as that long in the mean; --timeout waits longer",
+            results.settings.timeout_s
+        ));
+    }
+    let doubted = counsel
+        .advice
+        .iter()
+        .filter(|it| it.on_link.as_ref().is_some_and(|it| !it.agrees));
+    warnings.extend(doubted.map(|it| {
+        format!(
+            "the link does not bear out the model for \"{}\"; go by the link's figures for it",
+            it.name
+        )
+    }));
+    warnings.extend(stand_in_warnings(
+        results.cells.iter().map(|it| &it.cell.handshake),
+    ));
+    warnings
+}
+
+pub(crate) fn run(workshop: &mut Workshop<'_>, question: &Question) -> Result<Counsel> {
+    let experiment = match &question.mix {
+        Some(mix) => mix.clone().with_flags(&question.flags),
+        None => Experiment::from_flags(&question.flags),
+    };
+    let (mix, algorithms) = (
+        experiment.mix(question.needs.mutual)?,
+        experiment.algorithms(),
+    );
+    let lineup = Lineup::new(question, &mix, &algorithms, &workshop.observer)?;
+    if question.mix.is_none() {
+        check_one_network(&lineup)?;
+    }
+    let (samples, out) = (mix.samples.unwrap_or(SAMPLES), question.out.as_deref());
+    let results = measure(workshop, &mix, &lineup.cells, samples, Engine::Model, out)?;
+    let mut of_options = lineup.options.iter().flat_map(|it| &it.cells);
+    if of_options.all(|&at| results.cells[at].is_dead()) {
         return Err(Error::Failed(format!(
             "on this network no handshake ends within {} s",
             results.settings.timeout_s
         )));
     }
-    Ok(rank(&results))
+
+    let groups = lineup.groups(&mix.resuming());
+    let measured = Measured {
+        lineup: &lineup,
+        results: &results,
+        groups: &groups,
+        algorithms: &algorithms,
+        samples,
+        alike: results.groups(),
+    };
+    let mut ranking = measured.rank();
+    let mut of_link = Vec::new();
+    if question.on_link {
+        let plain = ranking.options.iter().find(|(it, _)| it.is_plain());
+        let (plain, samples) = (plain.map(|(it, _)| it.rank), samples.min(confirm::SAMPLES));
+        let measure = |cells: &[Cell]| measure(workshop, &mix, cells, samples, Engine::Link, out);
+        of_link =
+            confirm::confirm(&lineup, &mut ranking.options, plain, samples, measure)?.warnings();
+    }
+    let mut counsel = Counsel {
+        users: match question.mix {
+            Some(_) => format!("the mix {}", experiment.name()),
+            None => groups[0].network.clone(),
+        },
+        answer: Vec::new(),
+        byte_budget: ranking.baseline.byte_budget,
+        baseline: ranking.baseline,
+        first_step: ranking.first_step,
+        advice: ranking.options.into_iter().map(|(it, _)| it).collect(),
+        groups,
+        warnings: Vec::new(),
+    };
+    counsel.answer = answer::answer(&counsel);
+    counsel.warnings = warnings(&counsel, &experiment, &results);
+    of_link.retain(|it| !counsel.warnings.contains(it));
+    (counsel.warnings).extend(of_link.iter().map(|it| format!("on the link, {it}")));
+    if let Some(path) = out.map(|dir| dir.join(FILE)) {
+        fs::write(&path, format!("{:#}\n", counsel.to_json())).map_err(Error::at(&path))?;
+    }
+    Ok(counsel)
 }

@@ -76,6 +76,12 @@ pub(super) fn reason(result: &CellResult, best: &CellResult, of_window: Option<S
         reasons.push(format!("every flight fits the {limit}"));
     }
     reasons.extend(of_window);
+    if conditions.initial_window < best.cell.conditions.initial_window {
+        reasons.push("the first has a larger window".into());
+    }
+    if best.cell.handshake.resume && !result.cell.handshake.resume {
+        reasons.push("it cannot resume".into());
+    }
     if result.profile.flights.len() > best.profile.flights.len() {
         reasons.push("the protocol takes one more round trip".into());
     }

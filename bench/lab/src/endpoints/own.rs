@@ -11,7 +11,7 @@ use super::stack::{Exchange, Serving, Stack, Trip};
 use super::testbed::Testbed;
 use super::transcript::Transcript;
 use super::{Keys, Recording};
-use crate::experiment::{Conditions, Handshake};
+use crate::experiment::{Conditions, Handshake, Resources};
 use crate::results::{Profile, Times, millis};
 use crate::stats::Distribution;
 use crate::{Error, Result, threads};
@@ -32,7 +32,8 @@ pub(crate) struct Own {
 }
 
 impl Own {
-    pub(super) fn new(handshake: &Handshake, keys: &Keys, is_for_slowdowns: bool) -> Result<Self> {
+    pub(super) fn new(handshake: &Handshake, keys: &Keys, resources: &Resources) -> Result<Self> {
+        let is_for_slowdowns = resources.has_slowdown;
         let testbed = Testbed::new(handshake, keys)?;
         // The first handshake also expands keys and warms the caches, so it is not timed.
         let transcript = Transcript::default();
@@ -46,6 +47,7 @@ impl Own {
         } else {
             USUAL
         };
+        let time = time.min(resources.recording_time.unwrap_or(time));
         while recordings.is_empty() || (recordings.len() < most && start.elapsed() < time) {
             recordings.push(Recording::take(&testbed)?);
         }

@@ -167,6 +167,7 @@ impl Remote {
                 cell: Cell {
                     handshake,
                     conditions,
+                    ..cell.clone()
                 },
                 outside,
                 address,

@@ -50,9 +50,7 @@ impl<'a> Workshop<'a> {
         }
         self.observer.tell(Event::Working(&unlabelled.to_string()));
         let own = (self.keys(&unlabelled, resources))
-            .and_then(|keys| {
-                with_large_stack(|| Own::new(&unlabelled, &keys, resources.has_slowdown))
-            })
+            .and_then(|keys| with_large_stack(|| Own::new(&unlabelled, &keys, resources)))
             .map(Arc::new)
             .map_err(|error| error.about(&unlabelled))?;
         let entry = (resources.algorithms.clone(), own.clone());

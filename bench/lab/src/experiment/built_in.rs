@@ -1,4 +1,4 @@
-//! The experiment files that are built in: the overview, and those of the papers.
+//! The experiment files that are built in: the overview, the mixes, and those of the papers.
 
 use std::path::Path;
 
@@ -8,7 +8,25 @@ use crate::words::{fold, nearest, quoted};
 use crate::{Error, Result};
 
 pub(super) const OVERVIEW: &str = "overview";
-const OVERVIEW_TEXT: &str = include_str!("../../overview.toml");
+/// Assumed users, for `advise` to start from.
+pub(crate) const MIXES: [(&str, &str); 4] = [
+    ("web", include_str!("../../mixes/web.toml")),
+    ("mobile", include_str!("../../mixes/mobile.toml")),
+    ("services", include_str!("../../mixes/services.toml")),
+    ("devices", include_str!("../../mixes/devices.toml")),
+];
+
+/// The name and the text of each that is no paper's.
+fn plain_files() -> impl Iterator<Item = (&'static str, &'static str)> {
+    [(OVERVIEW, include_str!("../../overview.toml"))]
+        .into_iter()
+        .chain(MIXES)
+}
+
+fn plain_text(name: &str) -> &'static str {
+    let found = plain_files().find(|file| file.0 == name);
+    found.map_or("", |(_, text)| text)
+}
 
 /// A built-in experiment file, as this build can run it.
 #[derive(Debug, Clone)]
@@ -26,7 +44,7 @@ pub struct BuiltIn {
 pub(super) fn find(name: &str) -> Result<(&'static str, Option<&'static PaperFolder>)> {
     let of_papers = PaperFolder::built_in().iter();
     let of_papers = of_papers.flat_map(|paper| paper.files().map(move |name| (name, Some(paper))));
-    let all = Vec::from_iter([(OVERVIEW, None)].into_iter().chain(of_papers));
+    let all = Vec::from_iter(plain_files().map(|(name, _)| (name, None)).chain(of_papers));
     let found = all.iter().find(|(known, _)| fold(known) == fold(name));
     found.copied().ok_or_else(|| {
         let names = Vec::from_iter(all.iter().map(|&(name, _)| name));
@@ -39,9 +57,9 @@ pub(super) fn find(name: &str) -> Result<(&'static str, Option<&'static PaperFol
     })
 }
 
-pub(super) fn overview(algorithms: &Algorithms) -> Result<Experiment> {
+pub(super) fn plain(name: &str, algorithms: &Algorithms) -> Result<Experiment> {
     file::parse(
-        &Text::new(OVERVIEW, OVERVIEW_TEXT),
+        &Text::new(name, plain_text(name)),
         algorithms,
         Path::new(""),
     )
@@ -53,7 +71,7 @@ pub fn built_in(name: &str) -> Result<BuiltIn> {
     let (name, paper) = find(name)?;
     let (text, notes) = match paper {
         Some(paper) => paper.print(name)?,
-        None => (OVERVIEW_TEXT.into(), Vec::new()),
+        None => (plain_text(name).into(), Vec::new()),
     };
     Ok(BuiltIn { name, text, notes })
 }

@@ -273,6 +273,22 @@ pub struct Cell {
     /// What it crosses.
     #[serde(flatten)]
     pub conditions: Conditions,
+    /// Its share of the users, in the units of the file's weights.
+    #[serde(default)]
+    pub weight: Option<f64>,
+    /// The name that the file gives its network.
+    #[serde(default)]
+    pub network_label: Option<String>,
+}
+
+impl Cell {
+    /// `network`, which describes its conditions, after their label if they have one.
+    pub fn labelled(&self, network: impl std::fmt::Display) -> String {
+        match &self.network_label {
+            Some(label) => format!("{label}: {network}"),
+            None => network.to_string(),
+        }
+    }
 }
 
 /// Joins the parts of a description that apply.

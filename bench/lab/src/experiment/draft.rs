@@ -62,7 +62,8 @@ pub(super) struct Draft {
     pub(super) ocsp: bool,
     pub(super) scts: u32,
     pub(super) pad: u32,
-    pub(super) resume: bool,
+    /// The share of handshakes that resume. A cell needs 0 or 1, as [`Draft::split`] makes it.
+    pub(super) resumed: f64,
     pub(super) retry: bool,
     pub(super) response_bytes: Option<u32>,
     pub(super) path: Option<String>,
@@ -70,19 +71,6 @@ pub(super) struct Draft {
     pub(super) conditions: Conditions,
     pub(super) samples: Option<u32>,
     pub(super) run: RunSettings,
-}
-
-impl From<Choice> for Draft {
-    fn from(choice: Choice) -> Self {
-        Self {
-            protocol: Some(choice.protocol),
-            kex: Some(choice.kex),
-            leaf: Some(Leaf::Key(choice.leaf)),
-            intermediate: Some(choice.issuers),
-            client_leaf: Some(choice.client_leaf.map(Leaf::Key)),
-            ..Self::default()
-        }
-    }
 }
 
 /// The key that `name` stands for in a leaf of `protocol`.
@@ -328,7 +316,7 @@ impl Draft {
         let mut leaves = [keys.leaf].into_iter().chain(client_leaf);
         leaves.try_for_each(|leaf| check_leaf(leaf, algorithms))?;
         self.check_sizes(&keys, algorithms)?;
-        if self.resume && protocol != Protocol::Tls13 {
+        if self.resumes() && protocol != Protocol::Tls13 {
             return Err(format!("{protocol} does not resume sessions; tls13 does"));
         }
         if self.retry && protocol == Protocol::KemtlsPdk {
@@ -351,7 +339,7 @@ impl Draft {
             cipher: self.cipher.unwrap_or(Cipher::Aes128),
             ocsp: self.ocsp,
             scts: self.scts,
-            resume: self.resume,
+            resume: self.resumes(),
             response_bytes,
             like: self.like.as_ref().map(|like| like.name.clone()),
             like_sha256: self.like.as_ref().map(|like| like.sha256.clone()),

@@ -9,12 +9,17 @@ use super::figures::{self, Figures};
 use super::rows::{Kind, SETTINGS, Setting};
 use super::settings::Settings;
 use super::text::{self, Mistake, Text};
+use super::users::Users;
+use super::values::weight;
 use super::{Experiment, algorithm_table};
 use crate::Result;
 use crate::words::{fold, nearest, quoted};
 
 pub(super) const HANDSHAKE: &str = "handshake";
 const NETWORK: &str = "network";
+/// The keys of a network that are no settings.
+const LABEL: &str = "label";
+const WEIGHT: &str = "weight";
 /// Whose figures the file has.
 pub(super) const SOURCE: &str = "source";
 /// The keys at the top of a file that are no settings.
@@ -42,12 +47,10 @@ pub(super) fn parse(text: &Text<'_>, algorithms: &Algorithms, folder: &Path) -> 
             notes: Vec::new(),
         };
         let base = reader.layer(top, None)?;
-        let mut layers = |kind| {
-            let tables = text::tables(top, kind)?.into_iter();
-            let layers = tables.map(|(_, table)| reader.layer(table, Some(kind)));
-            layers.collect::<Result<Vec<_>, _>>()
-        };
-        let (handshakes, networks) = (layers(HANDSHAKE)?, layers(NETWORK)?);
+        let handshakes = text::tables(top, HANDSHAKE)?.into_iter();
+        let handshakes = handshakes.map(|(_, table)| reader.layer(table, Some(HANDSHAKE)));
+        let handshakes = handshakes.collect::<Result<_, _>>()?;
+        let networks = reader.networks(top)?;
         let mut figures = Vec::new();
         for (span, table) in text::tables(top, figures::TABLE)? {
             let mut table: Figures = text::typed(span.clone(), DeValue::Table(table.clone()))?;
@@ -83,15 +86,17 @@ pub(super) fn setting(name: &str, kind: Option<&str>) -> Result<&'static Setting
     let belongs = |setting: &Setting| match kind {
         None => true,
         Some(HANDSHAKE) => setting.is_of_handshake(),
-        Some(_) => setting.is_of_network(),
+        Some(_) => setting.is_of_network() || setting.is_of_visit(),
     };
     match Setting::named(name) {
         None if NOT_SETTINGS.contains(&fold(name).as_str()) => Err(format!(
             "{name} is not part of an experiment: give --{} on the command line",
             fold(name)
         )),
+        None if fold(name) == WEIGHT => Err(format!("`{name}` is a key of a [[{NETWORK}]] only")),
         None => {
-            let keys = SETTINGS.iter().map(|setting| setting.name).chain(TABLES);
+            let keys = SETTINGS.iter().map(|setting| setting.name);
+            let keys = keys.chain(TABLES).chain([WEIGHT]);
             let (name, nearest) = (quoted(name), nearest(name, keys));
             Err(format!("unknown key {name}; the nearest is `{nearest}`"))
         }
@@ -108,12 +113,50 @@ pub(super) fn setting(name: &str, kind: Option<&str>) -> Result<&'static Setting
 }
 
 impl Reader<'_> {
+    fn networks(&mut self, top: &DeTable<'_>) -> Result<Vec<Users>, Mistake> {
+        let (mut networks, mut unweighted) = (Vec::new(), None);
+        for (span, table) in text::tables(top, NETWORK)? {
+            let mut users = Users::on(self.layer(table, Some(NETWORK))?);
+            for (key, value) in text::entries(table) {
+                let name = fold(key.get_ref());
+                let mistake = |why| (value.span(), format!("{name}: {why}"));
+                let text = || {
+                    self.text
+                        .scalar(value)
+                        .map_err(|_| mistake("it takes one value, not a list".into()))
+                };
+                let was_given = match name.as_str() {
+                    LABEL => users.label.replace(text()?).is_some(),
+                    WEIGHT => (users.weight.replace(weight(&text()?).map_err(mistake)?)).is_some(),
+                    _ => false,
+                };
+                if was_given {
+                    return Err((key.span(), format!("`{name}` is given twice")));
+                }
+            }
+            unweighted = unweighted.or(users.weight.is_none().then_some(span));
+            networks.push(users);
+        }
+        match unweighted.filter(|_| networks.iter().any(|it| it.weight.is_some())) {
+            Some(span) => Err((
+                span,
+                "this network has no `weight`, though others have".into(),
+            )),
+            None => Ok(networks),
+        }
+    }
+
     /// The settings at the top of the file, or in a table of the given kind.
     fn layer(&mut self, table: &DeTable<'_>, kind: Option<&str>) -> Result<Settings, Mistake> {
         let mut settings = self.empty.clone();
         for (key, value) in text::entries(table) {
             let name: &str = key.get_ref();
-            if kind.is_none() && TABLES.contains(&fold(name).as_str()) {
+            let others: &[&str] = match kind {
+                None => &TABLES,
+                Some(NETWORK) => &[LABEL, WEIGHT],
+                Some(_) => &[],
+            };
+            if others.contains(&fold(name).as_str()) {
                 continue;
             }
             let setting = setting(name, kind).map_err(|why| (key.span(), why))?;

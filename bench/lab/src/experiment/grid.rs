@@ -1,11 +1,11 @@
 //! From an experiment's lists to its cells.
 
-use std::collections::{BTreeSet, HashSet};
-use std::fmt::Debug;
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
+use super::users::{self, Users, visits};
 use super::{
-    Algorithms, Cell, Conditions, Draft, Experiment, Group, Handshake, Plan, Resources, Setting,
-    Settings,
+    Algorithms, Cell, Draft, Experiment, Group, Handshake, Plan, Resources, Setting, Settings,
 };
 use crate::{Error, Result};
 
@@ -15,58 +15,64 @@ const MAX_HANDSHAKES: f64 = 10_000.0;
 const MAX_CELLS: f64 = 100_000.0;
 const MAX_SAMPLES: f64 = 20e6;
 
-/// One axis of the grid: the `wanted` settings of each layer, applied to each of `starts`.
-struct Axis<'a> {
-    layers: Vec<Settings>,
-    starts: &'a [Draft],
-    wanted: fn(&Setting) -> bool,
+/// Why combinations cannot exist, each reason once.
+#[derive(Default)]
+struct Reasons {
+    seen: HashSet<String>,
+    in_order: Vec<String>,
 }
 
-impl Axis<'_> {
-    fn len(&self) -> f64 {
-        let combinations = self.layers.iter().map(|it| it.combinations(self.wanted));
-        combinations.sum::<f64>() * self.starts.len() as f64
-    }
-
-    fn drafts(&self) -> Vec<Draft> {
-        let drafts = |layer: &Settings| layer.expand(self.starts, self.wanted);
-        self.layers.iter().flat_map(drafts).collect()
+impl Reasons {
+    fn unless_ok<T>(&mut self, made: Result<T, String>) -> Option<T> {
+        let keep = |why: String| {
+            (self.in_order).extend(self.seen.replace(why.clone()).is_none().then_some(why))
+        };
+        made.map_err(keep).ok()
     }
 }
 
-/// The distinct values that `drafts` make. Why the others cannot exist goes to `reasons`.
-fn possible<T: Debug>(
-    drafts: &[Draft],
-    make: impl Fn(&Draft) -> Result<T, String>,
-    reasons: &mut Vec<String>,
-) -> Vec<T> {
-    let (mut seen, mut values) = (HashSet::new(), Vec::new());
-    for made in drafts.iter().map(make) {
-        if seen.insert(format!("{made:?}")) {
-            made.map_or_else(|why| reasons.push(why), |value| values.push(value));
+/// The cells so far. One that comes again keeps its place and its samples, and gains weight.
+#[derive(Default)]
+struct Cells {
+    places: HashMap<(String, Handshake), usize>,
+    in_order: Vec<(Cell, u32)>,
+}
+
+impl Cells {
+    fn add(&mut self, cell: Cell, samples: u32) {
+        let network = format!("{:?}", (&cell.conditions, &cell.network_label));
+        match self.places.entry((network, cell.handshake.clone())) {
+            Entry::Occupied(place) => {
+                let known = &mut self.in_order[*place.get()].0.weight;
+                *known = known.zip(cell.weight).map(|(a, b)| a + b);
+            }
+            Entry::Vacant(place) => {
+                place.insert(self.in_order.len());
+                self.in_order.push((cell, samples));
+            }
         }
     }
-    values
 }
 
-/// The distinct networks, each with the samples that were first asked of it.
-fn networks(drafts: &[Draft], reasons: &mut Vec<String>) -> Vec<(Conditions, u32)> {
-    let with_samples = |draft: &Draft| {
-        let samples = draft.samples.unwrap_or(DEFAULT_SAMPLES);
-        Ok((draft.conditions()?, samples))
-    };
-    let (mut networks, mut seen) = (possible(drafts, with_samples, reasons), HashSet::new());
-    networks.retain(|(network, _)| seen.insert(format!("{network:?}")));
-    networks
+/// Fails if so many handshakes on so many networks make more cells than a run holds.
+pub(super) fn check_size(rows: f64, columns: f64) -> Result<()> {
+    if rows > MAX_HANDSHAKES || rows * columns > MAX_CELLS {
+        return Err(Error::Usage(format!(
+            "the grid has {} cells ({rows} handshakes on {columns} networks), but a run holds at most \
+             {MAX_CELLS} cells and {MAX_HANDSHAKES} handshakes; shorten a list",
+            rows * columns
+        )));
+    }
+    Ok(())
 }
 
 /// A note if files have added stand-ins and no handshake has any of them.
-fn idle_stand_ins(algorithms: &Algorithms, handshakes: &[Handshake]) -> Option<String> {
+fn idle_stand_ins(algorithms: &Algorithms, cells: &[(Cell, u32)]) -> Option<String> {
     let added = algorithms
         .added()
         .filter_map(|it| algorithms.stand_in_in(it));
     let added = Vec::from_iter(added.map(|it| it.name.as_str()));
-    let mut used = handshakes.iter().flat_map(|it| &it.stand_ins);
+    let mut used = cells.iter().flat_map(|(it, _)| &it.handshake.stand_ins);
     (!added.is_empty() && !used.any(|it| added.contains(&it.name.as_str()))).then(|| {
         format!(
             "no handshake uses {}: a stand-in takes part where it is named as a key exchange, a leaf or an issuer",
@@ -87,65 +93,103 @@ impl Experiment {
         Ok(resources)
     }
 
+    /// The settings of each `[[handshake]]` table, for these users.
+    fn layers(&self, users: &Users) -> Vec<Settings> {
+        let layer = |table: &Settings| self.layer(&[table, &users.settings]);
+        self.handshake_tables().iter().map(layer).collect()
+    }
+
+    /// Every handshake that these users make, with its share of their visits.
+    fn handshake_drafts(&self, users: &Users) -> Vec<(Draft, f64)> {
+        let mut drafts = Vec::new();
+        for layer in self.layers(users) {
+            let visits = visits(&layer);
+            let whole = layer.expand(&[Draft::default()], Setting::is_of_handshake);
+            for (draft, _) in whole.iter().flat_map(Draft::split) {
+                let same = visits.iter().find(|(it, _)| it.visit() == draft.visit());
+                drafts.push((draft, same.map_or(1.0, |&(_, share)| share)));
+            }
+        }
+        drafts
+    }
+
+    fn check_size(&self, users: &[Users]) -> Result<()> {
+        let (mut rows, mut columns) = (0.0, 0.0);
+        for users in users {
+            let count = |layer: &Settings| layer.combinations(Setting::is_of_handshake);
+            rows = f64::max(rows, self.layers(users).iter().map(count).sum());
+            columns += (self.layer(&[&users.settings])).combinations(Setting::is_of_network);
+        }
+        check_size(rows, columns)
+    }
+
     /// Expands the grid. Combinations that cannot exist are left out with a note.
     pub fn plan(&self) -> Result<Plan> {
-        let starts = &self.starts.0;
-        let handshakes = Axis {
-            layers: self.layers(&self.handshakes),
-            starts,
-            wanted: Setting::is_of_handshake,
-        };
-        let conditions = Axis {
-            layers: self.layers(&self.networks),
-            starts: &starts[..starts.len().min(1)],
-            wanted: Setting::is_of_network,
-        };
-        let (rows, columns) = (handshakes.len(), conditions.len());
-        if rows > MAX_HANDSHAKES || rows * columns > MAX_CELLS {
-            return Err(Error::Usage(format!(
-                "the grid has {} cells ({rows} handshakes on {columns} networks), but a run holds at most \
-                 {MAX_CELLS} cells and {MAX_HANDSHAKES} handshakes; shorten a list",
-                rows * columns
-            )));
+        let all_users = self.users();
+        self.check_size(&all_users)?;
+        let algorithms = self.algorithms();
+        let (mut cells, mut reasons, mut drafts) =
+            (Cells::default(), Reasons::default(), Vec::new());
+        for users in &all_users {
+            let (mut handshakes, mut seen) = (Vec::new(), HashSet::new());
+            for (draft, share) in self.handshake_drafts(users) {
+                let made = reasons.unless_ok(draft.handshake(&algorithms));
+                handshakes.extend(made.filter(|it| seen.insert(it.clone())).zip(Some(share)));
+                drafts.push(draft);
+            }
+            let layer = self.layer(&[&users.settings]);
+            let weight = users.weight_in(&layer);
+            let networks = layer.expand(&[Draft::default()], Setting::is_of_network);
+            for network in &networks {
+                let Some(conditions) = reasons.unless_ok(network.conditions()) else {
+                    continue;
+                };
+                for (handshake, share) in &handshakes {
+                    let cell = Cell {
+                        handshake: handshake.clone(),
+                        conditions,
+                        weight: weight.map(|it| users::part(it, share / networks.len() as f64)),
+                        network_label: users.label.clone(),
+                    };
+                    cells.add(cell, network.samples.unwrap_or(DEFAULT_SAMPLES));
+                }
+            }
         }
+        if cells.in_order.is_empty() {
+            reasons.in_order.truncate(3);
+            return Err(Error::Usage(reasons.in_order.join("; ")));
+        }
+        self.plan_of(cells.in_order, &drafts, &reasons.in_order)
+    }
 
-        let (drafts, mut reasons) = (handshakes.drafts(), Vec::new());
-        let mut resources = self.resources(&drafts)?;
-        let handshake = |draft: &Draft| draft.handshake(&resources.algorithms);
-        let handshakes = possible(&drafts, handshake, &mut reasons);
-        let networks = networks(&conditions.drafts(), &mut reasons);
-        if handshakes.is_empty() || networks.is_empty() {
-            reasons.truncate(3);
-            return Err(Error::Usage(reasons.join("; ")));
-        }
-        let each = networks.iter().map(|&(_, samples)| f64::from(samples));
-        let samples = handshakes.len() as f64 * each.sum::<f64>();
+    /// The plan of `cells`, whose handshakes come from `drafts`. Others are left out for `reasons`.
+    pub(super) fn plan_of(
+        &self,
+        cells: Vec<(Cell, u32)>,
+        drafts: &[Draft],
+        reasons: &[String],
+    ) -> Result<Plan> {
+        let samples: f64 = cells.iter().map(|&(_, samples)| f64::from(samples)).sum();
         if samples > MAX_SAMPLES {
             return Err(Error::Usage(format!(
                 "the grid has {samples} samples in {} cells, but a run holds at most {MAX_SAMPLES}; lower --samples or shorten a list",
-                handshakes.len() * networks.len()
+                cells.len()
             )));
         }
-
-        resources.has_slowdown = networks.iter().any(|(it, _)| it.slowdowns() != [1.0; 2]);
-        let cells = networks.iter().flat_map(|&(conditions, samples)| {
-            let cell = move |handshake| Cell {
-                handshake,
-                conditions,
-            };
-            handshakes.iter().map(move |it| (cell(it.clone()), samples))
-        });
+        let mut resources = self.resources(drafts)?;
+        resources.has_slowdown =
+            (cells.iter()).any(|(it, _)| it.conditions.slowdowns() != [1.0; 2]);
         let of_run = |setting: &Setting| setting.group == Group::Run;
         let left_out = reasons.iter().map(|why| format!("left out: {why}"));
         let unheeded = BTreeSet::from_iter(drafts.iter().filter_map(Draft::unheeded_response));
         let notes = self.notes.iter().cloned().chain(left_out).chain(unheeded);
-        let notes = notes.chain(idle_stand_ins(&resources.algorithms, &handshakes));
+        let notes = notes.chain(idle_stand_ins(&resources.algorithms, &cells));
         let notes = notes.chain(resources.chains.values().filter_map(|it| it.unsent_root()));
         Ok(Plan {
             name: self.name.clone(),
-            cells: cells.collect(),
-            settings: (self.base.under(&self.flags)).expand(&[Draft::default()], of_run)[0].run,
+            settings: self.layer(&[]).expand(&[Draft::default()], of_run)[0].run,
             notes: notes.collect(),
+            cells,
             shard: None,
             resources,
             reference: self.reference.clone(),

@@ -11,6 +11,7 @@ mod fitting;
 mod grid;
 mod lists;
 pub(crate) mod metric;
+mod mix;
 pub(crate) mod paper;
 mod plan;
 mod resources;
@@ -18,6 +19,7 @@ mod rows;
 mod selector;
 mod settings;
 mod text;
+mod users;
 mod values;
 
 use std::path::Path;
@@ -30,6 +32,7 @@ pub(crate) use draft::{Choice, STAPLE_OVERHEAD, leaf_algorithm};
 use figures::Figures;
 pub(crate) use figures::{Original, Reference, Row, Sheet, figure, push_new};
 pub(crate) use metric::{Cost, Metric};
+pub(crate) use mix::{Change, Mix};
 pub(crate) use paper::{Listed, LoadSize, PaperFolder};
 pub use plan::{Plan, RunSettings, Shard};
 pub(crate) use resources::{Like, Resources, Server};
@@ -38,6 +41,7 @@ pub use rows::{Group, SETTINGS, Setting, Use};
 pub(crate) use selector::{Selector, Test, spelled};
 pub use settings::Settings;
 use text::Text;
+use users::Users;
 pub use values::parse_duration;
 
 use crate::Result;
@@ -47,28 +51,18 @@ pub use crate::stand_in::StandIn;
 #[derive(Debug, Clone)]
 pub struct Experiment {
     name: String,
-    /// What the settings of the handshakes are applied to.
-    starts: Starts,
     base: Settings,
     handshakes: Vec<Settings>,
-    networks: Vec<Settings>,
+    networks: Vec<Users>,
     flags: Settings,
     notes: Vec<String>,
     reference: Option<Arc<Reference>>,
 }
 
-/// An algorithm is never changed, so a panic cannot leave one half so.
-#[derive(Debug, Clone)]
-struct Starts(Vec<Draft>);
-
-impl std::panic::UnwindSafe for Starts {}
-impl std::panic::RefUnwindSafe for Starts {}
-
 impl Experiment {
     fn named(name: &str, base: Settings) -> Self {
         Self {
             name: name.into(),
-            starts: Starts(vec![Draft::default()]),
             base,
             handshakes: Vec::new(),
             networks: Vec::new(),
@@ -81,18 +75,6 @@ impl Experiment {
     /// The grid that `flags` describe, with defaults for the rest.
     pub fn from_flags(flags: &Settings) -> Self {
         Self::named("grid", Settings::default()).with_flags(flags)
-    }
-
-    /// These handshakes, with `samples` of each unless flags say otherwise.
-    pub(crate) fn of_choices(name: &str, choices: Vec<Choice>, samples: u32) -> Self {
-        let draft = |choice: Choice| Draft {
-            samples: Some(samples),
-            ..choice.into()
-        };
-        Self {
-            starts: Starts(choices.into_iter().map(draft).collect()),
-            ..Self::named(name, Settings::default())
-        }
     }
 
     /// Reads the text of an experiment file.
@@ -109,7 +91,7 @@ impl Experiment {
         let path = Path::new(name);
         match built_in::find(name) {
             Ok((name, Some(paper))) => paper.experiment(name, algorithms),
-            Ok((_, None)) => built_in::overview(algorithms),
+            Ok((name, None)) => built_in::plain(name, algorithms),
             Err(unknown) if !path.exists() && path.extension().is_none() => Err(unknown),
             // By the file's name alone, so that shards merge however each spelled the path.
             Err(_) => Ok(Self {
@@ -155,6 +137,10 @@ impl Experiment {
         Ok(Self::open(name, flags.algorithms())?.with_flags(flags))
     }
 
+    pub(crate) fn name(&self) -> &str {
+        &self.name
+    }
+
     /// The algorithms that its settings may name.
     pub fn algorithms(&self) -> Algorithms {
         self.base.under(&self.flags).algorithms().clone()
@@ -174,17 +160,32 @@ impl Experiment {
 
     /// Whether anything is said of the network.
     pub fn has_network(&self) -> bool {
-        self.layers(&self.networks)
-            .iter()
-            .any(|layer| layer.has_any(Group::Network))
+        let mut layers = self
+            .users()
+            .into_iter()
+            .map(|it| self.layer(&[&it.settings]));
+        layers.any(|layer| layer.has_any(Group::Network))
     }
 
-    fn layers(&self, tables: &[Settings]) -> Vec<Settings> {
-        let whole = |table| self.base.under(table).under(&self.flags);
-        if tables.is_empty() {
-            vec![whole(&Settings::default())]
-        } else {
-            tables.iter().map(whole).collect()
+    /// The `[[network]]` tables, or an empty one.
+    fn users(&self) -> Vec<Users> {
+        match self.networks.is_empty() {
+            true => vec![Users::on(Settings::default())],
+            false => self.networks.clone(),
         }
+    }
+
+    /// The `[[handshake]]` tables, or an empty one.
+    fn handshake_tables(&self) -> Vec<Settings> {
+        match self.handshakes.is_empty() {
+            true => vec![Settings::default()],
+            false => self.handshakes.clone(),
+        }
+    }
+
+    /// What holds in `tables`: the file's top under each in turn, and all that under the flags.
+    fn layer(&self, tables: &[&Settings]) -> Settings {
+        let below = (tables.iter()).fold(self.base.clone(), |below, table| below.under(table));
+        below.under(&self.flags)
     }
 }

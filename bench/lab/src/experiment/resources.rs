@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::panic::AssertUnwindSafe;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use kemlab_crypto::HashAlg;
 use kemlab_pki::{Certificate, Pattern};
@@ -135,6 +136,8 @@ pub(crate) struct Resources {
     pub(crate) open: Open,
     /// Whether any cell slows a side down.
     pub(crate) has_slowdown: bool,
+    /// The longest that one handshake's CPU times may be recorded for, where a plan is in a hurry.
+    pub(crate) recording_time: Option<Duration>,
 }
 
 impl Resources {

@@ -179,11 +179,11 @@ pub static SETTINGS: &[Setting] = &[
         |t, c| set(Like::read(t, c.folder), |d, v| d.like = Some(v))),
     row(CHOICE, "protocol", List, &[Memory, Load, Remote], "tls13, tls13-cached, kemtls or kemtls-pdk [default: as the leaf's kind implies]",
         |t, _| set(word(t), |d, v| d.protocol = Some(v))).naming_cell(),
-    row(CHOICE, "kex", ALGORITHMS, &[Memory, Load, Remote], "The ephemeral KEM [default: mlkem768]",
+    row(CHOICE, "kex", ALGORITHMS, &[Memory, Advise, Load, Remote], "The ephemeral KEM [default: mlkem768]",
         |t, c| set(c.algorithms.registry().kem(t), |d, v| d.kex = Some(v))).naming_cell(),
-    row(CHOICE, "leaf", ALGORITHMS, &[Memory, Load], "The server's key [default: mldsa44, or for KEMTLS the key exchange's KEM]",
+    row(CHOICE, "leaf", ALGORITHMS, &[Memory, Advise, Load], "The server's key [default: mldsa44, or for KEMTLS the key exchange's KEM]",
         |t, c| set(c.leaf(t), |d, v| d.leaf = Some(v))).naming_cell(),
-    row(CHOICE, "ca", ALGORITHMS, &[Memory, Load], "The signature of both issuers [default: the leaf's, or mldsa44]",
+    row(CHOICE, "ca", ALGORITHMS, &[Memory, Advise, Load], "The signature of both issuers [default: the leaf's, or mldsa44]",
         |t, c| set(c.algorithms.registry().signature(t), |d, v| (d.intermediate, d.root) = (Some(v), Some(v)))).covering(&["intermediate", "root"]),
     row(CHOICE, "intermediate", ALGORITHMS, &[Memory, Load], "The intermediate's signature [default: that of --ca, or else of --root]",
         |t, c| set(c.algorithms.registry().signature(t), |d, v| d.intermediate = Some(v))),
@@ -205,8 +205,8 @@ pub static SETTINGS: &[Setting] = &[
         |t, _| set(whole(t, &PLAIN, 0..=8), |d, v| d.scts = v)),
     row(Handshake, "pad", Sizes, &[Memory, Advise, Load], "Add this many incompressible bytes to the server's certificate, as in 9kB [default: 0]",
         |t, _| set(whole(t, &BYTES, 0..=2_000_000), |d, v| d.pad = v)),
-    row(Handshake, "resume", Switch, &[Memory], "Resume an earlier TLS 1.3 session",
-        |t, _| set(yes_or_no(t), |d, v| d.resume = v)),
+    row(Handshake, "resume", Switch, &[Memory, Advise], "Resume an earlier TLS 1.3 session; or the share of users who do, as in 40%",
+        |t, _| set(values::share(t), |d, v| d.resumed = v)),
     row(Handshake, "retry", Switch, &[Memory, Advise, Load, Remote], "The client's first key share is one that the server does not take",
         |t, _| set(yes_or_no(t), |d, v| d.retry = v)),
     row(Handshake, "response", Sizes, &[Memory, Advise, Load, Remote], "The bytes in the server's response, as in 2MB [default: 16]",
@@ -252,7 +252,7 @@ pub static SETTINGS: &[Setting] = &[
 
     row(Run, "seed", One("N"), &[Advise, Load, Link, Reproduce], "The seed of the loss pattern [default: 1]",
         |t, _| set(t.parse().map_err(|_| format!("{} is not a whole number from 0 to 2^64 - 1", quoted(t))), |d, v| d.run.seed = v)),
-    row(Run, "timeout", One("TIME"), &[Load, Reproduce, Remote], "Count a handshake as failed after this many seconds [default: 60]",
+    row(Run, "timeout", One("TIME"), &[Advise, Load, Reproduce, Remote], "Count a handshake as failed after this many seconds [default: 60]",
         |t, _| set(number(t, &SECONDS, 0.001..=3600.0), |d, v| d.run.timeout_s = v)).in_field("timeout_s"),
     row(Run, "syn-linear-timeouts", One("N"), &[Load, Link, Reproduce], "How often a SYN is resent a second apart before the pauses double [default: 4]",
         |t, _| set(whole(t, &PLAIN, 0..=127), |d, v| d.run.syn_linear_timeouts = v as u8)),
@@ -332,6 +332,11 @@ impl Setting {
 
     pub(crate) fn is_of_handshake(&self) -> bool {
         matches!(self.group, CHOICE | Handshake)
+    }
+
+    /// Whether it says what users do on a visit, and so may differ from one network to the next.
+    pub(super) fn is_of_visit(&self) -> bool {
+        matches!(self.name, "response" | "resume")
     }
 
     pub(super) fn is_of_network(&self) -> bool {

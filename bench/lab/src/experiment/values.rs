@@ -108,6 +108,28 @@ pub(super) fn yes_or_no(text: &str) -> Result<bool, String> {
     }
 }
 
+/// Only its ratio to other weights matters, so it may be a percentage or a count of users.
+pub(super) fn weight(text: &str) -> Result<f64, String> {
+    number(
+        text,
+        &Units {
+            name: "",
+            ..PERCENT
+        },
+        0.0..=1e15,
+    )
+}
+
+/// From 0 to 1. It needs its percent sign, since a bare 0.4 could mean either.
+pub(super) fn share(text: &str) -> Result<f64, String> {
+    match text.contains('%') {
+        true => Ok(number(text, &PERCENT, 0.0..=100.0)? / 100.0),
+        false => {
+            (yes_or_no(text).map(f64::from)).map_err(|why| format!("{why}, nor a share as in 40%"))
+        }
+    }
+}
+
 /// The target of an HTTP request. Nothing in it can end the request's first line.
 pub(super) fn path(text: &str) -> Result<String, String> {
     const LONGEST: usize = 4000;

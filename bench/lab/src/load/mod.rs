@@ -276,6 +276,7 @@ fn set_up<'a>(
         cell: Cell {
             handshake,
             conditions,
+            ..cell.clone()
         },
         engine,
         address: server.address,

@@ -34,7 +34,7 @@ impl Conditions {
 }
 
 fn network(cell: &Cell) -> String {
-    format!("{:?}", cell.conditions.without_windows())
+    cell.labelled(format!("{:?}", cell.conditions.without_windows()))
 }
 
 /// The indices of `items` with equal keys, in the order in which the keys first appear.
@@ -78,6 +78,11 @@ impl CellResult {
             false if bytes <= network.tcp.window_bytes() / 2 && ms < SHORT_REPLY_MS => 1,
             false => bytes.div_ceil(network.tcp.segment_bytes()).max(1),
         }
+    }
+
+    /// The error in each time that no number of samples shows.
+    pub(crate) fn drift_ms(&self, engine: Engine) -> f64 {
+        DRIFT * self.replayed_ms(engine)
     }
 
     /// The CPU time in each sample that was measured once beforehand, and is neither stated nor
@@ -143,10 +148,10 @@ impl Results {
     /// The median time until the reply of cell `ours`, less that of cell `theirs`.
     pub(super) fn difference(&self, group: &Alike, ours: usize, theirs: usize) -> Difference {
         let pair = [ours, theirs].map(|at| &self.cells[at]);
-        let [a, b] = pair.map(|result| result.replayed_ms(self.engine));
-        let drift = DRIFT * a.max(b);
+        let [a, b] = pair.map(|result| result.drift_ms(self.engine));
         let [ours, theirs] = pair.map(|result| result.times(Timer::ClientReceived));
-        ours.less_among(&theirs, group.comparisons).widened(drift)
+        ours.less_among(&theirs, group.comparisons)
+            .widened(a.max(b))
     }
 
     /// The members' differences from their baseline, by their places among the cells.

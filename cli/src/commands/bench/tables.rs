@@ -78,7 +78,7 @@ fn table(rows: &[Row<'_>], named_baseline: bool, doubts: &Doubts) -> Table {
         "",
     ];
     let mut table = Table::new(
-        title.to_string(),
+        rows[0].1.cell.labelled(title),
         &[&HANDSHAKE_HEADINGS[..], &figures].concat(),
     );
     let longest = rows
@@ -192,7 +192,12 @@ fn legend(results: &Results, cells: &[CellSummary], networks: &[&[Row<'_>]]) -> 
 pub(super) fn text(Overview { results, cells, .. }: &Overview<'_>) -> String {
     let mut rows: Vec<_> = cells.iter().enumerate().collect();
     rows.sort_by_key(|(_, cell)| cell.group);
-    let network = |(_, cell): &Row<'_>| cell.cell.conditions.without_windows();
+    let network = |(_, it): &Row<'_>| {
+        (
+            it.cell.network_label.clone(),
+            it.cell.conditions.without_windows(),
+        )
+    };
     let networks: Vec<_> = rows.chunk_by(|a, b| network(a) == network(b)).collect();
 
     let doubts = Doubts::of(cells.iter().map(|cell| &cell.model_doubts));

@@ -78,6 +78,7 @@ impl Job {
         let Cell {
             handshake,
             conditions,
+            ..
         } = &self.cell;
         if fits < conditions.share.into() {
             return Some(format!(

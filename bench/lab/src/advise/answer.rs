@@ -1,0 +1,121 @@
+//! The advice in a few sentences, for someone who reads no table.
+
+use super::counsel::{Advice, Counsel};
+use super::names::keys;
+use super::remedies::Deploy;
+use crate::stats::Interval;
+use crate::table::figure;
+
+fn time(ms: f64) -> String {
+    match ms.is_finite() {
+        true => format!("{} ms", figure(ms)),
+        false => "longer than the timeout".into(),
+    }
+}
+
+fn change(ms: f64, interval: Interval) -> String {
+    match ms {
+        _ if interval.contains(0.0) => "makes no clear difference".into(),
+        f64::INFINITY => "runs into the timeout".into(),
+        f64::NEG_INFINITY => "no longer runs into the timeout".into(),
+        ..0.0 => format!("saves {}", time(-ms)),
+        _ => format!("adds {}", time(ms)),
+    }
+}
+
+fn cost(advice: &Advice) -> String {
+    let it = advice.deltas;
+    let (median, p95) = (
+        change(it.median_delta_ms, it.median_delta_ci),
+        change(it.p95_delta_ms, it.p95_delta_ci),
+    );
+    match median == p95 {
+        true => format!("{median} at the median or the 95th percentile"),
+        false => format!("{median} at the median and {p95} at the 95th percentile"),
+    }
+}
+
+fn today(counsel: &Counsel) -> String {
+    let Advice {
+        cell,
+        client_received_ms: times,
+        server_flight_bytes,
+        ..
+    } = &counsel.baseline;
+    format!(
+        "Today, with {} and {}, the reply takes {} at the median and {} at the 95th percentile. The server's flight has {server_flight_bytes} B, and can grow by {} B before it costs a round trip.",
+        cell.handshake.kex,
+        keys(&cell.handshake),
+        time(times.median),
+        time(times.p95),
+        counsel.byte_budget
+    )
+}
+
+fn plain(advice: &Advice) -> String {
+    let payer = advice
+        .pays_most
+        .as_ref()
+        .filter(|it| it.median_delta_ms.is_finite());
+    let payer = payer.map(|it| {
+        format!(
+            " The group \"{}\" pays most: {} at its median.",
+            it.group,
+            time(it.median_delta_ms)
+        )
+    });
+    let opened = (advice.opened_window_share > 0.0).then(|| format!(
+        " For {:.0} % of users the larger flight opens the congestion window, so that their reply comes sooner.",
+        100.0 * advice.opened_window_share
+    ));
+    format!(
+        "Standard post-quantum certificates with no remedy ({}) make that flight {} B, which {}.{}{}",
+        advice.name,
+        advice.server_flight_bytes,
+        cost(advice),
+        payer.unwrap_or_default(),
+        opened.unwrap_or_default()
+    )
+}
+
+fn leader(which: &str, advice: &Advice) -> String {
+    let tie = advice.tied_with.map_or("", |_| ", tied with others,");
+    let sentence = format!(
+        "{which}{tie} is \"{}\", which {}.",
+        advice.name,
+        cost(advice)
+    );
+    let deploy = match advice.deploy {
+        Deploy::Standard => None,
+        Deploy::Draft => Some("It is not a standard yet."),
+        Deploy::KemlabOnly => Some("Only kemlab has it."),
+    };
+    let caveats = advice.caveats.iter().map(String::as_str);
+    let rest = deploy.into_iter().chain(advice.requires).chain(caveats);
+    Vec::from_iter([sentence.as_str()].into_iter().chain(rest)).join(" ")
+}
+
+pub(super) fn answer(counsel: &Counsel) -> Vec<String> {
+    let first_step = counsel.first_step.as_ref().map(|it| {
+        let kex = &it.cell.handshake.kex;
+        format!("The hybrid key exchange {kex} protects recorded traffic, needs no new certificate, and {}.", cost(it))
+    });
+    let plain_rank = counsel.plain().map(|it| it.rank);
+    let standard = counsel
+        .advice
+        .iter()
+        .find(|it| it.deploy == Deploy::Standard);
+    let best = counsel
+        .advice
+        .first()
+        .filter(|it| it.deploy != Deploy::Standard);
+    let sentences = [
+        Some(today(counsel)),
+        first_step,
+        counsel.plain().map(plain),
+        (standard.filter(|it| Some(it.rank) != plain_rank))
+            .map(|it| leader("The fastest standard option", it)),
+        best.map(|it| leader("The fastest option of all", it)),
+    ];
+    sentences.into_iter().flatten().collect()
+}
