@@ -45,6 +45,7 @@ pub mod limits;
 mod messages;
 mod record;
 mod schemes;
+pub mod scout;
 mod server;
 mod suite;
 mod tickets;

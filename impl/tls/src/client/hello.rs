@@ -15,7 +15,7 @@ use crate::{
 
 const ILLEGAL: Alert = Alert::ILLEGAL_PARAMETER;
 
-pub(super) async fn exchange<'a>(
+pub(crate) async fn exchange<'a>(
     config: &'a Client,
     name: &'a ServerName,
     port: Port,

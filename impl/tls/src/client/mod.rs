@@ -6,6 +6,8 @@ mod offer;
 use kemlab_crypto::KeyKind;
 use kemlab_pki::ServerName;
 
+pub(crate) use hello::exchange as exchange_hellos;
+
 use crate::{
     Alert, ClientConfig, Error, MessageType, Mode,
     config::{Client, StoredServer},
@@ -17,7 +19,7 @@ use crate::{
 
 pub(crate) async fn run(shared: ClientConfig, name: ServerName, port: Port) -> Outcome {
     let config = &*shared.0;
-    let (mut handshake, keys) = hello::exchange(config, &name, port).await?;
+    let (mut handshake, keys) = exchange_hellos(config, &name, port).await?;
     receive_encrypted_extensions(&mut handshake, config, &name).await?;
     if matches!(handshake.info.mode, Mode::Tls13 | Mode::Tls13Cached) {
         receive_server_certificate(&mut handshake, config, &name).await?;

@@ -104,6 +104,7 @@ impl<'a> Offer<'a> {
                 _ => None,
             },
             cookie,
+            extras: &self.config.extras,
             stored_auth_key: stored_key.map(|key| StoredAuthKey {
                 key_fingerprint: key.fingerprint,
                 ciphertext: &key.ciphertext,

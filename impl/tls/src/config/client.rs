@@ -8,7 +8,7 @@ use kemlab_pki::{Certificate, Identity, Invalid, TrustStore, Verified};
 use super::{Accepted, ConfigBuilder, OwnIdentity, Settings, require, standard_groups};
 use crate::{
     Error, TicketStore,
-    messages::CertificateMessage,
+    messages::{CertificateMessage, Extras},
     schemes::distinct,
     tickets::{MemoryTickets, TicketKeeper},
 };
@@ -26,6 +26,7 @@ pub(crate) struct Client {
     pub(crate) stored_server: Option<StoredServer>,
     pub(crate) tickets: Option<Arc<TicketKeeper>>,
     pub(crate) switches: Switches,
+    pub(crate) extras: Extras,
 }
 
 #[derive(Clone, Copy)]
@@ -144,6 +145,10 @@ impl ConfigBuilder<ClientOptions> {
 
     /// Checks the configuration.
     pub fn build(self) -> Result<ClientConfig, Error> {
+        self.assemble().map(|client| ClientConfig(Arc::new(client)))
+    }
+
+    pub(crate) fn assemble(self) -> Result<Client, Error> {
         let Self {
             mut settings,
             peer_keys,
@@ -177,7 +182,7 @@ impl ConfigBuilder<ClientOptions> {
             .tickets
             .filter(|_| stored_server.is_none())
             .map(keeper);
-        Ok(ClientConfig(Arc::new(Client {
+        Ok(Client {
             settings: Arc::new(settings),
             schemes: accepted.schemes(None),
             accepted,
@@ -186,7 +191,8 @@ impl ConfigBuilder<ClientOptions> {
             tickets,
             stored_server,
             switches: options.switches,
-        })))
+            extras: Extras::default(),
+        })
     }
 }
 

@@ -58,7 +58,12 @@ impl Connection {
     /// Starts a handshake with the server `name`. The ClientHello is in [`Self::outgoing`].
     pub fn client(config: &ClientConfig, name: ServerName) -> Result<Self, Error> {
         let driver = Driver::new(|port| client::run(config.clone(), name, port));
-        let mut connection = Self::new(Side::Client, &config.0.settings, driver);
+        Self::opening(&config.0.settings, driver)
+    }
+
+    /// A client's end, with `driver` run up to its wait for the server.
+    pub(crate) fn opening(settings: &Arc<Settings>, driver: Driver) -> Result<Self, Error> {
+        let mut connection = Self::new(Side::Client, settings, driver);
         connection.guarded(|this| this.resume_handshake(None))?;
         Ok(connection)
     }

@@ -134,6 +134,27 @@ pub(crate) fn parse_cached_certificate(message: &Message) -> Result<&[u8], Error
     message.body().whole(Reader::nonempty::<1>)
 }
 
+/// RFC 8879, section 4. Its contents are not unpacked.
+pub(crate) struct CompressedCertificate {
+    pub(crate) algorithm: u16,
+    /// By how much the message is shorter than the Certificate that it claims to hold.
+    pub(crate) saved_bytes: usize,
+}
+
+impl CompressedCertificate {
+    pub(crate) fn parse(message: &Message) -> Result<Self, Error> {
+        message.body().whole(|r| {
+            let (len, algorithm, [a, b, c]) = (r.len(), r.u16()?, r.array()?);
+            r.nonempty::<3>()?;
+            let uncompressed_length = u32::from_be_bytes([0, a, b, c]) as usize;
+            Ok(Self {
+                algorithm,
+                saved_bytes: uncompressed_length.saturating_sub(len),
+            })
+        })
+    }
+}
+
 pub(crate) struct CertificateVerify<'a> {
     pub(crate) scheme: u16,
     pub(crate) signature: &'a [u8],

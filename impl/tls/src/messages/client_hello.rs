@@ -211,6 +211,13 @@ fn read_cached_info<'a>(r: &mut Reader<'a>) -> Result<Vec<&'a [u8]>, Error> {
         .collect())
 }
 
+/// What only a [scout](crate::scout) puts in its ClientHello.
+#[derive(Default)]
+pub(crate) struct Extras {
+    pub(crate) compression: Vec<u16>,
+    pub(crate) padding: u16,
+}
+
 /// A ClientHello as a client writes it.
 pub(crate) struct ClientHelloOffer<'a> {
     pub(crate) random: &'a [u8; 32],
@@ -225,6 +232,7 @@ pub(crate) struct ClientHelloOffer<'a> {
     pub(crate) wants_staples: bool,
     pub(crate) cached_certificate: Option<&'a [u8]>,
     pub(crate) cookie: Option<&'a [u8]>,
+    pub(crate) extras: &'a Extras,
     pub(crate) stored_auth_key: Option<StoredAuthKey<'a>>,
     pub(crate) early_auth: bool,
     pub(crate) wants_tickets: bool,
@@ -282,6 +290,16 @@ impl ClientHelloOffer<'_> {
                 w.bytes::<1>(hash);
             });
         });
+        let Extras {
+            compression,
+            padding,
+        } = self.extras;
+        if !compression.is_empty() {
+            w.extension(ext::COMPRESS_CERTIFICATE, |w| {
+                w.nested::<1>(|w| compression.iter().for_each(|&algorithm| w.u16(algorithm)));
+            });
+        }
+        w.extension_if(*padding > 0, ext::PADDING, &vec![0; usize::from(*padding)]);
         w.extension_for(ext::COOKIE, self.cookie, Writer::bytes::<2>);
         w.extension_for(ext::STORED_AUTH_KEY, self.stored_auth_key, |w, stored| {
             w.bytes::<1>(stored.key_fingerprint);

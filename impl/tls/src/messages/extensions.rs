@@ -54,6 +54,12 @@ extensions! {
     EARLY_AUTH = 0xFF11 "early_auth" in SERVER_HELLO,
 }
 
+/// RFC 7685.
+pub(super) const PADDING: Extension = Extension::only_sent(21, "padding extension");
+/// RFC 8879.
+pub(super) const COMPRESS_CERTIFICATE: Extension =
+    Extension::only_sent(27, "compress_certificate extension");
+
 /// The extensions of one message that have not been taken yet.
 pub(super) struct Extensions<'a> {
     list: Vec<(u16, &'a [u8])>,
@@ -148,6 +154,12 @@ impl<'a> Extensions<'a> {
 }
 
 impl Extension {
+    /// One that is not implemented, and so is treated as unknown when a peer sends it.
+    const fn only_sent(code: u16, name: &'static str) -> Self {
+        let places = 0;
+        Self { code, name, places }
+    }
+
     pub(super) fn missing(self) -> Error {
         Alert::MISSING_EXTENSION.because(format!("the peer left out the {}", self.name))
     }

@@ -9,10 +9,12 @@ mod server_hello;
 use std::fmt;
 
 pub(crate) use authentication::{
-    CertificateMessage, CertificateRequest, CertificateVerify, KemEncapsulation,
-    cached_certificate, parse_cached_certificate,
+    CertificateMessage, CertificateRequest, CertificateVerify, CompressedCertificate,
+    KemEncapsulation, cached_certificate, parse_cached_certificate,
 };
-pub(crate) use client_hello::{ClientHello, ClientHelloOffer, KeyShareEntry, StoredAuthKey};
+pub(crate) use client_hello::{
+    ClientHello, ClientHelloOffer, Extras, KeyShareEntry, StoredAuthKey,
+};
 pub(crate) use post_handshake::{KeyUpdate, NewSessionTicket};
 pub(crate) use server_hello::{EncryptedExtensions, HelloRetryRequest, ServerAnswer, ServerHello};
 
@@ -59,13 +61,14 @@ message_types! {
     CERTIFICATE_VERIFY = 15 "CertificateVerify",
     FINISHED = 20 "Finished",
     KEY_UPDATE = 24 "KeyUpdate",
+    COMPRESSED_CERTIFICATE = 25 "CompressedCertificate",
     KEM_ENCAPSULATION = 30 "KEMEncapsulation",
 }
 
 impl MessageType {
     pub(crate) fn max_len(self) -> usize {
         match self {
-            Self::CERTIFICATE => limits::MAX_CERTIFICATE_MESSAGE_LEN,
+            Self::CERTIFICATE | Self::COMPRESSED_CERTIFICATE => limits::MAX_CERTIFICATE_MESSAGE_LEN,
             _ => limits::MAX_MESSAGE_LEN,
         }
     }
