@@ -25,6 +25,7 @@ mod lab;
 pub mod load;
 mod observer;
 pub mod papers;
+pub mod probe;
 pub mod programs;
 pub mod report;
 pub mod results;

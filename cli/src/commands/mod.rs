@@ -9,6 +9,7 @@ mod inspect;
 mod link;
 mod load;
 mod pki;
+mod probe;
 mod report;
 mod reproduce;
 mod server;
@@ -23,6 +24,7 @@ pub(crate) enum Command {
     Bench(bench::Args),
     Reproduce(reproduce::Args),
     Report(report::Args),
+    Probe(probe::Args),
     Advise(advise::Args),
     Size(size::Args),
     Speed(speed::Args),
@@ -43,6 +45,7 @@ impl Command {
             Self::Bench(args) => args.run(),
             Self::Reproduce(args) => args.run(),
             Self::Report(args) => args.run(),
+            Self::Probe(args) => args.run(),
             Self::Advise(args) => args.run(),
             Self::Size(args) => args.run(),
             Self::Speed(args) => args.run(),

@@ -16,7 +16,7 @@ const LAB: [&[&str]; 8] = [
     &["results", "handshake", "observer"],
     &["endpoints"],
     &["engines"],
-    &["run", "load", "programs", "speed"],
+    &["run", "load", "probe", "programs", "speed"],
     &["papers", "advise", "report"],
     &["lab"],
 ];

@@ -23,7 +23,8 @@ pub(crate) struct Counted {
     pub(super) cpu: Duration,
 }
 
-fn read_record(mut stream: &TcpStream) -> io::Result<Vec<u8>> {
+/// A whole record, or only the first five bytes of what is none.
+pub(crate) fn read_record(mut stream: impl Read) -> io::Result<Vec<u8>> {
     /// A record's first two bytes are a content type and TLS's major version.
     const START: [std::ops::RangeInclusive<u8>; 2] = [20..=23, 3..=3];
     let mut record = vec![0; 5];

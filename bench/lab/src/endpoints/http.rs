@@ -10,7 +10,7 @@ const MOST_HELD: usize = 64 << 10;
 const MOST_HEADERS: usize = 256;
 const LONGEST_SERVER_NAME: usize = 80;
 
-pub(super) fn request(host: &str, path: &str) -> Vec<u8> {
+pub(crate) fn request(host: &str, path: &str) -> Vec<u8> {
     let host = match host.contains(':') {
         true => format!("[{host}]"),
         false => host.into(),

@@ -22,7 +22,8 @@ mod transcript;
 mod workshop;
 
 pub(crate) use client::Client;
-pub(crate) use counted::Counted;
+pub(crate) use counted::{Counted, read_record};
+pub(crate) use http::request as http_request;
 pub(crate) use keys::Keys;
 pub(crate) use outside::Outside;
 pub(crate) use own::Own;
@@ -32,7 +33,7 @@ pub(crate) use program::Program;
 pub(crate) use recording::Recording;
 pub use remote::Remote;
 pub(crate) use remote::{Probed, connect};
-pub(crate) use socket::{cause, run_client};
+pub(crate) use socket::{cause, run_client, time_left};
 pub(crate) use stack::{Able, Serving, Stack, Trip};
 pub(crate) use stopwatch::Stopwatch;
 pub(crate) use workshop::Workshop;

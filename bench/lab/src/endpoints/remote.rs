@@ -23,8 +23,8 @@ const USUAL_GROUPS: [&str; 5] = ["x25519mlkem768", "x25519", "p256", "p384", "p5
 #[derive(Debug, Clone)]
 pub struct Remote {
     pub(crate) address: String,
-    name: ServerName,
-    trust: TrustStore,
+    pub(crate) name: ServerName,
+    pub(crate) trust: TrustStore,
     identity: Option<Identity>,
     server_chain: Option<Vec<Certificate>>,
 }
@@ -95,18 +95,11 @@ impl Remote {
         identity: Option<(&Path, &Path)>,
         server_chain: Option<&Path>,
     ) -> Result<Self> {
-        let Some((host, _)) = address
-            .rsplit_once(':')
-            .filter(|(_, port)| port.parse::<u16>().is_ok())
-        else {
-            return Err(Error::Usage(format!(
-                "--server: `{address}` is not HOST:PORT"
-            )));
-        };
+        let host = Self::host_of(address).map_err(|error| error.about("--server"))?;
         Ok(Self {
             address: address.into(),
             name: name
-                .unwrap_or(host.trim_matches(['[', ']']))
+                .unwrap_or(host)
                 .parse()
                 .map_err(|error| Error::Usage(format!("{error}")))?,
             trust,
@@ -119,6 +112,13 @@ impl Remote {
                 .transpose()
                 .map_err(Error::failed)?,
         })
+    }
+
+    pub(crate) fn host_of(address: &str) -> Result<&str> {
+        match address.rsplit_once(':') {
+            Some((host, port)) if port.parse::<u16>().is_ok() => Ok(host.trim_matches(['[', ']'])),
+            _ => Err(Error::Usage(format!("`{address}` is not HOST:PORT"))),
+        }
     }
 
     /// Learns the server's algorithms and counts the bytes, or learns that it lacks the handshake.
@@ -145,8 +145,7 @@ impl Remote {
         }
         let named = |error: Error| error.about(&self.address);
         // The connection that finds the address serves for the first handshake.
-        let first = self.first_connection(timeout).map_err(named)?;
-        let address = first.peer_addr().map_err(cause).map_err(named)?;
+        let (first, address) = self.first_connection(timeout).map_err(named)?;
         let first = std::cell::Cell::new(Some(first));
         let reach = Reach {
             connect: &|deadline| first.take().map_or_else(|| connect(address, deadline), Ok),
@@ -180,10 +179,12 @@ impl Remote {
         }
     }
 
-    fn first_connection(&self, timeout: Duration) -> Result<TcpStream> {
+    /// Resolves the name, and connects to the first of its addresses that accepts.
+    pub(crate) fn first_connection(&self, timeout: Duration) -> Result<(TcpStream, SocketAddr)> {
         let mut stream = Err(io::ErrorKind::NotFound.into());
         for address in self.address.to_socket_addrs().map_err(Error::failed)? {
-            stream = stream.or_else(|_| connect(address, Instant::now() + timeout));
+            stream = stream
+                .or_else(|_| connect(address, Instant::now() + timeout).map(|it| (it, address)));
         }
         stream.map_err(cause)
     }

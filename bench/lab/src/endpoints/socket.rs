@@ -31,7 +31,7 @@ pub(crate) fn cause(error: io::Error) -> Error {
 }
 
 /// As a socket takes it for a timeout.
-pub(super) fn time_left(deadline: Instant) -> Result<Option<Duration>> {
+pub(crate) fn time_left(deadline: Instant) -> Result<Option<Duration>> {
     match deadline.saturating_duration_since(Instant::now()) {
         Duration::ZERO => Err(Error::failed(Outcome::TIMEOUT)),
         left => Ok(Some(left)),
