@@ -18,6 +18,8 @@ mod load;
 mod manual;
 mod measuring;
 mod overwriting;
+#[cfg(unix)]
+mod probe;
 mod report;
 #[cfg(unix)]
 mod servers;

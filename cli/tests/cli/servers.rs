@@ -18,7 +18,7 @@ const QUICK: &str = "bench --engine link --kex x25519 --leaf ed25519 --rtt 2 --s
 const SERVER: &str = r#"exec "$KEMLAB" server --listen $KEMLAB_SERVER:$KEMLAB_PORT --cert "$KEMLAB_CERT" --key "$KEMLAB_KEY""#;
 
 /// A folder with the manual's files, and with a chain for `localhost`.
-fn folder() -> TempDir {
+pub(super) fn folder() -> TempDir {
     let dir = tempfile::tempdir().unwrap();
     manual::save_files(PAGE, dir.path());
     stdout(kemlab("pki --leaf ecdsa-p256 --ca ecdsa-p256 --out .").current_dir(&dir));
@@ -73,11 +73,11 @@ fn follow_manual(name: &str, dir: &Path) -> Value {
 }
 
 /// A server on loopback, which ends when this is dropped.
-struct Local(Child, u16);
+pub(super) struct Local(Child, pub(super) u16);
 
 impl Local {
     /// Starts a shell command that takes what `--stack` would give it.
-    fn start(dir: &Path, command: &str) -> Self {
+    pub(super) fn start(dir: &Path, command: &str) -> Self {
         let free = TcpListener::bind("127.0.0.1:0").unwrap().local_addr();
         let port = free.unwrap().port();
         let mut shell = host::command("sh");
@@ -142,6 +142,16 @@ impl Drop for Local {
     }
 }
 
+pub(super) fn has_nginx() -> bool {
+    // It prints its version on stderr, and has had `-e` since 1.19.5.
+    let version = host::command("nginx").arg("-v").output();
+    let is_fit = version.is_ok_and(|output| version_in(&stderr(&output)) >= (1, 20));
+    if !is_fit {
+        skip("nginx is missing, or of an unfit version");
+    }
+    is_fit
+}
+
 fn can_follow_manual() -> bool {
     has_link() && has_program("bash", "GNU bash", (3, 0))
 }
@@ -171,10 +181,8 @@ fn go_is_measured_as_the_manual_shows_and_as_another_host() {
 
 #[test]
 fn nginx_is_measured_as_the_manual_shows_and_as_another_host() {
-    // It prints its version on stderr, and has had `-e` since 1.19.5.
-    let version = host::command("nginx").arg("-v").output();
-    if !version.is_ok_and(|output| version_in(&stderr(&output)) >= (1, 20)) {
-        return skip("nginx is missing, or of an unfit version");
+    if !has_nginx() {
+        return;
     }
     let dir = folder();
     let mut cells = vec![Local::start(dir.path(), "sh nginx.sh").by_default(dir.path())];
