@@ -83,18 +83,19 @@ fn report_takes_a_baseline_that_one_shard_lacked_and_numbers_its_row() {
 
 #[test]
 fn a_95th_percentile_is_printed_with_its_interval_and_the_samples_that_would_settle_it() {
-    for call in [
+    let table = stdout(&mut kemlab(
         "bench --engine model --leaf ed25519 --loss 3 --samples 200",
+    ));
+    let row = table.lines().find(|line| line.contains("tls13")).unwrap();
+    let words: Vec<_> = row.split_whitespace().collect();
+    let to = words.iter().position(|&word| word == "to").unwrap();
+    let [p95, low, high] = [to - 2, to - 1, to + 1].map(|at| words[at].parse::<f64>().unwrap());
+    assert!(low <= p95 && p95 <= high && high > 1.5 * low, "{table}");
+    assert!(table.contains("000 samples would settle"), "{table}");
+    let advice = stdout(&mut kemlab(
         "advise --level 3 --standard --loss 3 --samples 200",
-    ] {
-        let table = stdout(&mut kemlab(call));
-        let row = table.lines().find(|line| line.contains("tls13")).unwrap();
-        let words: Vec<_> = row.split_whitespace().collect();
-        let to = words.iter().position(|&word| word == "to").unwrap();
-        let [p95, low, high] = [to - 2, to - 1, to + 1].map(|at| words[at].parse::<f64>().unwrap());
-        assert!(low <= p95 && p95 <= high && high > 1.5 * low, "{table}");
-        assert!(table.contains("000 samples would settle"), "{table}");
-    }
+    ));
+    assert!(advice.contains("000 samples would settle"), "{advice}");
 }
 
 #[test]

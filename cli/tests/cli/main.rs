@@ -21,6 +21,7 @@ mod overwriting;
 #[cfg(unix)]
 mod probe;
 mod report;
+mod security;
 #[cfg(unix)]
 mod servers;
 #[cfg(unix)]

@@ -10,6 +10,7 @@ mod folders;
 mod following;
 mod handshakes;
 mod lists;
+mod mixes;
 mod omissions;
 mod paper_folders;
 mod papers;
