@@ -3,14 +3,13 @@ use std::time::Duration;
 
 use kemlab_lab::experiment::parse_duration;
 use kemlab_lab::probe::{ChainFile, Finding, MAX_CONNECTIONS, Probe};
-use serde_json::{Value, json};
-use unicode_width::UnicodeWidthStr;
+use kemlab_lab::results::versioned;
 
 use crate::failure::Outcome;
 use crate::output::Output;
+use crate::paragraphs::hanging;
 use crate::terminal::{self, inert};
 
-const SCREEN_WIDTH: usize = 100;
 const TOPIC_WIDTH: usize = 15;
 
 /// Says what a TLS 1.3 server supports and sends
@@ -53,33 +52,9 @@ impl Args {
         };
         // The findings are worth having even if the file cannot be written.
         let path = save.filter(|_| saved.is_ok());
-        (self.output).print(|| document(&probe), "findings", || text(&probe, path))?;
+        (self.output).print(|| versioned(&probe), "findings", || text(&probe, path))?;
         Ok(saved?)
     }
-}
-
-fn document(probe: &Probe) -> Value {
-    let mut document = json!({ "version": kemlab_lab::results::FORMAT_VERSION });
-    if let (Some(all), Value::Object(fields)) = (document.as_object_mut(), json!(probe)) {
-        all.extend(fields);
-    }
-    document
-}
-
-/// `says` beside `topic`, broken between words to fit the screen.
-fn row(topic: &str, says: &str) -> String {
-    let mut lines = vec![String::new()];
-    for word in inert(says).split(' ') {
-        match lines.last_mut() {
-            Some(line) if line.is_empty() => *line += word,
-            Some(line) if TOPIC_WIDTH + line.width() + word.width() < SCREEN_WIDTH => {
-                *line += &format!(" {word}");
-            }
-            _ => lines.push(word.into()),
-        }
-    }
-    let indent = format!("\n{:TOPIC_WIDTH$}", "");
-    format!("{topic:TOPIC_WIDTH$}{}\n", lines.join(&indent))
 }
 
 fn text(probe: &Probe, saved: Option<&Path>) -> String {
@@ -90,14 +65,12 @@ fn text(probe: &Probe, saved: Option<&Path>) -> String {
     );
     let mut last = "";
     for finding in &probe.findings {
-        text += &row(
-            if finding.topic == last {
-                ""
-            } else {
-                finding.topic
-            },
-            &finding.says,
-        );
+        let topic = if finding.topic == last {
+            ""
+        } else {
+            finding.topic
+        };
+        text += &hanging(&format!("{topic:TOPIC_WIDTH$}"), &finding.says);
         last = if finding.topic == Finding::PROBLEM {
             ""
         } else {

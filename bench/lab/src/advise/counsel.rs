@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::remedies::Deploy;
 use crate::Host;
 use crate::experiment::Cell;
-use crate::results::{Engine, FORMAT_VERSION, ModelDoubt};
+use crate::results::{Engine, ModelDoubt, versioned};
 use crate::stats::{Interval, Summary};
 
 /// The answer to a [`Question`](super::Question).
@@ -33,12 +33,8 @@ pub struct Counsel {
 impl Counsel {
     /// What `--format json` prints, and `kemlab report` reads.
     pub fn to_json(&self) -> serde_json::Value {
-        let mut json = serde_json::json!({ "version": FORMAT_VERSION, "host": Host::current() });
-        if let (Some(json), serde_json::Value::Object(own)) =
-            (json.as_object_mut(), serde_json::json!(self))
-        {
-            json.extend(own);
-        }
+        let mut json = versioned(self);
+        json["host"] = serde_json::json!(Host::current());
         json
     }
 

@@ -42,6 +42,20 @@ use crate::words::words;
 /// The version of the JSON output and of a results folder.
 pub const FORMAT_VERSION: u32 = 1;
 
+/// The JSON of a struct, with that version as its first field.
+pub fn versioned(fields: impl Serialize) -> serde_json::Value {
+    #[derive(Serialize)]
+    struct Versioned<T> {
+        version: u32,
+        #[serde(flatten)]
+        fields: T,
+    }
+    serde_json::json!(Versioned {
+        version: FORMAT_VERSION,
+        fields
+    })
+}
+
 words! {
     /// What carried the handshakes.
     Engine {
