@@ -58,6 +58,14 @@ pub(crate) fn document(name: &str, items: &[impl Serialize]) -> Value {
     serde_json::json!({ "version": kemlab_lab::results::FORMAT_VERSION, "host": kemlab_lab::Host::current(), name: items })
 }
 
+/// Text for a field of CSV. A spreadsheet would run some as a formula, and may trim it first.
+pub(crate) fn no_formula(text: &str) -> String {
+    match text.trim_start().starts_with(['=', '+', '-', '@']) {
+        true => format!("'{text}"),
+        false => text.into(),
+    }
+}
+
 /// Nested fields become columns with joined names, as in `client_sent_ms_median`.
 fn flatten(name: &str, value: &Value, fields: &mut Vec<(String, String)>) {
     let mut inner = |key: &str, value| {
@@ -84,11 +92,7 @@ fn flatten(name: &str, value: &Value, fields: &mut Vec<(String, String)>) {
         // Other lists have no place in one line.
         Value::Array(_) => {}
         Value::Null => fields.push((name.into(), String::new())),
-        // A spreadsheet would run such text as a formula, and may trim it first.
-        Value::String(text) if text.trim_start().starts_with(['=', '+', '-', '@']) => {
-            fields.push((name.into(), format!("'{text}")))
-        }
-        Value::String(text) => fields.push((name.into(), text.clone())),
+        Value::String(text) => fields.push((name.into(), no_formula(text))),
         other => fields.push((name.into(), other.to_string())),
     }
 }
@@ -103,7 +107,8 @@ fn has_object(value: &Value, name: &str) -> bool {
     })
 }
 
-fn csv(items: &[Value]) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
+/// The columns that `items` have between them, and each item's values in those.
+pub(crate) fn flat(items: &[Value]) -> (Vec<String>, Vec<Vec<String>>) {
     let mut rows = vec![Vec::new(); items.len()];
     let mut columns = Vec::new();
     for (item, fields) in items.iter().zip(&mut rows) {
@@ -116,17 +121,21 @@ fn csv(items: &[Value]) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
     }
     // An object that is null in some rows has its columns from the others.
     let is_object = |name: &String| items.iter().any(|item| has_object(item, name));
-    let columns = Vec::from_iter(columns.iter().filter(|name| !is_object(name)));
+    columns.retain(|name| !is_object(name));
+    let values = |fields: Vec<(String, String)>| {
+        let field = |name: &String| fields.iter().find(|(field, _)| field == name);
+        let value = |name| field(name).map(|(_, value)| value.clone());
+        Vec::from_iter(columns.iter().map(|name| value(name).unwrap_or_default()))
+    };
+    let rows = rows.into_iter().map(values).collect();
+    (columns, rows)
+}
 
+fn csv(items: &[Value]) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
+    let (columns, rows) = flat(items);
     let mut writer = csv::Writer::from_writer(Vec::new());
-    writer.write_record(&columns)?;
-    for fields in &rows {
-        writer.write_record(columns.iter().map(|&name| {
-            fields
-                .iter()
-                .find(|(field, _)| field == name)
-                .map_or("", |(_, value)| value)
-        }))?;
+    for row in [columns].iter().chain(&rows) {
+        writer.write_record(row)?;
     }
     Ok(writer.into_inner()?)
 }

@@ -16,8 +16,13 @@ fn written(result: io::Result<()>) -> Outcome {
 
 /// Writes to stdout as it is.
 pub(crate) fn print(bytes: impl AsRef<[u8]>) -> Outcome {
+    stream(|out| out.write_all(bytes.as_ref()))
+}
+
+/// The same for output that is written as it is made.
+pub(crate) fn stream(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Outcome {
     let mut out = io::stdout().lock();
-    written(out.write_all(bytes.as_ref()).and_then(|()| out.flush()))
+    written(write(&mut out).and_then(|()| out.flush()))
 }
 
 /// Writes to stdout, without the text's styles unless that is a terminal.

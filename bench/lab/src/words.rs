@@ -1,5 +1,7 @@
 //! Words as people type them, and as messages repeat them.
 
+use std::fmt::Display;
+
 pub(crate) use kemlab_crypto::fold_name as fold;
 
 /// A user's text, made safe and short enough for a message.
@@ -12,6 +14,29 @@ pub(crate) fn quoted(text: &str) -> String {
         }
     };
     format!("`{}`", text.chars().take(60).map(shown).collect::<String>())
+}
+
+/// `count` before the words that agree with it, as in `counted(n, "cell has", "cells have")`.
+pub(crate) fn counted<N: Display + From<u8> + PartialEq>(
+    count: N,
+    one: &str,
+    many: &str,
+) -> String {
+    let words = if count == N::from(1) { one } else { many };
+    format!("{count} {words}")
+}
+
+/// A list as in `a, b and c`, or `a, b and 3 more` if only two may be named.
+pub(crate) fn listed(items: impl IntoIterator<Item = String>, most: usize) -> String {
+    let mut items = Vec::from_iter(items);
+    if items.len() > most {
+        let more = items.drain(most..).count();
+        items.push(format!("{more} more"));
+    }
+    match items.split_last() {
+        Some((last, rest @ [_, ..])) => format!("{} and {last}", rest.join(", ")),
+        _ => items.concat(),
+    }
 }
 
 pub(crate) fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> &'a str {

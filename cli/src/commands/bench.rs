@@ -83,8 +83,13 @@ impl Args {
             json["comparisons"] = serde_json::json!(comparisons);
             json
         };
-        let beside = papers::table(&results, &comparisons).map(|it| format!("\n{}", render(&it)));
-        let text = || tables::text(&overview) + beside.as_deref().unwrap_or_default();
+        let text = || {
+            let beside = papers::table(&results, &comparisons).into_iter();
+            let beside = beside.chain(papers::key(&comparisons));
+            beside.fold(tables::text(&overview), |text, it| {
+                text + "\n" + &render(&it)
+            })
+        };
         self.output.print(json, "cells", text)?;
         let doubts = papers::doubts(&results, &comparisons);
         (doubts.iter().chain(&overview.warnings)).for_each(|it| terminal::warning(it));

@@ -133,6 +133,7 @@ fn text(done: &Reproduction) -> String {
     if !done.loads.is_empty() {
         text += &format!("\n{}", render(&LoadResult::table(&done.loads)));
     }
+    text.extend(done.key().map(|key| format!("\n{}", render(&key))));
     if !done.findings.is_empty() {
         text += "\nThe paper's findings:\n";
     }

@@ -108,7 +108,7 @@ impl Transcript {
             });
         }
         let framing = |(tally, from_client): (Tally, bool)| Message {
-            name: "record framing".into(),
+            name: Message::FRAMING.into(),
             from_client,
             bytes: tally.framing,
         };

@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::causes::{Case, Time, explain};
+use super::key::spelled_out;
 use super::replay::Measure;
 use crate::experiment::{Cost, Experiment, Metric, Reference, Row, Sheet};
 use crate::results::{CellResult, Results};
@@ -19,6 +20,8 @@ use crate::table::{Table, change, figure, interval};
 pub struct Comparison {
     /// The paper's name for the handshake, with what sets the variant apart.
     pub handshake: String,
+    /// What that name stands for here: the protocol and the algorithms.
+    pub algorithms: String,
     /// The network, for a time that depends on one.
     pub network: String,
     /// What is measured.
@@ -44,6 +47,7 @@ impl Comparison {
     pub(super) fn new(handshake: String, metric: &str, ours: f64, published: f64) -> Self {
         Self {
             handshake,
+            algorithms: String::new(),
             network: String::new(),
             metric: metric.into(),
             ours: round(ours),
@@ -131,6 +135,7 @@ impl<'a> Match<'a> {
             name => name.into(),
         };
         let beside = |ours| Comparison {
+            algorithms: spelled_out(&result.cell.handshake),
             headline: table.main.as_ref().is_none_or(|it| it.contains(&metric)),
             ..Comparison::new(name, &table.title(metric), ours, published)
         };

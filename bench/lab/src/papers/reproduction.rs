@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::claims::Claim;
 use super::speeds::Speeds;
-use super::{Comparison, Finding, Paper, PaperFolder, caveats, compare, findings};
+use super::{Comparison, Finding, Paper, PaperFolder, caveats, compare, findings, key};
 use crate::endpoints::Workshop;
 use crate::experiment::{Cell, Listed, LoadSize, Plan, Settings};
 use crate::load::{self, LoadResult, Target};
@@ -128,6 +128,17 @@ impl Reproduction {
     /// The paper's main figures beside ours.
     pub fn table(&self) -> Table {
         compare::titled(&self.source, &self.comparisons)
+    }
+
+    /// What the names in that table and the labels in the findings stand for, if any needs saying.
+    pub fn key(&self) -> Option<Table> {
+        let cells = self
+            .results
+            .iter()
+            .flat_map(|it| &it.cells)
+            .map(|it| &it.cell);
+        let cells = cells.chain(self.loads.iter().map(|it| &it.cell));
+        key::with_labels(&self.comparisons, cells.map(|cell| &cell.handshake))
     }
 }
 

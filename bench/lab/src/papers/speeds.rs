@@ -78,6 +78,7 @@ impl<'a> Speeds<'a> {
                 let ours = timings.iter().find(|it| it.operation == row.operation)?;
                 let metric = format!("{}_ms", row.operation);
                 let comparison = Comparison {
+                    algorithms: row.algorithm.to_string(),
                     headline: true,
                     ..Comparison::new(row.name.clone(), &metric, ours.mean_us / 1e3, row.ms)
                 };

@@ -1,21 +1,30 @@
 //! One self-contained HTML page of results.
 
+mod answer;
 mod chart;
+mod flights;
+mod names;
+mod page;
 mod plots;
+mod runs;
 mod selection;
 mod tables;
 
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{Markup, html};
 
 pub use plots::Plot;
 
 use crate::Result;
 use crate::papers;
 use crate::results::Results;
-use crate::table::{Table, unsettled};
+use crate::table::unsettled;
+use crate::words::counted;
+use names::Row;
+use runs::SideBySide;
+use tables::Cells;
 
-/// The page loads nothing, whatever is in it.
-const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
+/// How many runs have their answers at the top. Each of the others opens its own section.
+const MOST_ANSWERS: usize = 3;
 
 /// A page, and its plots by themselves.
 #[derive(Debug, Clone)]
@@ -29,67 +38,30 @@ pub struct Report {
     pub omissions: Vec<String>,
 }
 
-fn table(table: &Table) -> Markup {
-    html! {
-        h3 { (table.title) }
-        div.table {
-            input type="search" placeholder="Filter rows" aria-label="Filter rows";
-            div.scroll { table {
-                thead { tr { @for column in &table.columns {
-                    th.numeric[column.numeric] { button { (column.title) } }
-                } } }
-                tbody { @for row in &table.rows { tr {
-                    @for (value, column) in row.iter().zip(&table.columns) { td.numeric[column.numeric] { (value) } }
-                } } }
-            } }
-        }
+/// A run, with its number on the page and its warnings.
+struct Run<'a> {
+    number: usize,
+    results: &'a Results,
+    caveats: Vec<String>,
+}
+
+impl Run<'_> {
+    fn answer(&self) -> String {
+        answer::answer(self.results, self.caveats.len())
     }
 }
 
-fn section(results: &Results, number: usize, report: &mut Report) -> Result<Markup> {
-    let comparisons = papers::compare(results);
-    let (plots, omissions) = plots::plots(results, &comparisons)?;
-    let summaries = results.summaries();
-    let to_settle = unsettled(summaries.iter().filter_map(|it| it.samples_to_settle_p95));
-    let settings = &results.settings;
-    let markup = html! {
-        h2 { (number) ". " (results.name) }
-        p {
-            "Engine: " (results.engine) ". " (results.host) "; kemlab " (results.host.kemlab) ". Seed " (settings.seed)
-            ", timeout " (settings.timeout_s) " s, tcp_syn_linear_timeouts " (settings.syn_linear_timeouts) "."
-        }
-        @for warning in papers::caveats(results) { p.warning { "Warning: " (warning) "." } }
-        @for why in &results.left_out { p.warning { "Left out: " (why) "." } }
-        (table(&tables::cells(&summaries)))
-        p {
-            "Each difference is from the row under “vs row”, which has the same network and reply and is "
-            @match &results.baseline {
-                Some(baseline) => { "the baseline " (baseline) }
-                None => "the first such",
+fn opening(runs: &[Run<'_>], names: &[String]) -> Markup {
+    html! {
+        div.answer {
+            @for (run, name) in runs.iter().zip(names).take(MOST_ANSWERS) {
+                p { @if runs.len() > 1 { b { "In " (name) ": " } } (run.answer()) }
             }
-            ". A ~ marks a difference that cannot be told from zero, at 95 % confidence for all the rows of a "
-            "network together. A ? is an end of an interval that the samples do not fix. " (to_settle)
-            @if let Some(sentence) = results.too_few_samples() { (sentence) }
-        }
-        @for (summary, row) in summaries.iter().zip(1..) {
-            @if let Some(opened) = &summary.opened_window {
-                p { "Row " (row) " and row " (opened.beats_cell + 1) ": " (opened.reason) "." }
+            @if runs.len() > MOST_ANSWERS {
+                p { (counted(runs.len() - MOST_ANSWERS, "more run has its answer in its section.", "more runs have their answers in their sections.")) }
             }
         }
-        @if let Some(beside) = papers::table(results, &comparisons) { (table(&beside)) }
-        @for omission in &omissions { p.warning { "Not plotted: " (omission) "." } }
-        @for plot in &plots {
-            figure {
-                figcaption { (plot.caption) " " button data-name=(plot.kind) { "Save as SVG" } }
-                // The plotting library escapes the text in a drawing.
-                (PreEscaped(&plot.svg))
-            }
-        }
-    };
-    report.plots.extend(plots);
-    let in_section = |omission| format!("{number}. {}: not plotted: {omission}", results.name);
-    report.omissions.extend(omissions.iter().map(in_section));
-    Ok(markup)
+    }
 }
 
 impl Report {
@@ -100,37 +72,74 @@ impl Report {
             plots: Vec::new(),
             omissions: Vec::new(),
         };
-        let sections = all
-            .iter()
-            .zip(1..)
-            .map(|(results, number)| section(results, number, &mut report))
-            .collect::<Result<Vec<_>>>()?;
-        let shared = tables::side_by_side(all);
-        let page = html! {
-            (DOCTYPE)
-            html lang="en" {
-                head {
-                    meta charset="utf-8";
-                    meta name="viewport" content="width=device-width, initial-scale=1";
-                    meta http-equiv="Content-Security-Policy" content=(POLICY);
-                    title { "kemlab report" }
-                    style { (PreEscaped(include_str!("page.css"))) }
-                }
-                body {
-                    h1 { "kemlab report" }
-                    @if !shared.rows.is_empty() {
-                        h2 { "Side by side" }
-                        p { "These cells are in more than one of the sections below, which have all the others too." }
-                        (table(&shared))
-                    }
-                    @for section in sections { section { (section) } }
-                    script { (PreEscaped(include_str!("page.js"))) }
-                }
+        let runs = Vec::from_iter(all.iter().zip(1..).map(|(results, number)| Run {
+            number,
+            results,
+            caveats: papers::caveats(results),
+        }));
+        let mut parts = vec![opening(&runs, &names::runs(all))];
+        if let Some(shared) = SideBySide::of(all) {
+            parts.push(report.side_by_side(&shared)?);
+        }
+        for run in &runs {
+            parts.push(report.section(run)?);
+        }
+        report.html = page::document(&parts);
+        Ok(report)
+    }
+
+    /// Keeps the plots of the part with this `title`, and gives their markup.
+    fn figures(&mut self, title: &str, (plots, omissions): (Vec<Plot>, Vec<String>)) -> Markup {
+        let markup = page::figures(&plots, &omissions);
+        self.plots.extend(plots);
+        let in_part = |omission| format!("{title}: not plotted: {omission}");
+        self.omissions.extend(omissions.iter().map(in_part));
+        markup
+    }
+
+    fn side_by_side(&mut self, shared: &SideBySide<'_>) -> Result<Markup> {
+        let title = "Side by side";
+        Ok(html! {
+            h2 { (title) }
+            p {
+                "These cells are in more than one run. The figures are median times until the response, in ms. "
+                "The sections below have each run's warnings and its other cells."
             }
-        };
-        Ok(Self {
-            html: page.into_string(),
-            ..report
+            (self.figures(title, shared.plots()?))
+            (page::filtered(shared.tables().iter().map(|it| page::table(it, &[]))))
         })
+    }
+
+    fn section(&mut self, run: &Run<'_>) -> Result<Markup> {
+        let (results, settings) = (run.results, &run.results.settings);
+        let title = format!("{}. {}", run.number, results.name);
+        let (rows, summaries) = (&Row::all(results), &results.summaries());
+        let (tables, comparisons) = (Cells { rows, summaries }.tables(), papers::compare(results));
+        let published = papers::table(results, &comparisons).into_iter();
+        let published = Vec::from_iter(published.chain(papers::key(&comparisons)));
+        Ok(html! { section {
+            h2 { (title) }
+            @if run.number > MOST_ANSWERS { div.answer { p { (run.answer()) } } }
+            p {
+                "Engine: " (results.engine) ". " (results.host) "; kemlab " (results.host.kemlab) ". Seed " (settings.seed)
+                ", timeout " (settings.timeout_s) " s, tcp_syn_linear_timeouts " (settings.syn_linear_timeouts) "."
+            }
+            @for warning in &run.caveats { p.warning { "Warning: " (warning) "." } }
+            @for why in &results.left_out { p.warning { "Left out: " (why) "." } }
+            p {
+                "Each table has one network. Its times count from connect, and are medians but for the 95th "
+                "percentile, p95. Each difference is from the row under “vs row”, which has the same reply and is "
+                @match &results.baseline {
+                    Some(baseline) => { "the baseline " (baseline) }
+                    None => "the first such",
+                }
+                ". A ~ marks a difference that cannot be told from zero, at 95 % confidence for all the rows of a "
+                "table together. A ? is an end of an interval that the samples do not fix. "
+                (unsettled(summaries.iter().filter_map(|it| it.samples_to_settle_p95)))
+            }
+            (page::filtered(tables.iter().map(|(table, notes)| page::table(table, notes))))
+            @if !published.is_empty() { (page::filtered(published.iter().map(|it| page::table(it, &[])))) }
+            (self.figures(&title, plots::plots(rows, &comparisons)?))
+        } })
     }
 }

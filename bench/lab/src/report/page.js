@@ -23,16 +23,18 @@ function sortBy(table, heading) {
 }
 
 /**
- * Shows the rows that have every word of the query.
- * @param {HTMLTableElement} table
+ * Shows the rows that have every word of the query, in themselves or in their table's title.
+ * @param {HTMLElement} block a table with its title and its notes
  * @param {string} query
  */
-function filter(table, query) {
+function filter(block, query) {
   const words = query.toLowerCase().split(/\s+/);
-  for (const row of table.tBodies[0].rows) {
-    const text = [...row.cells].map((cell) => cell.textContent).join(" ").toLowerCase();
+  const rows = [...(block.querySelector("tbody")?.rows ?? [])];
+  for (const row of rows) {
+    const text = [block.querySelector("h3"), ...row.cells].map((part) => part?.textContent).join(" ").toLowerCase();
     row.hidden = !words.every((word) => text.includes(word));
   }
+  block.hidden = rows.every((row) => row.hidden);
 }
 
 /**
@@ -48,8 +50,10 @@ function save(svg, name) {
 
 for (const table of document.querySelectorAll("table")) {
   for (const heading of table.querySelectorAll("th")) heading.onclick = () => sortBy(table, heading);
-  const input = table.closest(".table")?.querySelector("input");
-  if (input) input.oninput = () => filter(table, input.value);
+}
+for (const input of document.querySelectorAll("input")) {
+  const blocks = /** @type {NodeListOf<HTMLElement>} */ (input.parentElement?.querySelectorAll(".table"));
+  input.oninput = () => blocks.forEach((block) => filter(block, input.value));
 }
 for (const figure of document.querySelectorAll("figure")) {
   const [button, svg] = [figure.querySelector("button"), figure.querySelector("svg")];

@@ -38,6 +38,26 @@ pub(super) fn choose<T>(items: Vec<T>, most: usize, what: &str) -> (Vec<T>, Stri
     (chosen, remark)
 }
 
+/// Shares `items` evenly among plots that hold `each`, with words for their captions. Of more than
+/// `most`, some are left out.
+pub(super) fn parts<T: Clone>(
+    items: Vec<T>,
+    (each, most): (usize, usize),
+    what: &str,
+) -> Vec<(Vec<T>, String)> {
+    let (items, remark) = choose(items, most, what);
+    let count = items.len().div_ceil(each);
+    let part = |at: usize| {
+        let place = match count {
+            1 => String::new(),
+            _ => format!(" (part {} of {count})", at + 1),
+        };
+        let members = &items[at * items.len() / count..(at + 1) * items.len() / count];
+        (members.to_vec(), place + &remark)
+    };
+    (0..count).map(part).collect()
+}
+
 /// Says that the plot of `what` is missing for `networks`, if there are any.
 pub(super) fn omission(what: &str, networks: &[String], why: &str) -> Option<String> {
     let (named, more) = networks.split_at(networks.len().min(MOST_NAMED));

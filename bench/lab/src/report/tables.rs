@@ -1,7 +1,13 @@
-//! The tables of the report.
+//! A run's cells as tables, one for each network.
 
-use crate::results::{CellSummary, Results, Timer};
+use std::collections::BTreeMap;
+
+use super::names::{self, Row};
+use crate::results::CellSummary;
 use crate::table::{self, Table, figure};
+use crate::words::listed;
+
+const MOST_LISTED: usize = 60;
 
 /// A cell's server, with what it calls itself and what it answered if it is in another process.
 fn server(summary: &CellSummary) -> String {
@@ -14,101 +20,96 @@ fn server(summary: &CellSummary) -> String {
     format!("{stack}{name}: status {status}, {bytes} B")
 }
 
-/// Every cell in a row. Rows are numbered, so that a baseline can be found however they are sorted.
-pub(super) fn cells(summaries: &[CellSummary]) -> Table {
-    let headings = [
-        ">row",
-        "handshake",
-        "server",
-        "network",
-        ">samples",
-        ">failed",
-        ">to server, B",
-        ">to client, B",
-        ">request sent, ms",
-        ">response, ms",
-        ">its 95 % interval",
-        ">vs row",
-        ">difference, ms",
-        ">its interval",
-        ">p95, ms",
-        ">its 95 % interval",
-        ">samples to settle it",
-        "the model may be off, as",
-    ];
-    let mut table = Table::new("Median times from connect", &headings);
-    let has_other_server = summaries.iter().any(|it| !it.cell.handshake.is_own());
-    for (summary, row) in summaries.iter().zip(1..) {
-        let (received, difference) = (summary.client_received_ms, summary.versus_first_ms);
-        let counts = [
-            summary.samples,
-            summary.failures,
-            summary.bytes_to_server,
-            summary.bytes_to_client,
-        ];
-        let number = |number: Option<usize>| number.map(|it| it.to_string()).unwrap_or_default();
-        table.push(
-            [
-                number(Some(row)),
-                summary.cell.handshake.to_string(),
-                Some(server(summary))
-                    .filter(|_| has_other_server)
-                    .unwrap_or_default(),
-                summary.cell.conditions.to_string(),
-            ]
-            .into_iter()
-            .chain(counts.map(|count| count.to_string()))
-            .chain([summary.client_sent_ms.median, received.median].map(figure))
-            .chain([
-                table::interval(received.median_ci),
-                number(difference.and(summary.baseline_cell).map(|at| at + 1)),
-                summary.versus_first(),
-                difference
-                    .map(|difference| table::interval(difference.median_ci))
-                    .unwrap_or_default(),
-                figure(received.p95),
-                table::p95_interval(&received),
-                number(summary.samples_to_settle_p95),
-                Vec::from_iter(summary.model_doubts.iter().map(ToString::to_string)).join("; "),
-            ]),
-        );
-    }
-    table.trimmed()
+/// The cells of one run. Each has its row and its summary at the same place.
+#[derive(Clone, Copy)]
+pub(super) struct Cells<'a> {
+    pub(super) rows: &'a [Row<'a>],
+    pub(super) summaries: &'a [CellSummary],
 }
 
-/// The cells that several hosts or engines have measured, with a column for each of those.
-pub(super) fn side_by_side(all: &[Results]) -> Table {
-    let sources: Vec<_> = all
-        .iter()
-        .zip(1..)
-        .map(|(results, number)| format!(">{number}: {}, {}", results.host.cpu, results.engine))
-        .collect();
-    let headings: Vec<_> = ["handshake", "network"]
-        .into_iter()
-        .chain(sources.iter().map(String::as_str))
-        .collect();
-    let mut table = Table::new("Median time until the response, ms", &headings);
-    for (at, results) in all.iter().enumerate() {
-        for cell in results.cells.iter().map(|result| &result.cell) {
-            let found: Vec<_> = all
-                .iter()
-                .map(|other| other.cells.iter().find(|result| result.cell == *cell))
-                .collect();
-            if found[..at].iter().all(Option::is_none)
-                && found[at + 1..].iter().any(Option::is_some)
-            {
-                let medians = found.iter().map(|result| {
-                    result.map_or(f64::NAN, |result| {
-                        result.times(Timer::ClientReceived).median()
-                    })
-                });
-                table.push(
-                    [cell.handshake.to_string(), cell.conditions.to_string()]
-                        .into_iter()
-                        .chain(medians.map(figure)),
-                );
+impl Cells<'_> {
+    /// Rows are numbered, so that a baseline can be found however they are sorted.
+    fn table(self, members: &[usize]) -> Table {
+        let headings = [
+            ">row",
+            "handshake",
+            "server",
+            ">response, ms",
+            ">its 95 % interval",
+            ">vs row",
+            ">difference, ms",
+            ">its interval",
+            ">p95, ms",
+            ">its 95 % interval",
+            ">samples to settle it",
+            ">request sent, ms",
+            ">to server, B",
+            ">to client, B",
+            ">samples",
+            ">failed",
+        ];
+        let network = names::shared_network(self.rows[members[0]].cell());
+        let mut table = Table::new(network, &headings);
+        let has_other_server = (members.iter()).any(|&at| !self.rows[at].cell().handshake.is_own());
+        for &at in members {
+            let (row, summary) = (self.rows[at], &self.summaries[at]);
+            let (received, difference) = (summary.client_received_ms, summary.versus_first_ms);
+            let number = |number: Option<usize>| number.map(|it| it.to_string());
+            let baseline = difference.and(summary.baseline_cell);
+            let values = [
+                number(Some(row.number)),
+                Some(row.name()),
+                has_other_server.then(|| server(summary)),
+                Some(figure(received.median)),
+                Some(table::interval(received.median_ci)),
+                number(baseline.map(|at| self.rows[at].number)),
+                Some(summary.versus_first()),
+                difference.map(|it| table::interval(it.median_ci)),
+                Some(figure(received.p95)),
+                Some(table::p95_interval(&received)),
+                number(summary.samples_to_settle_p95),
+                Some(figure(summary.client_sent_ms.median)),
+                number(Some(summary.bytes_to_server)),
+                number(Some(summary.bytes_to_client)),
+                number(Some(summary.samples)),
+                number(Some(summary.failures).filter(|&count| count > 0)),
+            ];
+            table.push(values.map(Option::unwrap_or_default));
+        }
+        table.trimmed()
+    }
+
+    /// Sentences on some of the rows, to go below their table.
+    fn notes(self, members: &[usize]) -> Vec<String> {
+        let (mut notes, mut doubted) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
+        for &at in members {
+            let (number, summary) = (self.rows[at].number, &self.summaries[at]);
+            notes.extend(summary.opened_window.as_ref().map(|opened| {
+                let beaten = self.rows[opened.beats_cell].number;
+                format!("Row {number} and row {beaten}: {}.", opened.reason)
+            }));
+            for doubt in &summary.model_doubts {
+                doubted.entry(doubt).or_default().push(number.to_string());
             }
         }
+        notes.extend(doubted.into_iter().map(|(doubt, numbers)| {
+            let rows = match numbers.len() {
+                1 => format!("row {}", numbers[0]),
+                count if count == members.len() => "every row".into(),
+                _ => format!("rows {}", listed(numbers, MOST_LISTED)),
+            };
+            format!("In {rows} the model may be off, as {doubt}.")
+        }));
+        notes
     }
-    table.trimmed()
+
+    /// Each network's table, with its notes.
+    pub(super) fn tables(self) -> Vec<(Table, Vec<String>)> {
+        let mut places = Vec::from_iter(0..self.rows.len());
+        // The groups of one network are adjacent.
+        places.sort_by_key(|&at| self.summaries[at].group);
+        let network = |at: usize| self.rows[at].cell().conditions.without_windows();
+        let networks = places.chunk_by(|&a, &b| network(a) == network(b));
+        Vec::from_iter(networks.map(|members| (self.table(members), self.notes(members))))
+    }
 }

@@ -53,7 +53,7 @@ pub(crate) struct Alike {
     /// Their places among the results' cells.
     pub(crate) members: Vec<usize>,
     /// The one that the others are compared with, unless none is the baseline that was named.
-    pub(super) baseline: Option<usize>,
+    pub(crate) baseline: Option<usize>,
     /// How many differences there are on this network, whatever the reply.
     comparisons: usize,
 }
@@ -92,7 +92,7 @@ impl CellResult {
     }
 
     /// Whether the median is a time, and does not fall on a failure.
-    fn has_median(&self) -> bool {
+    pub(crate) fn has_median(&self) -> bool {
         self.times(Timer::ClientReceived).median().is_finite()
     }
 }
@@ -141,7 +141,7 @@ impl Results {
     }
 
     /// The median time until the reply of cell `ours`, less that of cell `theirs`.
-    pub(super) fn difference(&self, group: &Alike, ours: usize, theirs: usize) -> Difference {
+    pub(crate) fn difference(&self, group: &Alike, ours: usize, theirs: usize) -> Difference {
         let pair = [ours, theirs].map(|at| &self.cells[at]);
         let [a, b] = pair.map(|result| result.replayed_ms(self.engine));
         let drift = DRIFT * a.max(b);

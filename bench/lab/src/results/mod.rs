@@ -21,6 +21,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 pub use baseline::Baseline;
+pub(crate) use comparison::Alike;
 pub use doubts::ModelDoubt;
 pub(crate) use folder::Folder;
 pub use merge::load;
@@ -118,6 +119,16 @@ impl Sample {
             Outcome::Failure(cause) => Some(cause),
             Outcome::Times(_) => None,
         }
+    }
+
+    /// The longest that the link held one of its packets beyond the due time, in milliseconds.
+    pub fn relay_late_ms(&self) -> f64 {
+        self.relay_late_ms.into()
+    }
+
+    /// How long its client and server were ready to run but had no CPU, in milliseconds.
+    pub fn cpu_wait_ms(&self) -> f64 {
+        self.cpu_wait_ms.into()
     }
 
     /// One timer in milliseconds, if it is known. A failure's are all infinite.

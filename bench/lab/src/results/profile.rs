@@ -16,6 +16,14 @@ pub struct Message {
     pub bytes: usize,
 }
 
+impl Message {
+    pub(crate) const FRAMING: &str = "record framing";
+
+    pub(crate) fn is_framing(&self) -> bool {
+        self.name == Self::FRAMING
+    }
+}
+
 /// One real handshake's bytes, and the median CPU time of several.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
