@@ -38,7 +38,8 @@ pub(crate) fn start() -> (Log, Writer) {
             _ = io::stderr().write_all(String::as_bytes(&line));
             if let count @ 1.. = dropped.swap(0, Ordering::Relaxed) {
                 terminal::warning(&format!(
-                    "{count} lines are lost: the log is read too slowly"
+                    "the log is read too slowly, so {count} of its lines {} lost; send it to a file, or to a faster reader",
+                    if count == 1 { "is" } else { "are" }
                 ));
             }
         }

@@ -11,7 +11,7 @@ use kemlab_link::{Route, Side};
 use crate::endpoints::{await_listening, shell, shell_status};
 use crate::engines::open_link;
 use crate::experiment::Plan;
-use crate::results::tolerance_ms;
+use crate::results::{WHEN_IDLE, stray_drop_warning, tolerance_ms};
 use crate::run::Capture;
 use crate::{Error, Result, threads};
 
@@ -96,17 +96,13 @@ impl Programs<'_> {
         let late_ms = traffic.lateness.as_secs_f64() * 1e3;
         if late_ms > tolerance_ms(conditions.rtt_ms).max(1.0) {
             warnings.push(format!(
-                "the machine was busy: the relay held a packet up to {late_ms:.1} ms too long"
+                "the machine was busy, so packets were delivered up to {late_ms:.1} ms late; {WHEN_IDLE}"
             ));
         }
         let stray = traffic.overflowed + link.kernel_drops().map_err(Error::failed)?;
-        if stray > 0 {
-            warnings.push(format!(
-                "{stray} packets were dropped by a full queue and not by the loss pattern"
-            ));
-        }
+        warnings.extend(stray_drop_warning(stray));
         if status != 0 && traffic.packets == 0 {
-            warnings.push("nothing crossed the link: the client must connect to $KEMLAB_SERVER, in single quotes".into());
+            warnings.push("nothing crossed the link; have the client connect to $KEMLAB_SERVER, and put its command in single quotes so that your shell leaves that name alone".into());
         }
         if let Some(pcap) = &mut pcap {
             pcap.write(start, &traffic.capture)?;

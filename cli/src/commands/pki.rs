@@ -82,7 +82,9 @@ impl Args {
             let leaf = template.issue(key, &issuer)?;
             let end = |identity: &Identity| Some(identity.certificate().info().ok()?.not_after);
             if end(&leaf) > end(&issuer) {
-                terminal::warning("the CA expires before the leaf, which is of no use after that");
+                terminal::warning(
+                    "the CA expires before the leaf, which is of no use after that; lower --days, or issue it from a newer CA",
+                );
             }
             self.warn_of_constraints(&leaf, &issuer);
             leaf
@@ -111,7 +113,7 @@ impl Args {
                 }
             } else if self.out.join(CA_KEY).exists() {
                 terminal::warning(&format!(
-                    "{CA} and {CA_KEY} are left as they were, and do not belong to the new root"
+                    "{CA} and {CA_KEY} are left as they were, and do not belong to the new root; move them away, or start again with --keep-ca and --force"
                 ));
             }
             pki.leaf
@@ -137,7 +139,9 @@ impl Args {
         };
         let verdict = issuer.as_trust_store().verify(leaf.chain(), &check);
         if let Err(fault @ Invalid::NameConstraint { .. }) = verdict {
-            terminal::warning(&format!("peers will refuse the leaf: {fault}"));
+            terminal::warning(&format!(
+                "peers will refuse the leaf, because {fault}; choose another --name, or another CA"
+            ));
         }
     }
 

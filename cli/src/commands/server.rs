@@ -96,7 +96,9 @@ fn report(event: &Event<'_>, log: &Log, quiet: bool) {
         Event::Listening(address) => {
             return drop(terminal::print(format!("listening on {address}\n")));
         }
-        Event::AcceptFailed(error) => format!("warning: cannot accept a client for now: {error}"),
+        Event::AcceptFailed(error) => format!(
+            "warning: the server cannot accept a client for now ({error}); if that lasts, raise its limit on open files with `ulimit -n`"
+        ),
         Event::Connected(peer, info) if !quiet => {
             let client = info.peer_chain.first().and_then(|leaf| leaf.info().ok());
             format!(

@@ -32,7 +32,7 @@ fn overridden_flags_and_a_busy_machine_come_first_in_every_format_and_on_the_pag
     ] {
         let (printed, said) = run(&args);
         let (start, _) = printed.split_once(first_figure).unwrap();
-        for caveat in ["overridden: --mtu 1400", "the machine was busy"] {
+        for caveat in ["overridden (--mtu 1400", "the machine was busy"] {
             assert!(start.contains(caveat), "{args}: {start}");
             assert!(said.contains(caveat), "{args}: {said}");
         }

@@ -57,5 +57,5 @@ fn the_models_memory_follows_the_packets_in_flight() {
     let args = "bench --leaf ed25519 --engine model --share 1000 --response 64MB --timeout 1";
     let output = limited("-v 1000000", args).output().unwrap();
     let said = stderr(&output);
-    assert!(said.contains("100 handshakes failed: timeout"), "{said}");
+    assert!(said.contains("100 handshakes timed out"), "{said}");
 }

@@ -39,6 +39,9 @@ fn results_are_never_written_over() {
             "--out printed.json",
             "--out printed.csv",
             "--svg plots",
+            "--csv run/samples.jsonl",
+            "--csv hard.html",
+            "--csv printed.csv",
         ]
         .map(|flags| format!("report run {flags}")),
     );

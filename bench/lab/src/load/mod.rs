@@ -295,7 +295,7 @@ impl LoadResult {
         };
         let worst = results.iter().filter_map(late).reduce(f64::max)?;
         Some(format!(
-            "the relay shares the CPUs with the load, and held a packet up to {worst:.1} ms too long"
+            "the emulated network shares the CPUs with the load, so packets were delivered up to {worst:.1} ms late; use fewer --clients, or a machine with more cores"
         ))
     }
 

@@ -92,7 +92,7 @@ fn overridden(results: &Results) -> Option<String> {
         all.push(format!("and {more} more"));
     }
     let words = format!(
-        "the experiment's own settings are overridden: {}",
+        "the experiment's own settings are overridden ({}), so its figures may not apply; run it as it is to compare like with like",
         all.join("; ")
     );
     (!all.is_empty()).then_some(words)
@@ -112,6 +112,6 @@ pub fn doubts(results: &Results, comparisons: &[Comparison]) -> Option<String> {
     }
     let has_figures = !reference(results)?.figures.is_empty();
     has_figures.then(|| {
-        "none of the experiment's figures is for a cell of this run, so nothing is compared".into()
+        "none of the experiment's figures is for a cell of this run, so nothing is compared; check that the figures name the labels and settings of its cells".into()
     })
 }

@@ -1,5 +1,6 @@
 //! What a run shows, in a few sentences. A difference is stated only if its interval leaves out zero.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use super::names::{self, Row};
@@ -76,6 +77,14 @@ impl<'a> Standing<'a> {
         names::shared_network(self.baseline.cell())
     }
 
+    fn starting_point(&self) -> String {
+        let (name, time) = (quoted(self.baseline), figure(median(self.baseline)));
+        format!(
+            "At {}, the baseline {name} takes a median of {time} ms from connect until the reply.",
+            self.network()
+        )
+    }
+
     fn fastest(&self) -> String {
         let is_lowest = |row: Row<'_>| row.number == self.lowest.number;
         let name = |row: Row<'_>| match row.number == self.baseline.number {
@@ -84,12 +93,12 @@ impl<'a> Standing<'a> {
         };
         let lowest = name(self.lowest);
         let lead = match self.tied().count() {
-            0 => format!("The fastest is {lowest}"),
+            0 => format!("The fastest there is {lowest}"),
             count if count == self.behind.len() => {
-                return "No handshake can be told from the one with the lowest median.".into();
+                return "None is fastest there, since none can be told from the one with the lowest median.".into();
             }
             _ => format!(
-                "None is fastest alone: {} cannot be told from {lowest}, which has the lowest median",
+                "The lowest median there is that of {lowest}, but {} cannot be told from it",
                 listed(self.tied().map(name), MOST_NAMED)
             ),
         };
@@ -104,49 +113,67 @@ impl<'a> Standing<'a> {
     }
 }
 
-/// How many of the differences from the baseline go each way, and the largest of each sign.
+/// Words for so many of the `standings`, which are networks unless one has several replies.
+fn among(standings: &[Standing<'_>], count: usize) -> String {
+    let networks = HashSet::<_>::from_iter(standings.iter().map(Standing::network));
+    match standings.len() {
+        all if all == networks.len() => format!("on {count} of the {all} networks"),
+        all => format!("in {count} of the {all} cases of network and reply"),
+    }
+}
+
+/// The handshake that is most often among the fastest, if there are several cases.
+fn leader(standings: &[Standing<'_>]) -> Option<String> {
+    let leaders = standings.iter().flat_map(|it| it.tied().chain([it.lowest]));
+    let leaders = group(leaders, |row| row.number);
+    let (_, rows) = leaders
+        .iter()
+        .min_by_key(|it| (Reverse(it.1.len()), it.0))?;
+    let (name, cases) = (quoted(rows[0]), among(standings, rows.len()));
+    (standings.len() > 1).then(|| format!("{name} is the fastest, or tied for that, {cases}."))
+}
+
+/// How many of the differences from the baseline go each way.
 fn tally(standings: &[Standing<'_>]) -> String {
-    let all = || standings.iter().flat_map(|it| &it.compared);
-    let distinct = || all().filter(|it| it.1.distinct);
-    let slower = distinct().filter(|it| it.1.median > 0.0).count();
-    let (faster, tied) = (
-        distinct().count() - slower,
-        all().count() - distinct().count(),
-    );
+    let count = |sign: Option<bool>| {
+        let all = standings.iter().flat_map(|it| &it.compared);
+        all.filter(|(_, it)| it.distinct.then_some(it.median > 0.0) == sign)
+            .count()
+    };
     let counts = [
-        (faster, "is faster", "are faster"),
-        (slower, "is slower", "are slower"),
-        (tied, "cannot be told from it", "cannot be told from it"),
+        (count(Some(false)), "is faster", "are faster"),
+        (count(Some(true)), "is slower", "are slower"),
+        (
+            count(None),
+            "cannot be told from it",
+            "cannot be told from it",
+        ),
     ];
     let counts = counts.into_iter().filter(|it| it.0 > 0);
     let counts = listed(
         counts.map(|(count, one, many)| counted(count, one, many)),
         3,
     );
-    let is_wide = standings.len() > 1;
-    let mut text = match is_wide {
-        true => format!(
-            "Over the whole run, {} cells are compared with the baseline of their network and reply: {counts}.",
-            all().count()
-        ),
-        false => format!("Against the baseline, {counts}."),
-    };
-    // Among one group's cells, the largest gain is the fastest one's.
-    for (what, sign) in [("loss", 1.0), ("gain", -1.0)]
-        .into_iter()
-        .take(1 + usize::from(is_wide))
-    {
-        let size = |it: &(Row<'_>, Difference)| sign * it.1.median;
-        let largest = distinct().filter(|it| size(it) > 0.0);
-        if let Some(&(row, difference)) = largest.max_by(|a, b| size(a).total_cmp(&size(b))) {
-            let network = is_wide.then(|| format!(" at {}", names::shared_network(row.cell())));
-            let (name, network, amount) =
-                (quoted(row), network.unwrap_or_default(), amount(difference));
-            text +=
-                &format!(" The largest {what} is that of {name}{network}, which takes {amount}.");
-        }
+    match standings.len() {
+        1 => format!("Against the baseline, {counts}."),
+        _ => format!("Of all the cells, each against its own baseline, {counts}."),
     }
-    text
+}
+
+/// The distinct difference from a baseline that is largest in the direction of `sign`.
+fn largest(standings: &[Standing<'_>], what: &str, sign: f64) -> Option<String> {
+    let size = |it: &(Row<'_>, Difference)| sign * it.1.median;
+    let all = standings.iter().flat_map(|it| &it.compared);
+    let distinct = all.filter(|it| it.1.distinct && size(it) > 0.0);
+    let &(row, difference) = distinct.max_by(|a, b| size(a).total_cmp(&size(b)))?;
+    let place = match standings.len() {
+        1 => String::new(),
+        _ => format!(" at {}", names::shared_network(row.cell())),
+    };
+    let (name, amount) = (quoted(row), amount(difference));
+    Some(format!(
+        "The largest {what} is with {name}{place}: {amount}."
+    ))
 }
 
 /// Why `ours` takes a round trip more than `theirs`, if it is measured to and a cause is found.
@@ -170,24 +197,25 @@ fn round_trip(ours: &CellResult, theirs: &CellResult, behind: Difference) -> Opt
 
 /// A sentence for each cause of a round trip.
 fn round_trips(standings: &[Standing<'_>]) -> Vec<String> {
-    let paying = standings.iter().flat_map(|standing| {
-        standing.behind.iter().filter_map(|&(row, behind)| {
-            Some((round_trip(row.result, standing.lowest.result, behind)?, row))
+    let paying = standings.iter().enumerate().flat_map(|(case, standing)| {
+        standing.behind.iter().filter_map(move |&(row, behind)| {
+            Some((
+                round_trip(row.result, standing.lowest.result, behind)?,
+                case,
+                row,
+            ))
         })
     });
-    let sentence = |(cause, mut rows): (String, Vec<(String, Row<'_>)>)| {
-        let networks = rows.iter().map(|it| names::shared_network(it.1.cell()));
-        let networks = match HashSet::<_>::from_iter(networks).len() {
+    let sentence = |(cause, mut paying): (String, Vec<(String, usize, Row<'_>)>)| {
+        let cases = match HashSet::<_>::from_iter(paying.iter().map(|it| it.1)).len() {
             _ if standings.len() == 1 => String::new(),
-            count => format!(" on {count} of the networks"),
+            count => format!(" That happens {}.", among(standings, count)),
         };
         let mut seen = HashSet::new();
-        rows.retain(|it| seen.insert(it.1.number));
-        let verb = if rows.len() == 1 { "pays" } else { "pay" };
-        let names = listed(rows.iter().map(|it| quoted(it.1)), MOST_NAMED);
-        format!(
-            "{names} {verb} at least one round trip more than the fastest{networks}, because {cause}."
-        )
+        paying.retain(|it| seen.insert(it.2.number));
+        let who = counted(paying.len(), "handshake pays", "handshakes pay");
+        let names = listed(paying.iter().map(|it| quoted(it.2)), MOST_NAMED);
+        format!("{who} a round trip or more over the fastest, because {cause}: {names}.{cases}")
     };
     Vec::from_iter(group(paying, |it| it.0.clone()).into_iter().map(sentence))
 }
@@ -216,41 +244,53 @@ fn without_comparisons(rows: &[Row<'_>]) -> Option<String> {
     })
 }
 
-/// The sentences for a run that has so many `warnings`.
-pub(super) fn answer(results: &Results, warnings: usize) -> String {
+/// What the reader should know before trusting the rest.
+fn reservations(results: &Results, warnings: usize) -> Vec<String> {
+    let failed = match results.cells.iter().filter(|it| !it.has_median()).count() {
+        _ if results.cells.is_empty() => Some("No cell has a sample.".into()),
+        0 => None,
+        count => Some(format!(
+            "{} no median, because half or more of the handshakes failed there.",
+            counted(count, "cell has", "cells have")
+        )),
+    };
+    let warned = match warnings {
+        0 => "No warning bears on this.".into(),
+        count => counted(count, "warning below bears", "warnings below bear") + " on this.",
+    };
+    Vec::from_iter(
+        results
+            .too_few_samples()
+            .into_iter()
+            .chain(failed)
+            .chain([warned]),
+    )
+}
+
+/// The paragraphs for a run that has so many `warnings`.
+pub(super) fn answer(results: &Results, warnings: usize) -> Vec<String> {
     let (rows, groups) = (Row::all(results), results.groups());
-    let standings = Vec::from_iter(
+    let all = Vec::from_iter(
         groups
             .iter()
             .filter_map(|it| Standing::of(results, &rows, it)),
     );
-    let mut sentences = Vec::new();
-    if let Some(first) = standings.first() {
-        sentences.push(format!(
-            "At {}, the baseline {} has its reply after {} ms in the median.",
-            first.network(),
-            quoted(first.baseline),
-            figure(median(first.baseline))
-        ));
-        sentences.extend([first.fastest(), tally(&standings)]);
-        sentences.extend(results.too_few_samples());
-        sentences.extend(round_trips(&standings));
-    } else {
-        sentences.extend(without_comparisons(&rows));
-    }
-    sentences.extend(
-        match rows.iter().filter(|it| !it.result.has_median()).count() {
-            _ if rows.is_empty() => Some("No cell has a sample.".into()),
-            0 => None,
-            count => Some(format!(
-                "{} no median, because half or more of the handshakes failed there.",
-                counted(count, "cell has", "cells have")
-            )),
-        },
-    );
-    sentences.push(match warnings {
-        0 => "No warning bears on this.".into(),
-        count => counted(count, "warning below bears", "warnings below bear") + " on this.",
-    });
-    sentences.join(" ")
+    let mut paragraphs = match all.first() {
+        None => vec![Vec::from_iter(without_comparisons(&rows))],
+        Some(first) => {
+            let leaders = [
+                Some(first.starting_point()),
+                Some(first.fastest()),
+                leader(&all),
+            ];
+            // With one case, the largest saving is that of the fastest.
+            let saving = largest(&all, "saving", -1.0).filter(|_| all.len() > 1);
+            let others = [Some(tally(&all)), largest(&all, "cost", 1.0), saving];
+            let [leaders, others] = [leaders, others].map(|it| it.into_iter().flatten().collect());
+            vec![leaders, others, round_trips(&all)]
+        }
+    };
+    paragraphs.push(reservations(results, warnings));
+    paragraphs.retain(|it| !it.is_empty());
+    paragraphs.iter().map(|it| it.join(" ")).collect()
 }

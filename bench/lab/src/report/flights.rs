@@ -80,8 +80,8 @@ fn bytes(packets: &[&PacketTrace]) -> usize {
 #[derive(Debug)]
 pub(super) struct Burst<'a> {
     pub(super) packets: Vec<&'a PacketTrace>,
-    /// What they carry, in words.
-    pub(super) carries: String,
+    /// What they carry, as a line for each message.
+    pub(super) carries: Vec<String>,
 }
 
 impl Burst<'_> {
@@ -90,7 +90,7 @@ impl Burst<'_> {
     }
 }
 
-fn names(spans: &[Span<'_>], sent: Range<usize>) -> String {
+fn names(spans: &[Span<'_>], sent: Range<usize>) -> Vec<String> {
     let name = |(name, span): &Span<'_>| {
         let part = match (sent.start <= span.start, span.end <= sent.end) {
             _ if span.end <= sent.start || sent.end <= span.start => return None,
@@ -101,7 +101,7 @@ fn names(spans: &[Span<'_>], sent: Range<usize>) -> String {
         };
         Some(format!("{part}{name}"))
     };
-    Vec::from_iter(spans.iter().filter_map(name)).join(", ")
+    spans.iter().filter_map(name).collect()
 }
 
 /// The bursts in the order of their times. A pause of `pause_ms` ends one.
@@ -118,19 +118,20 @@ pub(super) fn bursts<'a>(
         let smallest = packets.iter().map(|it| it.payload).min().unwrap_or(0);
         let has_repeats = packets.iter().any(|it| it.arrived_ms.is_none())
             || bytes(packets) >= length.saturating_add(smallest);
+        let all = match spans {
+            [first, .., last] => format!("{} to {}", first.0, last.0),
+            _ => names(spans, 0..usize::MAX).concat(),
+        };
         let mut start = 0usize;
         for burst in packets.chunk_by(|a, b| b.sent_ms - a.sent_ms < pause_ms) {
-            let (end, all) = (
-                start.saturating_add(bytes(burst)),
-                names(spans, 0..usize::MAX),
-            );
+            let end = start.saturating_add(bytes(burst));
             let carries = match start {
-                _ if spans.is_empty() => "after the reply".into(),
+                _ if spans.is_empty() => vec!["after the reply".into()],
                 // Nothing is sent again within the first burst, but after it any packet may be.
                 _ if start == 0 || !has_repeats => names(spans, start..end),
-                _ if start < length => format!("more of, or again: {all}"),
-                _ if bytes(burst) < length => format!("again, part of: {all}"),
-                _ => format!("again: {all}"),
+                _ if start < length => vec![format!("new or resent parts of {all}")],
+                _ if bytes(burst) < length => vec![format!("resent parts of {all}")],
+                _ => vec![format!("{all}, resent")],
             };
             let packets = burst.to_vec();
             bursts.push(Burst { packets, carries });

@@ -46,8 +46,9 @@ struct Run<'a> {
 }
 
 impl Run<'_> {
-    fn answer(&self) -> String {
-        answer::answer(self.results, self.caveats.len())
+    fn answer(&self) -> Markup {
+        let paragraphs = answer::answer(self.results, self.caveats.len());
+        html! { @for paragraph in paragraphs { p { (paragraph) } } }
     }
 }
 
@@ -55,10 +56,13 @@ fn opening(runs: &[Run<'_>], names: &[String]) -> Markup {
     html! {
         div.answer {
             @for (run, name) in runs.iter().zip(names).take(MOST_ANSWERS) {
-                p { @if runs.len() > 1 { b { "In " (name) ": " } } (run.answer()) }
+                @if runs.len() > 1 { h3 { "In " (name) } }
+                (run.answer())
             }
             @if runs.len() > MOST_ANSWERS {
-                p { (counted(runs.len() - MOST_ANSWERS, "more run has its answer in its section.", "more runs have their answers in their sections.")) }
+                @let more = counted(runs.len() - MOST_ANSWERS, "more run", "more runs");
+                h3 { "In " (more) }
+                p { "The answer is at the start of the run's section." }
             }
         }
     }
@@ -119,7 +123,7 @@ impl Report {
         let published = Vec::from_iter(published.chain(papers::key(&comparisons)));
         Ok(html! { section {
             h2 { (title) }
-            @if run.number > MOST_ANSWERS { div.answer { p { (run.answer()) } } }
+            @if run.number > MOST_ANSWERS { div.answer { (run.answer()) } }
             p {
                 "Engine: " (results.engine) ". " (results.host) "; kemlab " (results.host.kemlab) ". Seed " (settings.seed)
                 ", timeout " (settings.timeout_s) " s, tcp_syn_linear_timeouts " (settings.syn_linear_timeouts) "."

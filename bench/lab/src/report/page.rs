@@ -44,7 +44,7 @@ pub(super) fn figures(plots: &[Plot], omissions: &[String]) -> Markup {
             figure {
                 figcaption { (plot.caption) " " button data-name=(plot.kind) { "Save as SVG" } }
                 // The plotting library escapes the text in a drawing.
-                div.scroll { (PreEscaped(&plot.svg)) }
+                (PreEscaped(&plot.svg))
             }
         } }
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::names::{self, Row};
+use super::selection::group;
 use crate::results::CellSummary;
 use crate::table::{self, Table, figure};
 use crate::words::listed;
@@ -29,7 +30,7 @@ pub(super) struct Cells<'a> {
 
 impl Cells<'_> {
     /// Rows are numbered, so that a baseline can be found however they are sorted.
-    fn table(self, members: &[usize]) -> Table {
+    fn table(self, network: String, members: &[usize]) -> Table {
         let headings = [
             ">row",
             "handshake",
@@ -48,7 +49,7 @@ impl Cells<'_> {
             ">samples",
             ">failed",
         ];
-        let network = names::shared_network(self.rows[members[0]].cell());
+
         let mut table = Table::new(network, &headings);
         let has_other_server = (members.iter()).any(|&at| !self.rows[at].cell().handshake.is_own());
         for &at in members {
@@ -105,11 +106,16 @@ impl Cells<'_> {
 
     /// Each network's table, with its notes.
     pub(super) fn tables(self) -> Vec<(Table, Vec<String>)> {
-        let mut places = Vec::from_iter(0..self.rows.len());
-        // The groups of one network are adjacent.
-        places.sort_by_key(|&at| self.summaries[at].group);
-        let network = |at: usize| self.rows[at].cell().conditions.without_windows();
-        let networks = places.chunk_by(|&a, &b| network(a) == network(b));
-        Vec::from_iter(networks.map(|members| (self.table(members), self.notes(members))))
+        let networks = group(0..self.rows.len(), |&at| {
+            let cell = self.rows[at].cell();
+            (
+                names::shared_network(cell),
+                cell.conditions.without_windows(),
+            )
+        });
+        let table = |((network, _), members): (_, Vec<usize>)| {
+            (self.table(network, &members), self.notes(&members))
+        };
+        networks.into_iter().map(table).collect()
     }
 }

@@ -171,12 +171,12 @@ impl Results {
         let mut warnings = Vec::new();
         if let Some(baseline) = self.baseline.as_ref().filter(|_| unmatched > 0) {
             warnings.push(format!(
-                "no difference is shown for {unmatched} of the cells, because no cell with their network and reply is the baseline {baseline}"
+                "no difference is shown for {unmatched} of the cells, because no cell with the same network and reply is the baseline {baseline}; name one with --baseline that every network has"
             ));
         }
         if failed > 0 {
             warnings.push(format!(
-                "no difference is shown for {failed} of the cells, because half or more of their baseline's handshakes failed; `bench` and `report` take another with --baseline"
+                "no difference is shown for {failed} of the cells, because half or more of the baseline's handshakes failed; give `bench` or `report` another with --baseline"
             ));
         }
         warnings

@@ -37,22 +37,22 @@ impl fmt::Display for ModelDoubt {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::PromptReader => f.write_str(
-                "a round trip or more hangs on how soon the host wakes the reader, by which Linux sizes its buffer",
+                "the time can change by a round trip or more with how soon a real host reads the data",
             ),
             Self::ShortTime => f.write_str(
                 "a real host adds a millisecond or two, which shows in so short a time",
             ),
             Self::Queue => f.write_str(
-                "its clients queue for the rate, and real ones may fall into another rhythm",
+                "its clients queue for the shared rate, and real ones may take their turns differently",
             ),
             Self::BusyServer => f.write_str(
-                "its clients never wait for the server's CPU, though they would fill half a core",
+                "its clients never wait for the server's CPU, though they would keep half a core busy",
             ),
             Self::Unsurveyed(what) => {
-                write!(f, "it has not been held against the link with {what}")
+                write!(f, "it has not been checked against real TCP with {what}")
             }
             Self::PacketRate => {
-                f.write_str("its hosts take no time for a packet, and at this pace real ones may")
+                f.write_str("it counts no CPU time for a packet, and with so many packets that time may show")
             }
         }
     }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{CellResult, Engine, FORMAT_VERSION, PacketTrace, Profile, Results, Sample, ranges};
 use crate::experiment::{Cell, Plan, Reference, RunSettings, Shard};
-use crate::words::quoted;
+use crate::words::{counted, quoted};
 use crate::{Error, Host, Result};
 
 pub(super) const MANIFEST: &str = "experiment.json";
@@ -381,8 +381,8 @@ pub(super) fn read(dir: &Path) -> Result<Stored> {
     let rivals: usize = results.cells.iter_mut().map(CellResult::drop_repeats).sum();
     if rivals > 0 {
         results.omissions.push(format!(
-            "{}: {rivals} samples are left out, since earlier lines have their cells and indices; keep each run in a folder of its own",
-            path.display()
+            "{} left out of {}, because an earlier line has the same cell and index; keep each run in a folder of its own",
+ counted(rivals, "sample is", "samples are"), path.display()
         ));
     }
     Ok(Stored {

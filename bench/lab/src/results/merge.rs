@@ -7,6 +7,7 @@ use std::{fs, io};
 use super::folder::{MANIFEST, SAMPLES, Stored, mismatch, read};
 use super::{CellResult, Results};
 use crate::experiment::Shard;
+use crate::words::counted;
 use crate::{Error, Result};
 
 fn has_results(dir: &Path) -> bool {
@@ -44,16 +45,18 @@ fn passed_over(dir: &Path, loaded: &HashSet<PathBuf>) -> Option<String> {
         has_results(path) && !fs::canonicalize(path).is_ok_and(|real| loaded.contains(&real))
     };
     let why = match subfolders(dir) {
-        Err(error) => error.to_string(),
+        Err(error) => format!("it cannot be read ({error}); make it readable if it holds results"),
         Ok(below) if is_unread(dir) || below.iter().any(|path| is_unread(path)) => {
-            "name it too, to have its results read".into()
+            "its results lie deeper than `report` looks; name it too, to have them read".into()
         }
         Ok(_) if !has_results(dir) && dir.join(SAMPLES).exists() => {
-            format!("it has {SAMPLES} but no {MANIFEST}")
+            format!(
+                "it has {SAMPLES} but no {MANIFEST}; put that file back, or run the experiment again"
+            )
         }
         Ok(_) => return None,
     };
-    Some(format!("{} is left out: {why}", dir.display()))
+    Some(format!("{} is left out, because {why}", dir.display()))
 }
 
 /// A cell's settings, whose floats cannot be hashed but as text, and how many cells before it in
@@ -143,10 +146,22 @@ impl Pool {
             ..self.results
         };
         if !empty.is_empty() {
-            let words = format!("{} cells have no samples, and are not shown", empty.len());
+            let words = format!(
+                "{} not shown; run the same command with the same --out to take the samples",
+                counted(
+                    empty.len(),
+                    "cell has no samples, and is",
+                    "cells have no samples, and are"
+                )
+            );
             results.omissions.push(words);
         }
-        results.omissions.extend(Shard::missing(&self.shards));
+        let advised = |lack| {
+            format!("{lack}. Run each that is missing with --shard, and name its folder too")
+        };
+        results
+            .omissions
+            .extend(Shard::missing(&self.shards).into_iter().map(advised));
         results
     }
 }

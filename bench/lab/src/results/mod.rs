@@ -31,7 +31,7 @@ pub use overwrite::refuse_overwrite;
 pub(crate) use profile::{Message, Profile, Reply};
 pub use summary::{CellSummary, Overview};
 pub use warnings::stand_in_warnings;
-pub(crate) use warnings::tolerance_ms;
+pub(crate) use warnings::{WHEN_IDLE, stray_drop_warning, tolerance_ms};
 
 use crate::Host;
 pub use crate::experiment::metric::Timer;

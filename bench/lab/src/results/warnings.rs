@@ -1,4 +1,4 @@
-//! Reasons to doubt results, in words.
+//! Reasons to doubt results. Each says what happened, and then what to do.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,6 +6,7 @@ use super::{Engine, ModelDoubt, Outcome, Results, Sample};
 use crate::Host;
 use crate::experiment::Handshake;
 use crate::table::figure;
+use crate::words::counted;
 
 /// The delay from a busy machine that is worth a warning: 1 ms or 2 % of the round trip, whichever
 /// is less. The floor is what waking a thread costs even on an idle machine.
@@ -13,12 +14,37 @@ pub(crate) fn tolerance_ms(rtt_ms: f64) -> f64 {
     (0.02 * rtt_ms).clamp(0.2, 1.0)
 }
 
+/// What to do about times that a busy machine has lengthened.
+pub(crate) const WHEN_IDLE: &str = "close other programs and measure again";
+
+/// Words for packets that the link lost by no setting's doing, if there are any.
+pub(crate) fn stray_drop_warning(count: u64) -> Option<String> {
+    (count > 0).then(|| {
+        format!(
+            "{} lost because a queue was full, on top of the loss that was asked for; raise --rate, or send less at once",
+            counted(count, "packet was", "packets were")
+        )
+    })
+}
+
+fn failure_warning((cause, count): (&str, usize)) -> String {
+    let handshakes = counted(count, "handshake", "handshakes");
+    match cause {
+        Outcome::TIMEOUT => format!(
+            "{handshakes} timed out, and a failure ranks as the slowest sample; raise --timeout to wait longer"
+        ),
+        _ => format!(
+            "{handshakes} failed ({cause}), and a failure ranks as the slowest sample; remove that cause and measure again"
+        ),
+    }
+}
+
 /// A line for each stand-in that `handshakes` have.
 pub fn stand_in_warnings<'a>(handshakes: impl IntoIterator<Item = &'a Handshake>) -> Vec<String> {
     let stand_ins = handshakes.into_iter().flat_map(|it| &it.stand_ins);
     let lines = stand_ins.map(|it| {
         format!(
-            "{} is a stand-in with no security, whose figures are stated and not measured: {it}",
+            "{} is a stand-in with no security, whose figures are stated and not measured ({it}); quote its results only as estimates",
             it.name
         )
     });
@@ -26,6 +52,14 @@ pub fn stand_in_warnings<'a>(handshakes: impl IntoIterator<Item = &'a Handshake>
 }
 
 impl Results {
+    /// Words for so many of the cells, as in `in 2 of 8 cells`.
+    pub(super) fn in_cells(&self, count: usize) -> String {
+        match self.cells.len() {
+            1 => "in the only cell".into(),
+            all => format!("in {count} of {all} cells"),
+        }
+    }
+
     /// Reasons to doubt these results.
     pub fn warnings(&self) -> Vec<String> {
         self.warnings_with(self.cells.iter().flat_map(|it| self.model_doubts(it)))
@@ -45,34 +79,29 @@ impl Results {
             });
             if count > 0 {
                 warnings.push(format!(
-                    "the machine was busy: in {count} of {} cells {what} (a quarter of the samples by {} ms or more in the worst), and their times include that",
-                    self.cells.len(),
+                    "the machine was busy, so {} {what} and the times are too long, at worst by {} ms or more in a quarter of a cell's samples; {WHEN_IDLE}, or use --engine model",
+ self.in_cells(count),
                     figure(worst)
                 ));
             }
         };
-        check("the relay ran late", 1.0, |sample| sample.relay_late_ms);
-        check("the two ends waited for a CPU", 2.0, |sample| {
-            sample.cpu_wait_ms
+        check("packets were delivered late", 1.0, |sample| {
+            sample.relay_late_ms
         });
+        check(
+            "the client and the server waited for a CPU",
+            2.0,
+            |sample| sample.cpu_wait_ms,
+        );
 
-        if self.stray_drops > 0 {
-            warnings.push(format!(
-                "{} packets were dropped by a full queue and not by the loss pattern",
-                self.stray_drops
-            ));
-        }
+        warnings.extend(stray_drop_warning(self.stray_drops));
         let mut causes = BTreeMap::<&str, usize>::new();
         for sample in self.cells.iter().flat_map(|result| &result.samples) {
             if let Outcome::Failure(cause) = &sample.outcome {
                 *causes.entry(cause).or_default() += 1;
             }
         }
-        warnings.extend(
-            causes
-                .iter()
-                .map(|(cause, count)| format!("{count} handshakes failed: {cause}")),
-        );
+        warnings.extend(causes.into_iter().map(failure_warning));
         let unfinished = self
             .cells
             .iter()
@@ -80,7 +109,12 @@ impl Results {
             .count();
         if unfinished > 0 {
             warnings.push(format!(
-                "{unfinished} cells do not have all their samples yet"
+                "{} samples yet; run the same command with the same --out to take the rest",
+                counted(
+                    unfinished,
+                    "cell does not have all its",
+                    "cells do not have all their"
+                )
             ));
         }
         warnings.extend(self.revision_warning());
@@ -99,9 +133,13 @@ impl Results {
     fn doubt_warnings(&self, doubts: impl Iterator<Item = ModelDoubt>) -> Vec<String> {
         let mut counts = BTreeMap::<_, usize>::new();
         doubts.for_each(|doubt| *counts.entry(doubt).or_default() += 1);
-        let all = self.cells.len();
-        let warning =
-            |(doubt, count)| format!("the model may be off in {count} of {all} cells: {doubt}");
+
+        let warning = |(doubt, count)| {
+            format!(
+                "the model may be off {}, as {doubt}; check on real TCP with `kemlab bench --engine link`",
+                self.in_cells(count)
+            )
+        };
         counts.into_iter().map(warning).collect()
     }
 
@@ -114,7 +152,7 @@ impl Results {
             );
             let path = handshake.path.as_ref().filter(|_| status >= 300)?;
             Some(format!(
-                "{} answers {path} with status {status}, and that reply is what is timed; --path asks for another",
+                "{} answers {path} with status {status}, and that reply is what is timed; ask for a page that it serves with --path",
                 handshake.stack
             ))
         };
@@ -125,14 +163,14 @@ impl Results {
     fn revision_warning(&self) -> Option<String> {
         let faults = match self.engine {
             Engine::Link => {
-                "held first flights to 64 kB, used the host's buffers, and could count shared clients too early"
+                "limited first flights to 64 kB, depended on the host's buffer sizes, and could start timing --share clients too early"
             }
             Engine::Model => "was off for round trips over 1 s, slow links, and flights over 64 kB",
             Engine::Remote => return None,
         };
         (self.host.engine_revision < Host::ENGINE_REVISION).then(|| {
             format!(
-                "samples are from an earlier kemlab, whose {} {faults}; where that applies, run them again into a new folder",
+                "the samples are from an earlier kemlab, whose {} {faults}; where that applies, run them again into a new folder",
                 self.engine
             )
         })

@@ -75,7 +75,7 @@ impl CellResult {
 impl Results {
     /// Words for an initial window that the kernel cannot give, where a flight would use it.
     pub(super) fn window_warnings(&self) -> Vec<String> {
-        let warning = |limit: Limit| {
+        let warning = |(limit, cause): (Limit, &str)| {
             let is_held = |passage: &Passage| passage.limit == limit && passage.over() > 0;
             let mut held = self
                 .cells
@@ -83,12 +83,17 @@ impl Results {
                 .filter_map(|it| it.passages().find(is_held));
             let window = held.next()?.window;
             Some(format!(
-                "in {} of {} cells the kernel cannot use the whole initial window: the {limit} holds a flight to {window} B",
-                1 + held.count(),
-                self.cells.len()
+                "{} the kernel cannot use the whole initial window, because {cause} {window} B; read the results as those of a window of that size, or lower --initial-window",
+                self.in_cells(1 + held.count())
             ))
         };
-        let limits = [Limit::SynAck, Limit::SendBuffer];
+        let limits = [
+            (
+                Limit::SynAck,
+                "the server's SYN-ACK lets the client send only",
+            ),
+            (Limit::SendBuffer, "its send buffer holds only"),
+        ];
         limits.into_iter().filter_map(warning).collect()
     }
 }

@@ -11,6 +11,7 @@ pub(crate) use capture::Capture;
 use crate::engines::{self, Taken, Task};
 use crate::observer::Observer;
 use crate::results::{Baseline, Engine, Folder, PacketTrace, Results};
+use crate::words::counted;
 use crate::{Canceller, Event, Remote, Result};
 
 /// How to run a plan.
@@ -98,7 +99,10 @@ impl Run<'_> {
         let cells = results.cells.iter().zip(&self.missing);
         let unreached = cells.filter(|(it, missing)| it.samples.is_empty() && !missing.is_empty());
         if let count @ 1.. = unreached.count() {
-            let words = format!("the run was cancelled before {count} cells had a sample");
+            let words = format!(
+                "the run was cancelled before {} had a sample; run it again to finish it",
+                counted(count, "cell", "cells")
+            );
             results.omissions.push(words);
         }
         results.stray_drops += stray_drops;

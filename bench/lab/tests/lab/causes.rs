@@ -23,7 +23,7 @@ fn a_gap_that_a_flag_made_is_put_down_to_the_flag_and_not_to_the_paper() {
     let flags = format!("{SLOW_LINK} initial-window=1");
     let narrow = reproduce(Paper::Wiggers, "HDDD L1", &flags);
     assert_eq!(plain.caveats, [""; 0]);
-    assert!(narrow.caveats[0].ends_with("overridden: --initial-window 1"));
+    assert!(narrow.caveats[0].contains("overridden (--initial-window 1)"));
 
     // Without the intermediate, all three timers agree under the paper's settings.
     let pairs = narrow.comparisons.iter().zip(&plain.comparisons);
@@ -51,7 +51,7 @@ fn a_flag_that_moves_nothing_is_no_cause() {
         "HDDD L1",
         &format!("{SLOW_LINK} timeout=30"),
     );
-    assert!(done.caveats[0].ends_with("--timeout 30"));
+    assert!(done.caveats[0].contains("--timeout 30)"));
     let comparison = beside(&done, 410.5);
     assert_eq!(comparison.cause, "unexplained");
     assert!(comparison.note.contains("KDDD's times"));

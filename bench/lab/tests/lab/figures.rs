@@ -59,7 +59,7 @@ fn flags_over_the_file_are_a_caveat_and_so_is_a_run_that_no_figure_is_for() {
     let csv = b"leaf,rtt,client_sent_ms_mean\nmldsa44,100,201\n";
     let experiment = open(dir.path(), "", csv).unwrap();
     let narrow = measure(experiment.clone(), "initial-window=2", None);
-    assert!(caveats(&narrow)[0].ends_with("overridden: --initial-window 2"));
+    assert!(caveats(&narrow)[0].contains("overridden (--initial-window 2)"));
     assert!(
         compare(&narrow)[0]
             .cause

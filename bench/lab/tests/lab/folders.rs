@@ -147,8 +147,8 @@ fn a_missing_shard_and_cells_without_samples_get_a_warning() {
     assert_eq!(
         load(&[dir.path().into()]).unwrap()[0].warnings(),
         [
-            "2 cells have no samples, and are not shown",
-            "the folders lack 1 of the 3 shards; the first is 2/3"
+            "2 cells have no samples, and are not shown; run the same command with the same --out to take the samples",
+            "the folders lack 1 of the 3 shards; the first is 2/3. Run each that is missing with --shard, and name its folder too"
         ]
     );
 }
@@ -213,7 +213,7 @@ fn a_relay_late_by_over_1_ms_or_2_percent_of_the_round_trip_gets_a_warning() {
             load(&[dir.path().into()]).unwrap()[0].warnings().concat()
         };
         assert_eq!(warnings(tolerated), "");
-        assert!(warnings(too_late).contains("the relay ran late"));
+        assert!(warnings(too_late).contains("in the only cell packets were delivered late"));
     }
 }
 

@@ -69,7 +69,11 @@ fn a_cancelled_run_has_its_samples_so_far_and_its_folder_can_be_finished() {
         let (result, warnings) = (&cancelled.cells[0], cancelled.warnings());
         let kept = result.samples();
         assert!(kept.len() < 2000 && result.failures() == 0, "{engine}");
-        assert!(warnings.iter().any(|it| it.contains("all their samples")));
+        assert!(
+            warnings
+                .iter()
+                .any(|it| it.contains("1 cell does not have all its samples"))
+        );
 
         let wanted = kept.iter().map(|it| it.index()).max().unwrap() + 3;
         let finished = super::run(&grid(wanted), &options).unwrap();

@@ -106,7 +106,7 @@ fn a_handshake_that_times_out_is_counted_and_ranks_last() {
             results
                 .warnings()
                 .iter()
-                .any(|warning| warning.ends_with("failed: timeout"))
+                .any(|warning| warning.contains("handshakes timed out"))
         );
     }
 }

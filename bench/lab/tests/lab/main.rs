@@ -1,5 +1,6 @@
 //! The lab through its library interface.
 
+mod answers;
 mod causes;
 mod comparisons;
 mod devices;
@@ -11,6 +12,7 @@ mod following;
 mod handshakes;
 mod lists;
 mod omissions;
+mod packets;
 mod paper_folders;
 mod papers;
 mod plots;

@@ -55,8 +55,9 @@ fn shards_are_missed_even_beside_those_of_another_count() {
         run_into(&part, &dir.path().join(name)).unwrap();
     }
     let all = load(&[dir.path().into()]).unwrap();
+    let warnings = Vec::from_iter(all.iter().flat_map(Results::warnings));
     assert_eq!(
-        all.iter().flat_map(Results::warnings).collect::<Vec<_>>(),
+        Vec::from_iter(warnings.iter().filter_map(|it| it.split(". Run").next())),
         [
             "the folders lack 1 of the 2 shards; the first is 2/2",
             "the folders lack 2 of the 3 shards; the first is 1/3"
@@ -75,7 +76,10 @@ fn a_folder_that_is_passed_over_is_named_unless_it_is_read_too() {
     let said = warnings(dir.path());
     assert_eq!(said.len(), 2, "{said:?}");
     assert!(said[0].contains("deep is left out"));
-    assert!(said[1].ends_with("headless is left out: it has samples.jsonl but no experiment.json"));
+    assert!(
+        said[1]
+            .contains("headless is left out, because it has samples.jsonl but no experiment.json")
+    );
     let both = load(&[dir.path().into(), dir.path().join("deep")]).unwrap();
     assert_eq!(both[0].warnings(), said[1..]);
 }
@@ -90,7 +94,7 @@ fn a_second_sample_of_one_index_is_counted_as_left_out_unless_it_is_a_copy() {
     assert_eq!(warnings(dir.path()), [""; 0]);
     let other = with_field(&lines, "client_received_ms", "99");
     fs::write(&path, lines + &other).unwrap();
-    assert!(warnings(dir.path())[0].contains("1 samples are left out"));
+    assert!(warnings(dir.path())[0].contains("1 sample is left out"));
 }
 
 #[test]

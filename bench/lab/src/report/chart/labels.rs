@@ -39,6 +39,7 @@ fn shared(labels: &[(Pixel, &str)]) -> Vec<(Pixel, String)> {
             distance(*spot, pixel) <= SAME && known.len() < MOST_SHARING
         };
         match spots.iter_mut().find(has_room) {
+            Some((_, known)) if known.contains(&label) => {}
             Some((_, known)) => known.push(label),
             None => spots.push((pixel, vec![label])),
         }
@@ -48,14 +49,30 @@ fn shared(labels: &[(Pixel, &str)]) -> Vec<(Pixel, String)> {
 
 /// What a chart has so far.
 pub(super) struct Crowd {
-    pub(super) bounds: Frame,
+    bounds: Frame,
     pub(super) markers: Vec<Pixel>,
-    pub(super) texts: Vec<Frame>,
-    /// A label covers one only if it must go far to avoid it.
-    pub(super) lines: Vec<[Pixel; 2]>,
+    texts: Vec<Frame>,
+    /// Pixels of lines, which a label covers only if it must go far to avoid them.
+    inked: Vec<Pixel>,
+    /// The same of the lines that lead to labels.
+    leaders: Vec<Pixel>,
 }
 
 impl Crowd {
+    pub(super) fn within(bounds: Frame) -> Self {
+        Self {
+            bounds,
+            markers: Vec::new(),
+            texts: Vec::new(),
+            inked: Vec::new(),
+            leaders: Vec::new(),
+        }
+    }
+
+    pub(super) fn add_line(&mut self, ends: [Pixel; 2]) {
+        self.inked.extend(along(ends));
+    }
+
     /// The frames of `size` around `point` with this gap to it, the one above it first.
     fn ring(point: Pixel, size: Pixel, gap: i32) -> impl Iterator<Item = Frame> {
         (0..DIRECTIONS).map(move |at| {
@@ -83,19 +100,22 @@ impl Crowd {
             .markers
             .iter()
             .filter(|&&it| distance(it, point) > SAME);
-        gap(point) > f64::from(2 * MARKER) || others.any(|&it| gap(it) < gap(point) + 4.0)
+        gap(point) > f64::from(2 * MARKER) || others.any(|&it| gap(it) < gap(point) + 6.0)
     }
 
     /// What speaks against a free frame, as the pixels that it is worth going to avoid it.
-    fn flaws(&self, point: Pixel, frame: Frame, inked: &[Pixel]) -> i32 {
+    fn flaws(&self, point: Pixel, frame: Frame) -> i32 {
         let leader = || along([point, frame.nearest(point)]);
         let strikes = leader().any(|pixel| self.texts.iter().any(|it| it.holds(pixel)));
-        let others = self.markers.iter().filter(|&&it| distance(it, point) > 8.0);
+        let mut others = self.markers.iter().filter(|&&it| distance(it, point) > 8.0);
         let grazes = |&other: &Pixel| leader().any(|pixel| distance(pixel, other) < 5.0);
         [
-            (strikes, 120),
-            (inked.iter().any(|&pixel| frame.holds(pixel)), 50),
-            (others.into_iter().any(grazes), 30),
+            (
+                strikes || self.leaders.iter().any(|&it| frame.holds(it)),
+                200,
+            ),
+            (self.inked.iter().any(|&pixel| frame.holds(pixel)), 50),
+            (others.any(grazes), 30),
             // A leader needs some length to be seen.
             (self.is_ambiguous(point, frame) && leader().count() < 5, 20),
         ]
@@ -104,14 +124,14 @@ impl Crowd {
         .sum()
     }
 
-    fn best_frame(&self, point: Pixel, size: Pixel, inked: &[Pixel]) -> Option<Frame> {
+    fn best_frame(&self, point: Pixel, size: Pixel) -> Option<Frame> {
         let mut best: Option<(i32, Frame)> = None;
         for gap in (GAPS.0..self.bounds.right).step_by(GAPS.1) {
             for frame in Self::ring(point, size, gap).filter(|&it| self.is_free(it)) {
                 if best.is_some_and(|(least, _)| least <= gap) {
                     return best.map(|(_, frame)| frame);
                 }
-                let cost = gap + self.flaws(point, frame, inked);
+                let cost = gap + self.flaws(point, frame);
                 best = best
                     .filter(|&(least, _)| least <= cost)
                     .or(Some((cost, frame)));
@@ -122,16 +142,15 @@ impl Crowd {
 
     /// Writes each label near its point, with a line to it unless it is plainly that point's.
     pub(super) fn label(mut self, area: &Area<'_>, labels: &[(Pixel, &str)]) -> Drawn {
-        let mut inked = Vec::from_iter(self.lines.iter().copied().flat_map(along));
         for (point, label) in shared(labels) {
-            let size = (text::width(&label) / 2 + 2, text::LINE / 2 - 1);
-            let Some(frame) = self.best_frame(point, size, &inked) else {
+            let size = (text::width(&label) / 2 + 4, text::LINE / 2 - 1);
+            let Some(frame) = self.best_frame(point, size) else {
                 continue;
             };
             if self.is_ambiguous(point, frame) {
                 let leader = [point, frame.nearest(point)];
                 area.draw(&PathElement::new(leader, BLACK.mix(0.45)))?;
-                inked.extend(along(leader));
+                self.leaders.extend(along(leader));
             }
             let middle = (frame.left + size.0, frame.top + size.1);
             text::write(area, &[label], middle, HPos::Center)?;

@@ -8,6 +8,7 @@ use super::{Area, Drawn, Frame, MARGIN, WIDTH};
 
 const ROOM: i32 = WIDTH - 2 * MARGIN;
 const GAP: i32 = 8;
+const LONG: usize = 12;
 
 /// What stands before a name.
 #[derive(Debug, Clone, Copy)]
@@ -84,16 +85,22 @@ impl<'a> Legend<'a> {
             tag => swatch_width + tag + 2 * GAP,
         };
         let needed = indent + widest(|it| text::width(&it.name)) + GAP;
-        let count = (ROOM / needed).max(1);
-        let column_width = (ROOM / count).min(needed + 3 * GAP);
-        let wrapped = |it: &'a Entry| (it, text::wrap(&it.name, column_width - indent));
-        let columns = entries.chunks(entries.len().div_ceil(count as usize).max(1));
-        Self {
-            columns: Vec::from_iter(columns.map(|it| it.iter().map(wrapped).collect())),
-            column_width,
-            swatch_width,
-            indent,
-        }
+        let in_columns = |count: i32| {
+            let column_width = (ROOM / count).min(needed + 3 * GAP);
+            let wrapped = |it: &'a Entry| (it, text::wrap(&it.name, column_width - indent - GAP));
+            let columns = entries.chunks(entries.len().div_ceil(count as usize).max(1));
+            Self {
+                columns: Vec::from_iter(columns.map(|it| it.iter().map(wrapped).collect())),
+                column_width,
+                swatch_width,
+                indent,
+            }
+        };
+        let unbroken = in_columns((ROOM / needed).max(1));
+        // A long legend is worth breaking a few names for.
+        let is_long = unbroken.columns.len() == 1 && entries.len() > LONG;
+        let broken = is_long.then(|| in_columns(2));
+        (broken.filter(|it| 4 * it.height() < 3 * unbroken.height())).unwrap_or(unbroken)
     }
 
     pub(super) fn height(&self) -> i32 {

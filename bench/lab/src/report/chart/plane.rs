@@ -8,7 +8,7 @@ use super::axis::{Axis, Grid, extent};
 use super::labels::Crowd;
 use super::legend::{Entry, Swatch};
 use super::style::Style;
-use super::{Area, Drawn, Frame, MARGIN, Pixel, render, text};
+use super::{Area, Drawn, MARGIN, Pixel, render, text};
 use crate::Result;
 use crate::stats::Interval;
 
@@ -70,8 +70,8 @@ pub(in crate::report) struct Plane {
     pub(in crate::report) guide: Option<Guide>,
     /// Labels that are no series' tag, each with what it stands for.
     pub(in crate::report) key: Vec<(String, String)>,
-    /// Whether the horizontal axis starts near the least value and not at zero.
-    pub(in crate::report) tight: bool,
+    /// Whether each axis starts near the least value and not at zero.
+    pub(in crate::report) tight: [bool; 2],
     /// Whether series are set a little apart sideways, so that no interval hides another.
     pub(in crate::report) dodged: bool,
 }
@@ -85,7 +85,7 @@ impl Plane {
             _ => Vec::new(),
         };
         let values = extent(along(axis).chain(more));
-        Axis::over(self.axes[axis], values, self.tight && axis == 0)
+        Axis::over(self.axes[axis], values, self.tight[axis])
     }
 
     fn legend(&self) -> Vec<Entry> {
@@ -115,7 +115,7 @@ impl Plane {
             ),
         };
         area.draw(&DashedPathElement::new(line, 6, 5, BLACK.mix(0.6)))?;
-        crowd.lines.push(line);
+        crowd.add_line(line);
         // Above the grid, where no dot is.
         let half = text::width(name) / 2;
         let x = line[1].0.min(frame.right - half).max(frame.left + half);
@@ -130,15 +130,7 @@ impl Plane {
     fn draw(&self, area: &Area<'_>) -> Drawn {
         let top = MARGIN + text::LINE * i32::from(self.guide.is_some());
         let grid = Grid::draw(area, [self.axis(0), self.axis(1)], (MARGIN, top))?;
-        let mut crowd = Crowd {
-            bounds: Frame {
-                left: grid.frame.left + 2,
-                ..grid.frame
-            },
-            markers: Vec::new(),
-            texts: Vec::new(),
-            lines: Vec::new(),
-        };
+        let mut crowd = Crowd::within(grid.frame);
         self.draw_guide(area, &grid, &mut crowd)?;
 
         let (mut styles, mut labels) = (Vec::new(), Vec::new());
@@ -154,7 +146,8 @@ impl Plane {
             let mut line: Vec<Pixel> = finite.copied().map(pixel).collect();
             line.dedup();
             if line.len() > 1 {
-                crowd.lines.extend(line.windows(2).map(|it| [it[0], it[1]]));
+                line.windows(2)
+                    .for_each(|it| crowd.add_line([it[0], it[1]]));
                 style.line(area, line)?;
             }
             for dot in series.shown() {
@@ -167,7 +160,7 @@ impl Plane {
                         place[axis] = end;
                         (pixel(place), end.is_finite())
                     });
-                    crowd.lines.push(ends.map(|(pixel, _)| pixel));
+                    crowd.add_line(ends.map(|(pixel, _)| pixel));
                     style.whisker(area, ends)?;
                 }
                 crowd.markers.push(pixel(dot.at));

@@ -154,3 +154,35 @@ pub(in crate::report) fn stacked_bars(
     };
     layout.svg(draw)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_lie_on_their_side_of_the_line_at_zero_and_a_failure_is_said() {
+        let row = |value: f64| {
+            (
+                String::new(),
+                vec![Some((value, Interval(value - 1.0, value + 1.0)))],
+            )
+        };
+        let chart = Rows {
+            axis: "ms".into(),
+            series: vec![String::new()],
+            rows: [-30.0, 0.0, 10.0, f64::INFINITY].map(row).into(),
+        };
+        let svg = chart.svg().unwrap();
+        let x = |rest: &str| rest.split('"').next().unwrap().parse().unwrap();
+        let mut markers: Vec<i32> = svg.split("<circle cx=\"").skip(1).map(x).collect();
+        markers.dedup();
+        let [below, zero, above] = markers[..] else {
+            panic!("{markers:?}");
+        };
+        assert!(above > zero && (zero - below - 3 * (above - zero)).abs() <= 3);
+        let line = format!(
+            r##"opacity="1" stroke="#000000" stroke-width="1" points="{zero},{MARGIN} {zero},"##
+        );
+        assert!(svg.contains(&line) && svg.contains("failed"));
+    }
+}

@@ -163,7 +163,7 @@ impl Sequence {
         };
         let legend = Vec::from_iter(self.strokes.iter().filter(is_used).map(entry));
         let remarks = self.height_of_remarks(0).max(self.height_of_remarks(1));
-        let height = (remarks * 5 / 4 + TOP + MARGIN).max(480);
+        let height = (remarks * 3 / 2 + TOP + MARGIN).max(480);
         render(height, &legend, |area| self.draw(area))
     }
 }

@@ -104,11 +104,12 @@ impl Style {
     pub(super) fn marker(self, area: &Area<'_>, (x, y): Pixel) -> Drawn {
         let (edge, shape) = (self.colour(), self.place() % (SHAPES.len() + 1));
         let fill = [edge, WHITE][self.place() % 2].filled();
+        let edge = edge.stroke_width(1 + self.place() as u32 % 2);
         let Some(corners) = shape.checked_sub(1).map(|at| SHAPES[at]) else {
             area.draw(&Circle::new((x, y), 4, fill))?;
             return area.draw(&Circle::new((x, y), 4, edge));
         };
-        let outline = corners.iter().chain(&corners[..1]);
+        let outline = corners.iter().chain(&corners[..2]);
         let outline = Vec::from_iter(outline.map(|(dx, dy)| (x + dx, y + dy)));
         area.draw(&Polygon::new(outline.clone(), fill))?;
         area.draw(&PathElement::new(outline, edge))

@@ -2,6 +2,7 @@
 
 use super::{BARS, Plot};
 use crate::Result;
+use crate::experiment::Handshake;
 use crate::report::chart::{Dot, Guide, MOST_LABELS, MOST_SERIES, Plane, Series, stacked_bars};
 use crate::report::names::Row;
 use crate::report::selection::{failed_points, group, parts};
@@ -58,22 +59,32 @@ fn series(unpadded: &str, steps: &[Row<'_>], labels_each: bool) -> Series {
     }
 }
 
+/// Where markers are too few to go round, handshakes of a kind share one, and labels do the rest.
+fn styles(handshakes: &[&Handshake]) -> Vec<usize> {
+    let kinds: [fn(&Handshake) -> String; 4] = [
+        Handshake::to_string,
+        |it| format!("{} {}", it.protocol, it.leaf),
+        |it| format!("{} {}", it.protocol, it.kex),
+        |it| format!("{} {}", it.protocol, it.client_leaf.is_some()),
+    ];
+    let by = |kind: fn(&Handshake) -> String| {
+        let kinds = group(handshakes, |it| kind(it));
+        let style = |it: &&Handshake| kinds.iter().position(|known| known.0 == kind(it));
+        (kinds.len() <= MOST_SERIES).then(|| handshakes.iter().filter_map(style).collect())
+    };
+    (kinds.into_iter().find_map(by)).unwrap_or_else(|| vec![0; handshakes.len()])
+}
+
 fn plane(staircases: &[(String, Vec<Row<'_>>)]) -> Plane {
     let rows = || staircases.iter().flat_map(|(_, steps)| steps);
-    // Where markers are too few to go round, they show the kind, and the labels do the rest.
-    let kind = |row: &Row<'_>| {
-        let it = &row.cell().handshake;
-        (it.protocol, it.client_leaf.is_some(), it.stack.clone())
-    };
-    let kinds = group(rows(), |row| kind(row));
     let labels_each = rows().count() <= MOST_LABELS;
-    let styled = |(at, (name, steps)): (usize, &(String, Vec<Row<'_>>))| Series {
-        style: match staircases.len() {
-            ..=MOST_SERIES => at,
-            _ => (kinds.iter().take_while(|it| it.0 != kind(&steps[0]))).count(),
-        },
+    let styled = |((name, steps), style): (&(String, Vec<Row<'_>>), usize)| Series {
+        style,
         ..series(name, steps, labels_each)
     };
+    let styles = styles(&Vec::from_iter(
+        staircases.iter().map(|it| &it.1[0].cell().handshake),
+    ));
     let passages = rows().map(|row| row.result.tightest());
     let largest = passages.reduce(|a, b| if b.bytes > a.bytes { b } else { a });
     Plane {
@@ -81,7 +92,7 @@ fn plane(staircases: &[(String, Vec<Row<'_>>)]) -> Plane {
             "largest flight, kB",
             "median time until the request is sent, ms",
         ],
-        series: staircases.iter().enumerate().map(styled).collect(),
+        series: staircases.iter().zip(styles).map(styled).collect(),
         guide: largest.map(|it| Guide::Upright(kilobytes(it.window), it.limit.to_string())),
         ..Plane::default()
     }

@@ -31,7 +31,7 @@ fn of_burst(burst: Burst<'_>) -> Remark {
         count => format!(", {count} lost"),
     };
     let amount = format!("({packets}, {} B{lost})", burst.bytes());
-    remark(burst.packets[0], vec![burst.carries, amount])
+    remark(burst.packets[0], [burst.carries, vec![amount]].concat())
 }
 
 /// Until a packet of the server has arrived, all that either side sends is to open the connection.

@@ -35,7 +35,7 @@ pub(super) fn distributions(network: &str, rows: &[Row<'_>]) -> Result<Vec<Plot>
         let plane = Plane {
             axes: [RESPONSE_AXIS, "handshakes done, %"],
             series: Vec::from_iter(lines.map(|(at, &row)| distribution(row, at, rows.len()))),
-            tight: true,
+            tight: [true, false],
             ..Plane::default()
         };
         let is_cut = |it: &&Series| it.line.iter().any(|point| !point[0].is_finite());
@@ -118,7 +118,7 @@ pub(super) fn against_loss(network: &str, rows: &[Row<'_>]) -> Result<Vec<Plot>>
             (
                 "The 95th percentile",
                 0.95,
-                "95th percentile of the time until the response, ms",
+                "95th percentile of the response time, ms",
             ),
         ] {
             let mut series = Vec::new();
@@ -138,7 +138,7 @@ pub(super) fn against_loss(network: &str, rows: &[Row<'_>]) -> Result<Vec<Plot>>
             let plane = Plane {
                 axes: ["loss each way, %", axis],
                 series,
-                tight: true,
+                tight: [true; 2],
                 dodged: true,
                 ..Plane::default()
             };
