@@ -1,6 +1,5 @@
 //! What a run shows, in a few sentences. A difference is stated only if its interval leaves out zero.
 
-use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use super::names::{self, Row};
@@ -117,20 +116,30 @@ impl<'a> Standing<'a> {
 fn among(standings: &[Standing<'_>], count: usize) -> String {
     let networks = HashSet::<_>::from_iter(standings.iter().map(Standing::network));
     match standings.len() {
-        all if all == networks.len() => format!("on {count} of the {all} networks"),
+        all if all == networks.len() => {
+            format!("on {count} of the {all} networks with a comparison")
+        }
         all => format!("in {count} of the {all} cases of network and reply"),
     }
 }
 
-/// The handshake that is most often among the fastest, if there are several cases.
-fn leader(standings: &[Standing<'_>]) -> Option<String> {
+/// The handshakes that are most often among the fastest, if there are several cases.
+fn leaders(standings: &[Standing<'_>]) -> Option<String> {
     let leaders = standings.iter().flat_map(|it| it.tied().chain([it.lowest]));
-    let leaders = group(leaders, |row| row.number);
-    let (_, rows) = leaders
+    let mut leaders = group(leaders, |row| row.number);
+    let most = leaders
         .iter()
-        .min_by_key(|it| (Reverse(it.1.len()), it.0))?;
-    let (name, cases) = (quoted(rows[0]), among(standings, rows.len()));
-    (standings.len() > 1).then(|| format!("{name} is the fastest, or tied for that, {cases}."))
+        .map(|it| it.1.len())
+        .max()
+        .filter(|_| standings.len() > 1)?;
+    leaders.retain(|it| it.1.len() == most);
+    leaders.sort_by_key(|it| it.0);
+    let names = listed(leaders.iter().map(|it| quoted(it.1[0])), MOST_NAMED);
+    let verb = if leaders.len() == 1 { "is" } else { "are each" };
+    Some(format!(
+        "{names} {verb} the fastest, or tied for that, {}.",
+        among(standings, most)
+    ))
 }
 
 /// How many of the differences from the baseline go each way.
@@ -278,16 +287,16 @@ pub(super) fn answer(results: &Results, warnings: usize) -> Vec<String> {
     let mut paragraphs = match all.first() {
         None => vec![Vec::from_iter(without_comparisons(&rows))],
         Some(first) => {
-            let leaders = [
+            let ahead = [
                 Some(first.starting_point()),
                 Some(first.fastest()),
-                leader(&all),
+                leaders(&all),
             ];
             // With one case, the largest saving is that of the fastest.
             let saving = largest(&all, "saving", -1.0).filter(|_| all.len() > 1);
             let others = [Some(tally(&all)), largest(&all, "cost", 1.0), saving];
-            let [leaders, others] = [leaders, others].map(|it| it.into_iter().flatten().collect());
-            vec![leaders, others, round_trips(&all)]
+            let [ahead, others] = [ahead, others].map(|it| it.into_iter().flatten().collect());
+            vec![ahead, others, round_trips(&all)]
         }
     };
     paragraphs.push(reservations(results, warnings));

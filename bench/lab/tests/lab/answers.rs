@@ -101,6 +101,7 @@ fn a_round_trip_is_put_down_to_its_cause_and_only_where_it_was_measured() {
             "2 handshakes pay a round trip or more over the fastest, because the server asks",
             "That happens on 2 of the 2 networks",
             "6 are slower",
+            "“tls13 x25519 ed25519 ed25519” is the fastest, or tied for that, on 2 of the 2",
         ],
     );
     let few = report("pad=0,20kB rtt=1000 samples=2");

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use kemlab_lab::report::{Plot, Report};
+use kemlab_lab::results::Timer;
 use kemlab_lab::table::figure;
 
 use super::*;
@@ -242,9 +243,9 @@ fn runs_that_share_cells_are_in_one_plot_and_named_by_what_differs() {
     };
     assert_legible(plot);
     for (results, name) in runs.iter().zip(["run 1 (seed 1)", "run 2 (seed 2)"]) {
-        let median = figure(results.summaries()[0].client_received_ms.median);
+        let median = figure(results.cells[0].times(Timer::ClientReceived).median());
         assert!(
-            plot.svg.contains(name) && plot.svg.contains(&median[..5]),
+            plot.svg.contains(name) && plot.svg.contains(&median),
             "{name}"
         );
     }

@@ -107,21 +107,22 @@ impl Crowd {
     fn flaws(&self, point: Pixel, frame: Frame) -> i32 {
         let leader = || along([point, frame.nearest(point)]);
         let strikes = leader().any(|pixel| self.texts.iter().any(|it| it.holds(pixel)));
-        let mut others = self.markers.iter().filter(|&&it| distance(it, point) > 8.0);
-        let grazes = |&other: &Pixel| leader().any(|pixel| distance(pixel, other) < 5.0);
+        let others = self.markers.iter().filter(|&&it| distance(it, point) > 8.0);
+        let grazes = |&&other: &&Pixel| leader().any(|pixel| distance(pixel, other) < 5.0);
         [
             (
                 strikes || self.leaders.iter().any(|&it| frame.holds(it)),
                 200,
             ),
             (self.inked.iter().any(|&pixel| frame.holds(pixel)), 50),
-            (others.any(grazes), 30),
             // A leader needs some length to be seen.
             (self.is_ambiguous(point, frame) && leader().count() < 5, 20),
         ]
-        .map(|(applies, cost)| if applies { cost } else { 0 })
-        .iter()
-        .sum()
+        .into_iter()
+        .filter(|it| it.0)
+        .map(|it| it.1)
+        .sum::<i32>()
+            + 60 * others.filter(grazes).count() as i32
     }
 
     fn best_frame(&self, point: Pixel, size: Pixel) -> Option<Frame> {
