@@ -53,7 +53,7 @@ pub(crate) struct Alike {
     /// Their places among the results' cells.
     pub(crate) members: Vec<usize>,
     /// The one that the others are compared with, unless none is the baseline that was named.
-    pub(super) baseline: Option<usize>,
+    pub(crate) baseline: Option<usize>,
     /// How many differences there are on this network, whatever the reply.
     comparisons: usize,
 }
@@ -97,7 +97,7 @@ impl CellResult {
     }
 
     /// Whether the median is a time, and does not fall on a failure.
-    fn has_median(&self) -> bool {
+    pub(crate) fn has_median(&self) -> bool {
         self.times(Timer::ClientReceived).median().is_finite()
     }
 }
@@ -146,7 +146,7 @@ impl Results {
     }
 
     /// The median time until the reply of cell `ours`, less that of cell `theirs`.
-    pub(super) fn difference(&self, group: &Alike, ours: usize, theirs: usize) -> Difference {
+    pub(crate) fn difference(&self, group: &Alike, ours: usize, theirs: usize) -> Difference {
         let pair = [ours, theirs].map(|at| &self.cells[at]);
         let [a, b] = pair.map(|result| result.drift_ms(self.engine));
         let [ours, theirs] = pair.map(|result| result.times(Timer::ClientReceived));
@@ -176,12 +176,12 @@ impl Results {
         let mut warnings = Vec::new();
         if let Some(baseline) = self.baseline.as_ref().filter(|_| unmatched > 0) {
             warnings.push(format!(
-                "no difference is shown for {unmatched} of the cells, because no cell with their network and reply is the baseline {baseline}"
+                "no difference is shown for {unmatched} of the cells, because no cell with the same network and reply is the baseline {baseline}; name one with --baseline that every network has"
             ));
         }
         if failed > 0 {
             warnings.push(format!(
-                "no difference is shown for {failed} of the cells, because half or more of their baseline's handshakes failed; `bench` and `report` take another with --baseline"
+                "no difference is shown for {failed} of the cells, because half or more of the baseline's handshakes failed; give `bench` or `report` another with --baseline"
             ));
         }
         warnings

@@ -31,7 +31,7 @@ pub use overwrite::refuse_overwrite;
 pub(crate) use profile::{Message, Profile, Reply};
 pub use summary::{CellSummary, Overview};
 pub use warnings::stand_in_warnings;
-pub(crate) use warnings::tolerance_ms;
+pub(crate) use warnings::{WHEN_IDLE, stray_drop_warning, tolerance_ms};
 
 use crate::Host;
 pub use crate::experiment::metric::Timer;
@@ -133,6 +133,16 @@ impl Sample {
             Outcome::Failure(cause) => Some(cause),
             Outcome::Times(_) => None,
         }
+    }
+
+    /// The longest that the link held one of its packets beyond the due time, in milliseconds.
+    pub fn relay_late_ms(&self) -> f64 {
+        self.relay_late_ms.into()
+    }
+
+    /// How long its client and server were ready to run but had no CPU, in milliseconds.
+    pub fn cpu_wait_ms(&self) -> f64 {
+        self.cpu_wait_ms.into()
     }
 
     /// One timer in milliseconds, if it is known. A failure's are all infinite.

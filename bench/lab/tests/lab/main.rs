@@ -1,5 +1,6 @@
 //! The lab through its library interface.
 
+mod answers;
 mod causes;
 mod comparisons;
 mod devices;
@@ -12,6 +13,7 @@ mod handshakes;
 mod lists;
 mod mixes;
 mod omissions;
+mod packets;
 mod paper_folders;
 mod papers;
 mod plots;
