@@ -5,6 +5,7 @@ mod commands;
 mod connection_flags;
 mod doubts;
 mod failure;
+mod files;
 mod flags;
 mod output;
 mod paragraphs;

@@ -4,11 +4,13 @@ use std::path::PathBuf;
 
 use kemlab_lab::advise::{Needs, Question};
 use kemlab_lab::papers::built_in;
+use kemlab_lab::report::{Advised, Report};
+use kemlab_lab::results::refuse_overwrite;
 
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 use crate::flags::{AlgorithmFiles, Flags, ForAdvice};
 use crate::output::Output;
-use crate::{progress, terminal};
+use crate::{files, progress, terminal};
 
 const TODAY: &str = "Today's handshake";
 
@@ -24,7 +26,7 @@ const TODAY: &str = "Today's handshake";
     mut_arg("kex", |it| it.help_heading(TODAY).help("Today's key exchange [default: x25519]")),
     mut_arg("leaf", |it| it.help_heading(TODAY).help("Today's leaf [default: that of --like, or ecdsa-p256]")),
     mut_arg("ca", |it| it.help_heading(TODAY).help("Today's issuers [default: those of --like, or as the leaf]")),
-    mut_arg("samples", |it| it.help("Handshakes of each option, for each group of users [default: 1000]")),
+    mut_arg("samples", |it| it.help("Handshakes of each option, for each group of users [default: 1000, or fewer with long replies]")),
 )]
 pub(crate) struct Args {
     /// A TOML file of weighted networks, or an assumed mix: web, mobile, services or devices
@@ -66,6 +68,9 @@ pub(crate) struct Args {
     /// Keep the advice and its samples in this folder, for `kemlab report`
     #[arg(long, value_name = "DIR", help_heading = "Output")]
     out: Option<PathBuf>,
+    /// Write the advice to this file too, as one self-contained HTML page
+    #[arg(long, value_name = "FILE", help_heading = "Output")]
+    report: Option<PathBuf>,
 }
 
 impl Args {
@@ -87,10 +92,22 @@ impl Args {
             return terminal::print(built_in(name)?.text);
         }
         let question = self.question()?;
+        if let Some(page) = &self.report {
+            if files::is_stdout(page) {
+                return Err(Failure::usage(
+                    "--report needs a file, since the advice goes to stdout",
+                ));
+            }
+            refuse_overwrite(page)?;
+        }
         let counsel = progress::with_lab(|lab| lab.counsel(&question))?;
         let text = || screen::text(&counsel, self.all);
         self.output.print(|| counsel.to_json(), "advice", text)?;
         counsel.warnings.iter().for_each(|it| terminal::warning(it));
+        if let Some(page) = &self.report {
+            let report = Report::with_advice(&[Advised::of(&counsel)?], &[])?;
+            files::write(page, |out| out.write_all(report.html.as_bytes()))?;
+        }
         Ok(())
     }
 }

@@ -1,18 +1,19 @@
 mod samples;
 
-use std::fs::{self, File};
-use std::io::{self, Write};
+use std::fs;
 use std::path::{self, Path, PathBuf};
 
-use kemlab_lab::{papers, report::Report, results};
+use kemlab_lab::report::{Advised, Report};
+use kemlab_lab::{papers, results};
 
 use crate::failure::{Failure, Outcome};
+use crate::files::{is_stdout, write};
 use crate::terminal;
 
-/// Merges folders of results into one self-contained HTML page
+/// Merges advice and folders of results into one self-contained HTML page
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
-    /// Folders that `--out` made, or folders of such folders
+    /// Folders that `--out` made, folders of such folders, or files of `advise --format json`
     #[arg(required = true, value_name = "DIR")]
     dirs: Vec<PathBuf>,
     /// The page to write, or - for stdout
@@ -29,10 +30,6 @@ pub(crate) struct Args {
     baseline: Option<results::Baseline>,
 }
 
-fn is_stdout(path: &Path) -> bool {
-    path == Path::new("-")
-}
-
 /// Where a path leads, as far as its folders exist.
 fn destination(path: &Path) -> Option<PathBuf> {
     let path = path::absolute(path).ok()?;
@@ -43,25 +40,24 @@ fn destination(path: &Path) -> Option<PathBuf> {
     path.ancestors().find_map(resolved)
 }
 
-fn write(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Outcome {
-    if is_stdout(path) {
-        return terminal::stream(content);
-    }
-    let failed = |error| Failure::failed(format!("{}: {error}", path.display()));
-    let folder = path.parent().map_or(Ok(()), fs::create_dir_all);
-    folder.map_err(failed)?;
-    // A path such as `new/../link` leads somewhere only now that its folders exist.
-    results::refuse_overwrite(path)?;
-    content(&mut File::create(path).map_err(failed)?).map_err(failed)
-}
-
 impl Args {
     pub(crate) fn run(self) -> Outcome {
-        let mut all = results::load(&self.dirs)?;
+        let advice = self
+            .dirs
+            .iter()
+            .filter_map(|it| Advised::at(it).transpose());
+        let advice = advice.collect::<Result<Vec<_>, _>>()?;
+        let folders = Vec::from_iter(self.dirs.iter().filter(|it| !it.is_file()).cloned());
+        let mut all = results::load(&folders)?;
+        if all.is_empty() && (self.csv.is_some() || self.baseline.is_some()) {
+            return Err(Failure::usage(
+                "--csv and --baseline need samples, which a file of advice lacks; `advise --out DIR` keeps them",
+            ));
+        }
         if let Some(baseline) = &self.baseline {
             baseline.apply(&mut all)?;
         }
-        let report = Report::new(&all)?;
+        let report = Report::with_advice(&advice, &all)?;
         report.omissions.iter().for_each(|it| terminal::note(it));
         let mut files = Vec::new();
         if let Some(dir) = &self.svg {

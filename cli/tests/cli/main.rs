@@ -1,5 +1,6 @@
 //! The `kemlab` command, run as a user runs it.
 
+mod advice;
 #[cfg(target_os = "linux")]
 mod captures;
 mod caveats;

@@ -1,9 +1,10 @@
 //! The README and `docs/`, followed as a reader would.
 //!
-//! A block marked `sh` is run. In any other, which is slow or needs more than kemlab, each `kemlab`
-//! command has its flags checked. A block that starts with a comment such as `# mine.toml` is that
-//! file.
+//! A block marked `sh` is run, and a `text` block that comes next is its output. In any other, which
+//! is slow or needs more than kemlab, each `kemlab` command has its flags checked. A block that starts
+//! with a comment such as `# mine.toml` is that file.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::net::TcpListener;
 use std::path::{Path, PathBuf};
@@ -58,6 +59,17 @@ pub(super) fn run(script: &str, folder: &Path) -> String {
     )
 }
 
+/// Times differ from run to run and can reorder a table, so this holds only for most of the words.
+fn assert_is_like(shown: &str, printed: String) {
+    let is_word = |word: &&str| word.starts_with(char::is_alphabetic);
+    let words = BTreeSet::from_iter(shown.split_whitespace().filter(is_word));
+    let lacking = Vec::from_iter(words.iter().filter(|&word| !printed.contains(word)));
+    assert!(
+        10 * lacking.len() <= words.len(),
+        "no {lacking:?} in\n{printed}"
+    );
+}
+
 #[test]
 fn the_quick_commands_run() {
     if !has_program("bash", "GNU bash", (3, 0)) {
@@ -67,9 +79,13 @@ fn the_quick_commands_run() {
     for (_, page) in pages() {
         let folder = tempfile::tempdir().unwrap();
         save_files(&page, folder.path());
+        let mut printed = None;
         for (mark, text) in blocks(&page) {
+            if let ("text", Some(printed)) = (mark, printed.take()) {
+                assert_is_like(text, printed);
+            }
             match mark {
-                "sh" => run(text, folder.path()),
+                "sh" => printed.insert(run(text, folder.path())).clone(),
                 "toml" => {
                     fs::write(folder.path().join("page.toml"), text).unwrap();
                     run("kemlab size page.toml", folder.path())

@@ -4,11 +4,11 @@ use super::counsel::{Advice, Counsel};
 use super::names::keys;
 use super::remedies::Deploy;
 use crate::stats::Interval;
-use crate::table::figure;
+use crate::table::delta;
 
 fn time(ms: f64) -> String {
     match ms.is_finite() {
-        true => format!("{} ms", figure(ms)),
+        true => format!("{} ms", delta(ms, None).trim_start_matches('+')),
         false => "longer than the timeout".into(),
     }
 }
@@ -52,7 +52,8 @@ fn today(counsel: &Counsel) -> String {
     )
 }
 
-fn plain(advice: &Advice) -> String {
+fn plain(advice: &Advice, today: &Advice) -> String {
+    let is_over = advice.server_flight_bytes > today.server_flight_bytes + today.byte_budget;
     let payer = advice
         .pays_most
         .as_ref()
@@ -69,9 +70,10 @@ fn plain(advice: &Advice) -> String {
         100.0 * advice.opened_window_share
     ));
     format!(
-        "Standard post-quantum certificates with no remedy ({}) make that flight {} B, which {}.{}{}",
+        "Standard post-quantum certificates with no remedy ({}) make that flight {} B, which is {} that limit. This {}.{}{}",
         advice.name,
         advice.server_flight_bytes,
+        if is_over { "past" } else { "within" },
         cost(advice),
         payer.unwrap_or_default(),
         opened.unwrap_or_default()
@@ -112,7 +114,7 @@ pub(super) fn answer(counsel: &Counsel) -> Vec<String> {
     let sentences = [
         Some(today(counsel)),
         first_step,
-        counsel.plain().map(plain),
+        counsel.plain().map(|it| plain(it, &counsel.baseline)),
         (standard.filter(|it| Some(it.rank) != plain_rank))
             .map(|it| leader("The fastest standard option", it)),
         best.map(|it| leader("The fastest option of all", it)),

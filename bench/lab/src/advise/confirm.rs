@@ -72,3 +72,17 @@ pub(super) fn confirm(
     }
     Ok(results)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_round_trip_between_the_model_and_the_link_is_no_agreement() {
+        let (model, time) = (Interval(0.0, 1.0), 100.0);
+        assert!(meet(model, Interval(5.0, 9.0), time) && meet(model, Interval(-9.0, -4.0), time));
+        assert!(
+            !meet(model, Interval(30.0, 33.0), time) && !meet(model, Interval(-33.0, -30.0), time)
+        );
+    }
+}

@@ -14,6 +14,8 @@ use crate::stats::{Interval, Summary};
 pub struct Counsel {
     /// Who the users are: the mix by its name, or the one network.
     pub users: String,
+    /// The handshakes of each option, for each group of users.
+    pub samples: u32,
     /// The answer in a few sentences. The first is about today.
     pub answer: Vec<String>,
     /// The groups of users, in the order of the file.

@@ -32,8 +32,12 @@ use crate::experiment::{Cell, Experiment, Mix, Settings};
 use crate::results::{Engine, Results, stand_in_warnings};
 use crate::{Error, Result, Run, RunOptions};
 
-/// Of each option, for each group of users.
-const SAMPLES: u32 = 1000;
+/// Of each option, for each group of users: the fewest and the most that are taken by default.
+const SAMPLES: (u32, u32) = (100, 1000);
+/// The model takes a few seconds to carry this many bytes.
+const MODELLED_BYTES: f64 = 7e9;
+/// About what a handshake adds to a reply.
+const HANDSHAKE_BYTES: f64 = 10e3;
 /// For the CPU times of all the handshakes together.
 const RECORDING_TIME: Duration = Duration::from_secs(3);
 /// In the folder of [`Question::out`].
@@ -97,6 +101,13 @@ fn check_one_network(lineup: &Lineup) -> Result<()> {
             "without a file of weighted networks, advice is for {why}"
         )))
     })
+}
+
+/// Long replies get fewer, so that the answer stays quick.
+fn default_samples(cells: &[Cell]) -> u32 {
+    let bytes = |cell: &Cell| f64::from(cell.handshake.response_bytes) + HANDSHAKE_BYTES;
+    let affordable = MODELLED_BYTES / cells.iter().map(bytes).sum::<f64>();
+    (affordable as u32 / 100 * 100).clamp(SAMPLES.0, SAMPLES.1)
 }
 
 /// The results of `cells`, in their order.
@@ -170,7 +181,10 @@ pub(crate) fn run(workshop: &mut Workshop<'_>, question: &Question) -> Result<Co
     if question.mix.is_none() {
         check_one_network(&lineup)?;
     }
-    let (samples, out) = (mix.samples.unwrap_or(SAMPLES), question.out.as_deref());
+    let (samples, out) = (
+        mix.samples.unwrap_or(default_samples(&lineup.cells)),
+        question.out.as_deref(),
+    );
     let results = measure(workshop, &mix, &lineup.cells, samples, Engine::Model, out)?;
     let mut of_options = lineup.options.iter().flat_map(|it| &it.cells);
     if of_options.all(|&at| results.cells[at].is_dead()) {
@@ -203,6 +217,7 @@ pub(crate) fn run(workshop: &mut Workshop<'_>, question: &Question) -> Result<Co
             Some(_) => format!("the mix {}", experiment.name()),
             None => groups[0].network.clone(),
         },
+        samples,
         answer: Vec::new(),
         byte_budget: ranking.baseline.byte_budget,
         baseline: ranking.baseline,

@@ -71,7 +71,7 @@ pub(super) static REMEDIES: [Remedy; 6] = [
         name: Some("cached"),
         protocol: Protocol::Tls13Cached,
         requires: Some(
-            "Every client holds the certificate already (RFC 7924); a first visit has no remedy.",
+            "Every client holds the certificate already (RFC 7924), which a first visitor does not.",
         ),
         is_open: |question| question.needs.stored || question.is_for_site(),
         ..PLAIN

@@ -41,6 +41,7 @@ pub use rows::{Group, SETTINGS, Setting, Use};
 pub(crate) use selector::{Selector, Test, spelled};
 pub use settings::Settings;
 use text::Text;
+pub(crate) use text::read as read_text;
 use users::Users;
 pub use values::parse_duration;
 

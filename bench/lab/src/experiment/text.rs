@@ -16,11 +16,13 @@ pub(super) type Mistake = (Range<usize>, String);
 pub(super) type Entry<'a> = (&'a Spanned<DeString<'a>>, &'a Spanned<DeValue<'a>>);
 
 /// Reads UTF-8, or the UTF-16 that Windows' shell writes.
-pub(super) fn read(path: &Path) -> Result<String> {
+pub(crate) fn read(path: &Path) -> Result<String> {
     let wrong = |why: &dyn Display| Error::Usage(format!("{}: {why}", path.display()));
     let bytes = kemlab_pki::read_capped(path, MAX_BYTES)
         .map_err(|error| wrong(&error))?
-        .ok_or_else(|| wrong(&"it is over 4 MiB, too large for a file of an experiment"))?;
+        .ok_or_else(|| {
+            wrong(&"it is over 4 MiB, too large for a file of an experiment or of advice")
+        })?;
     match encoding_rs::UTF_8.decode(&bytes) {
         (text, _, false) => Ok(text.into()),
         _ => Err(wrong(&"it is not UTF-8 text; save it as UTF-8")),

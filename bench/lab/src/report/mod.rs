@@ -1,5 +1,6 @@
-//! One self-contained HTML page of results.
+//! One self-contained HTML page of advice and results.
 
+mod advice;
 mod answer;
 mod chart;
 mod flights;
@@ -12,6 +13,7 @@ mod tables;
 
 use maud::{Markup, html};
 
+pub use advice::Advised;
 pub use plots::Plot;
 
 use crate::Result;
@@ -71,6 +73,11 @@ fn opening(runs: &[Run<'_>], names: &[String]) -> Markup {
 impl Report {
     /// The report of what [`load`](crate::results::load) read.
     pub fn new(all: &[Results]) -> Result<Self> {
+        Self::with_advice(&[], all)
+    }
+
+    /// The same with `advice` in front, whose answer then opens the page.
+    pub fn with_advice(advice: &[Advised], all: &[Results]) -> Result<Self> {
         let mut report = Self {
             html: String::new(),
             plots: Vec::new(),
@@ -81,12 +88,21 @@ impl Report {
             results,
             caveats: papers::caveats(results),
         }));
-        let mut parts = vec![opening(&runs, &names::runs(all))];
+        let (mut parts, answered) = match advice {
+            [] => (vec![opening(&runs, &names::runs(all))], MOST_ANSWERS),
+            _ => (
+                advice
+                    .iter()
+                    .map(|it| report.advice(it))
+                    .collect::<Result<_>>()?,
+                0,
+            ),
+        };
         if let Some(shared) = SideBySide::of(all) {
             parts.push(report.side_by_side(&shared)?);
         }
         for run in &runs {
-            parts.push(report.section(run)?);
+            parts.push(report.section(run, run.number > answered)?);
         }
         report.html = page::document(&parts);
         Ok(report)
@@ -114,7 +130,7 @@ impl Report {
         })
     }
 
-    fn section(&mut self, run: &Run<'_>) -> Result<Markup> {
+    fn section(&mut self, run: &Run<'_>, with_answer: bool) -> Result<Markup> {
         let (results, settings) = (run.results, &run.results.settings);
         let title = format!("{}. {}", run.number, results.name);
         let (rows, summaries) = (&Row::all(results), &results.summaries());
@@ -123,7 +139,7 @@ impl Report {
         let published = Vec::from_iter(published.chain(papers::key(&comparisons)));
         Ok(html! { section {
             h2 { (title) }
-            @if run.number > MOST_ANSWERS { div.answer { (run.answer()) } }
+            @if with_answer { div.answer { (run.answer()) } }
             p {
                 "Engine: " (results.engine) ". " (results.host) "; kemlab " (results.host.kemlab) ". Seed " (settings.seed)
                 ", timeout " (settings.timeout_s) " s, tcp_syn_linear_timeouts " (settings.syn_linear_timeouts) "."

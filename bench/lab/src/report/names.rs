@@ -7,7 +7,7 @@ use crate::results::{CellResult, Results};
 
 /// The cell's network with its windows, as in a plot's caption.
 pub(super) fn network(cell: &Cell) -> String {
-    cell.conditions.to_string()
+    cell.labelled(cell.conditions)
 }
 
 /// The network on which the cell is compared with others, whatever their windows.

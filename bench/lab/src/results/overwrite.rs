@@ -34,12 +34,23 @@ fn holds_results(path: &Path) -> bool {
     is_read && OPENINGS.iter().any(|it| start.starts_with(it.as_bytes()))
 }
 
-/// Fails if writing to `path` would replace results, or make a file that passes for them.
+/// Fails if writing to `path` would replace results or an experiment file, or make a file that
+/// passes for results.
 pub fn refuse_overwrite(path: &Path) -> Result<()> {
     let leads_to_one = fs::canonicalize(path).is_ok_and(|real| has_results_name(&real));
     if has_results_name(path) || leads_to_one || holds_results(path) {
         return Err(Error::Usage(format!(
             "{} is a results file, which kemlab does not write over; choose another name",
+            path.display()
+        )));
+    }
+    if path.is_file()
+        && path
+            .extension()
+            .is_some_and(|it| it.eq_ignore_ascii_case("toml"))
+    {
+        return Err(Error::Usage(format!(
+            "{} may be an experiment file, which kemlab does not write over; choose another name",
             path.display()
         )));
     }

@@ -99,7 +99,8 @@ fn legend(counsel: &Counsel, hidden: usize) -> String {
         count => format!(" --all shows {count} more."),
     };
     let sentences = format!(
-        "Milliseconds added to today's time until the reply, on the model; ± spans the 95 % interval. The mean gives the rank, and = marks a tie. {named}{more}"
+        "Milliseconds added to today's time until the reply, in {} samples a group on the model; ± spans the 95 % interval. The mean gives the rank, and = marks a tie. {named}{more}",
+        counsel.samples
     );
     hanging("", &sentences)
 }
