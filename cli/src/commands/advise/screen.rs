@@ -19,7 +19,13 @@ fn distinct<T: PartialEq>(values: impl Iterator<Item = T>) -> Vec<T> {
     })
 }
 
-fn table(rows: &[&Advice], caveats: &[&String], doubts: &Doubts, with_reasons: bool) -> Table {
+fn table(
+    rows: &[&Advice],
+    kex: Option<&str>,
+    caveats: &[&String],
+    doubts: &Doubts,
+    with_reasons: bool,
+) -> Table {
     let headings = [
         ">",
         "option",
@@ -39,7 +45,10 @@ fn table(rows: &[&Advice], caveats: &[&String], doubts: &Doubts, with_reasons: b
             (rank, None) => format!("{rank} "),
             (_, Some(leader)) => format!("{leader}="),
         };
-        let it = row.deltas;
+        let (it, name) = (
+            row.deltas,
+            kex.and_then(|kex| row.name.strip_prefix(kex)?.strip_prefix(" + ")),
+        );
         let marks = caveats
             .iter()
             .zip('A'..)
@@ -50,7 +59,7 @@ fn table(rows: &[&Advice], caveats: &[&String], doubts: &Doubts, with_reasons: b
         });
         table.push([
             rank,
-            row.name.clone(),
+            name.unwrap_or(&row.name).into(),
             delta(it.mean_delta_ms, None),
             delta(it.median_delta_ms, Some(it.median_delta_ci)),
             delta(it.p95_delta_ms, Some(it.p95_delta_ci)),
@@ -88,11 +97,18 @@ fn on_link(options: &[Advice]) -> String {
     }
 }
 
-fn legend(counsel: &Counsel, hidden: usize) -> String {
-    let kexes = distinct(counsel.advice.iter().map(|it| &it.cell.handshake.kex));
-    let named = match kexes[..] {
-        [kex] => format!("Each option has {kex}, and is named leaf/issuers."),
-        _ => "An option is named key exchange + leaf/issuers.".into(),
+/// The key exchange of all these options, if they have but one.
+fn only_kex<'a>(options: &[&'a Advice]) -> Option<&'a str> {
+    match distinct(options.iter().map(|it| &it.cell.handshake.kex))[..] {
+        [kex] => Some(kex),
+        _ => None,
+    }
+}
+
+fn legend(counsel: &Counsel, kex: Option<&str>, hidden: usize) -> String {
+    let named = match kex {
+        Some(kex) => format!("Each option here has {kex}, and is named leaf/issuers."),
+        None => "An option is named key exchange + leaf/issuers.".into(),
     };
     let more = match hidden {
         0 => String::new(),
@@ -125,13 +141,14 @@ pub(super) fn text(counsel: &Counsel, all: bool) -> String {
     let rows = Vec::from_iter(counsel.first_step.iter().chain(options.iter().copied()));
     let caveats = distinct(rows.iter().flat_map(|it| &it.caveats));
     let doubts = Doubts::of(rows.iter().map(|it| &it.model_doubts));
-    let table = table(&rows, &caveats, &doubts, all);
+    let kex = only_kex(&options);
+    let table = table(&rows, kex, &caveats, &doubts, all);
 
     let mut text = hanging("", &format!("For {}. {}", counsel.users, counsel.answer[0])) + "\n";
     text += &render(&if all { table } else { narrowed(table, WIDTH) });
     text += &on_link(&counsel.advice);
     text += "\n";
-    text += &legend(counsel, counsel.advice.len() - options.len());
+    text += &legend(counsel, kex, counsel.advice.len() - options.len());
     text += &opened_windows(&options);
     for (name, requires) in distinct(rows.iter().filter_map(|it| it.remedy.zip(it.requires))) {
         text += &hanging(&format!("{name}: "), requires);
