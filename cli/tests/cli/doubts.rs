@@ -37,7 +37,11 @@ fn the_link_gets_no_doubts_about_the_model() {
 #[test]
 fn advise_says_where_it_doubts_the_model() {
     let advise = |rtt: &str| kemlab(&format!("advise --standard --samples 3 --rtt {rtt}"));
-    assert!(stdout(&mut advise("5000")).contains(DOUBT));
+    assert!(
+        stdout(&mut advise("5000"))
+            .replace('\n', " ")
+            .contains(DOUBT)
+    );
     assert_eq!(
         json(&mut advise("5000"))["advice"][0]["model_doubts"][0],
         DOUBT
