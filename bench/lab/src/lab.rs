@@ -103,7 +103,7 @@ impl<'a> Lab<'a> {
         more: &[KeyAlg],
     ) -> Result<Vec<Advice>> {
         let mut question = Question::new(*needs, flags.clone());
-        (question.more, question.remedies) = (more.into(), false);
+        question.more = more.into();
         Ok(self.counsel(&question)?.advice)
     }
 

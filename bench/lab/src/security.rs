@@ -78,7 +78,9 @@ static MODES: LazyLock<Vec<Mode>> = LazyLock::new(|| {
 /// The modes that `names` stand for, or all of them. A protocol's name stands for both its forms.
 pub fn modes(names: &[String]) -> Result<Vec<&'static Mode>> {
     let is_named = |mode: &Mode, name: &str| {
-        [mode.protocol.to_string(), mode.name.clone()]
+        let protocol = mode.protocol.to_string();
+        let short = protocol.rsplit('-').next().unwrap_or_default();
+        [&protocol, short, &mode.name]
             .iter()
             .any(|it| fold(it) == fold(name))
     };

@@ -50,6 +50,9 @@ pub(crate) struct Args {
     /// Clients can hold the server's certificate beforehand: adds tls13-cached and kemtls-pdk
     #[arg(long)]
     stored: bool,
+    /// Try a larger window, no intermediate and a cached certificate, as is done with a mix or --like
+    #[arg(long)]
+    remedies: bool,
     /// Rank these algorithms too, such as the built-in stand-ins mayo1,sqisign1
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     with: Vec<String>,
@@ -83,6 +86,7 @@ impl Args {
         let more = more.collect::<Result<_, _>>()?;
         let mut question = Question::new(needs, settings);
         (question.mix, question.more, question.out) = (mix, more, self.out.clone());
+        question.remedies = self.remedies;
         question.on_link = self.engine.eq_ignore_ascii_case("link");
         Ok(question)
     }

@@ -77,7 +77,11 @@ fn text(probe: &Probe, saved: Option<&Path>) -> String {
             finding.topic
         };
     }
-    let advise = "to see what post-quantum TLS would cost its users:\n  kemlab advise web";
+    // Without it, the advice takes X25519 for today's.
+    let kex = probe.browser_group.as_ref().filter(|it| *it != "x25519");
+    let kex = kex.map(|it| format!(" --kex {it}")).unwrap_or_default();
+    let advise =
+        format!("to see what post-quantum TLS would cost its users:\n  kemlab advise web{kex}");
     text + &match saved {
         _ if probe.chain.is_empty() => format!(
             "\nThe probe got no chain. If you have the server's chain in a file,\nrun this {advise} --like chain.pem\n"

@@ -125,7 +125,9 @@ fn a_wrong_call_is_refused_and_loses_nothing() {
         r#"{"version": 1, "advice": []}"#,
     )
     .unwrap();
+    fs::write(dir.path().join("secret"), "-----BEGIN PRIVATE KEY-----").unwrap();
     for (args, said) in [
+        ("advise users.toml --report secret", "may hold a key"),
         ("advise none.toml", "every weight is 0"),
         ("advise mobil", "the nearest is `mobile`"),
         (

@@ -1,6 +1,6 @@
 //! The advice in a few sentences, for someone who reads no table.
 
-use super::counsel::{Advice, Counsel};
+use super::counsel::{Advice, Counsel, Deltas};
 use super::names::keys;
 use super::remedies::Deploy;
 use crate::stats::Interval;
@@ -23,14 +23,13 @@ fn change(ms: f64, interval: Interval) -> String {
     }
 }
 
-fn cost(advice: &Advice) -> String {
-    let it = advice.deltas;
+fn cost(it: Deltas) -> String {
     let (median, p95) = (
         change(it.median_delta_ms, it.median_delta_ci),
         change(it.p95_delta_ms, it.p95_delta_ci),
     );
     match median == p95 {
-        true => format!("{median} at the median or the 95th percentile"),
+        true => format!("{median} at both the median and the 95th percentile"),
         false => format!("{median} at the median and {p95} at the 95th percentile"),
     }
 }
@@ -54,6 +53,13 @@ fn today(counsel: &Counsel) -> String {
 
 fn plain(advice: &Advice, today: &Advice) -> String {
     let is_over = advice.server_flight_bytes > today.server_flight_bytes + today.byte_budget;
+    let waiting = is_over.then(|| match advice.round_trip_share {
+        0.999.. => " Every user waits that round trip.".into(),
+        share => format!(
+            " {:.0} % of users wait that round trip; the others resume, have a link too slow to fill the window, or win it back in a long reply.",
+            100.0 * share
+        ),
+    });
     let payer = advice
         .pays_most
         .as_ref()
@@ -70,11 +76,12 @@ fn plain(advice: &Advice, today: &Advice) -> String {
         100.0 * advice.opened_window_share
     ));
     format!(
-        "Standard post-quantum certificates with no remedy ({}) make that flight {} B, which is {} that limit. This {}.{}{}",
+        "Standard post-quantum certificates with no remedy ({}) make that flight {} B, which is {} that limit. This {}.{}{}{}",
         advice.name,
         advice.server_flight_bytes,
         if is_over { "past" } else { "within" },
-        cost(advice),
+        cost(advice.deltas),
+        waiting.unwrap_or_default(),
         payer.unwrap_or_default(),
         opened.unwrap_or_default()
     )
@@ -82,11 +89,14 @@ fn plain(advice: &Advice, today: &Advice) -> String {
 
 fn leader(which: &str, advice: &Advice) -> String {
     let tie = advice.tied_with.map_or("", |_| ", tied with others,");
-    let sentence = format!(
-        "{which}{tie} is \"{}\", which {}.",
-        advice.name,
-        cost(advice)
-    );
+    let (name, gross) = (&advice.name, cost(advice.deltas));
+    let sentence = match advice.net {
+        Some(net) => format!(
+            "{which}{tie} is \"{name}\". Against today's handshake with the same remedy it {}. Against today as it is, it {gross}.",
+            cost(net)
+        ),
+        None => format!("{which}{tie} is \"{name}\", which {gross}."),
+    };
     let deploy = match advice.deploy {
         Deploy::Standard => None,
         Deploy::Draft => Some("It is not a standard yet."),
@@ -100,9 +110,10 @@ fn leader(which: &str, advice: &Advice) -> String {
 pub(super) fn answer(counsel: &Counsel) -> Vec<String> {
     let first_step = counsel.first_step.as_ref().map(|it| {
         let kex = &it.cell.handshake.kex;
-        format!("The hybrid key exchange {kex} protects recorded traffic, needs no new certificate, and {}.", cost(it))
+        format!("The hybrid key exchange {kex} protects recorded traffic, needs no new certificate, and {}.", cost(it.deltas))
     });
-    let plain_rank = counsel.plain().map(|it| it.rank);
+    let place = |it: &Advice| it.tied_with.unwrap_or(it.rank);
+    let beats_plain = |it: &&Advice| counsel.plain().is_none_or(|plain| place(it) < place(plain));
     let standard = counsel
         .advice
         .iter()
@@ -115,9 +126,11 @@ pub(super) fn answer(counsel: &Counsel) -> Vec<String> {
         Some(today(counsel)),
         first_step,
         counsel.plain().map(|it| plain(it, &counsel.baseline)),
-        (standard.filter(|it| Some(it.rank) != plain_rank))
+        standard
+            .filter(beats_plain)
             .map(|it| leader("The fastest standard option", it)),
-        best.map(|it| leader("The fastest option of all", it)),
+        best.filter(beats_plain)
+            .map(|it| leader("The fastest option of all", it)),
     ];
     sentences.into_iter().flatten().collect()
 }

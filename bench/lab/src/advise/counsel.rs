@@ -26,6 +26,8 @@ pub struct Counsel {
     pub byte_budget: usize,
     /// Today's certificates with a hybrid key exchange, unless today has one.
     pub first_step: Option<Advice>,
+    /// Today's handshake with each remedy that it would gain by too.
+    pub controls: Vec<Advice>,
     /// The options, best first.
     pub advice: Vec<Advice>,
     /// Reasons to doubt all this.
@@ -112,9 +114,9 @@ pub struct Confirmation {
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Advice {
-    /// From 1. Today's handshake and the first step have 0.
+    /// From 1. What is no option, such as today's handshake, has 0.
     pub rank: usize,
-    /// The best rank of those that cannot be told from it, itself included; none if there is no tie.
+    /// The first rank of the run of options that it is tied in; none if there is no tie.
     pub tied_with: Option<usize>,
     /// What sets it apart from the others.
     pub name: String,
@@ -138,12 +140,16 @@ pub struct Advice {
     /// What it adds to today's times.
     #[serde(flatten)]
     pub deltas: Deltas,
+    /// What it adds to today's handshake with the same remedy, if that is among the controls.
+    pub net: Option<Deltas>,
+    /// The share of users whose median grows by three quarters of their round trip or more.
+    pub round_trip_share: f64,
     /// The group whose median grows most, if there are several and one's does.
     pub pays_most: Option<GroupCost>,
     /// What it adds for each group.
     pub groups: Vec<GroupCost>,
-    /// The share of users who get their reply sooner than today because its larger flight opens
-    /// the congestion window.
+    /// The share of users who get their reply sooner than today, or than with the first step,
+    /// because its larger flight opens the congestion window.
     pub opened_window_share: f64,
     /// The name of its remedy.
     pub remedy: Option<&'static str>,

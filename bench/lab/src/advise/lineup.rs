@@ -27,6 +27,8 @@ pub(super) struct Lineup {
     pub(super) today: Entry,
     /// Today's certificates with a hybrid key exchange, unless today has one.
     pub(super) first_step: Option<Entry>,
+    /// Today's handshake with each of the options' remedies that it would gain by.
+    pub(super) controls: Vec<Entry>,
     pub(super) options: Vec<Entry>,
     /// The group that stands for all: the largest that makes full handshakes.
     pub(super) lead: usize,
@@ -97,7 +99,7 @@ impl Lineup {
             Candidates::new(&needs, &more, question.is_for_site(), algorithms.registry())?;
 
         let (mut cells, plain) = (Vec::new(), Remedy::of(handshake.protocol));
-        let today = enter(&mut cells, plain, today);
+        let (unchanged, today) = (today.clone(), enter(&mut cells, plain, today));
         let is_classical = (algorithms.registry().kem(&handshake.kex))
             .is_ok_and(|it| it.post_quantum_part().is_none());
         let first_step = standard_hybrid(needs.level)
@@ -148,7 +150,10 @@ impl Lineup {
             ));
         }
         (reasons.iter()).for_each(|why| observer.note(&format!("left out: {why}")));
+        let is_used = |remedy: &&Remedy| options.iter().any(|it| it.remedy.name == remedy.name);
+        let helpful = REMEDIES.iter().filter(|it| it.helps_today).filter(is_used);
         Ok(Self {
+            controls: Vec::from_iter(helpful.map(|it| enter(&mut cells, it, unchanged.clone()))),
             cells,
             today,
             first_step,

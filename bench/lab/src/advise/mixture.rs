@@ -11,6 +11,9 @@ const REPLICATES: usize = 400;
 /// Each end of a 95 % interval may be wrong this often.
 const TAIL: f64 = 0.025;
 
+/// From one run to the next, the CPU times of two options move apart by up to this much.
+const NO_DIFFERENCE_MS: f64 = 0.5;
+
 /// The times of one group of users.
 pub(super) struct Part {
     pub(super) weight: f64,
@@ -159,9 +162,13 @@ pub(super) fn figures(mixes: &[Vec<Part>], samples: usize, timeout: f64) -> Vec<
         for draw in 0..samples as u64 {
             counts[(derive_seed(!replicate, draw) % samples as u64) as usize] += 1.0;
         }
+        // Where a quantile falls in the gap between two groups, as with weights of 95 and 5, no draw
+        // moves it. A step of one sample to either side makes its interval span the gap.
+        let step = if replicate % 2 == 0 { 1.0 } else { -1.0 } / samples as f64;
+        let shares = [0.5, 0.95].map(|share: f64| (share + step).clamp(0.0, 1.0));
         for (mixture, figures) in mixtures.iter().zip(&mut all) {
             let (total, mean) = mixture.weigh(&counts);
-            let [(median, _), (p95, _)] = mixture.quantiles(&counts, total, [0.5, 0.95]);
+            let [(median, _), (p95, _)] = mixture.quantiles(&counts, total, shares);
             figures.mean.replicates.push(mean);
             figures.median.replicates.push(median);
             figures.p95.replicates.push(p95);
@@ -223,7 +230,8 @@ impl Figures {
             (&self.p95, &other.p95),
         ]
         .iter()
-        .all(|(ours, theirs)| ours.less(theirs).interval.contains(0.0))
+        .map(|(ours, theirs)| ours.less(theirs).interval)
+        .all(|Interval(low, high)| low <= NO_DIFFERENCE_MS && high >= -NO_DIFFERENCE_MS)
     }
 }
 
@@ -267,6 +275,12 @@ mod tests {
         assert_eq!(summary(4.0), [29.6, 10.0, 10.0]);
         assert_eq!(summary(6.0), [39.4, 10.0, 500.0]);
         assert_eq!(summary(51.0), [259.9, 500.0, 500.0]);
+
+        let gap = vec![part(95.0, [10.0; 100]), part(5.0, [500.0; 100])];
+        assert_eq!(
+            figures(&[gap], 100, 1e3)[0].summary().p95_ci,
+            Interval(10.0, 500.0)
+        );
     }
 
     #[test]

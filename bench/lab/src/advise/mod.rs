@@ -59,8 +59,8 @@ pub struct Question {
     pub on_link: bool,
     /// A folder for the advice and the samples behind it.
     pub out: Option<PathBuf>,
-    /// Whether options may have another window or chain than today's.
-    pub(crate) remedies: bool,
+    /// Whether to try every remedy for one network too, as is done for a mix or a chain.
+    pub remedies: bool,
 }
 
 impl Question {
@@ -73,13 +73,17 @@ impl Question {
             more: Vec::new(),
             on_link: false,
             out: None,
-            remedies: true,
+            remedies: false,
         }
     }
 
     /// Whether it is about a site that exists, and not about algorithms as such.
     fn is_for_site(&self) -> bool {
         self.mix.is_some() || self.flags.has("like")
+    }
+
+    fn wants_remedies(&self) -> bool {
+        self.remedies || self.is_for_site()
     }
 }
 
@@ -152,6 +156,18 @@ fn warnings(counsel: &Counsel, experiment: &Experiment, results: &Results) -> Ve
             results.settings.timeout_s
         ));
     }
+    let window = counsel
+        .baseline
+        .cell
+        .conditions
+        .network()
+        .tcp
+        .window_bytes();
+    if (counsel.advice.iter()).any(|it| it.net.is_some() && it.bytes_to_server > window) {
+        warnings.push(
+            "a larger window is given to the client too, whose flight is over today's; expect less from a change to the server alone".into(),
+        );
+    }
     let doubted = counsel
         .advice
         .iter()
@@ -222,6 +238,7 @@ pub(crate) fn run(workshop: &mut Workshop<'_>, question: &Question) -> Result<Co
         byte_budget: ranking.baseline.byte_budget,
         baseline: ranking.baseline,
         first_step: ranking.first_step,
+        controls: ranking.controls,
         advice: ranking.options.into_iter().map(|(it, _)| it).collect(),
         groups,
         warnings: Vec::new(),

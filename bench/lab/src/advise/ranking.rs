@@ -59,6 +59,7 @@ pub(super) struct Measured<'a> {
 pub(super) struct Ranking<'a> {
     pub(super) baseline: Advice,
     pub(super) first_step: Option<Advice>,
+    pub(super) controls: Vec<Advice>,
     pub(super) options: Vec<(Advice, &'a Entry)>,
 }
 
@@ -96,15 +97,18 @@ impl<'a> Measured<'a> {
         ask(&Openings::new(self.results, alike))
     }
 
-    fn opened_window_share(&self, entry: &Entry) -> f64 {
-        let pairs = entry.cells.iter().zip(&self.lineup.today.cells);
-        let opened = pairs
-            .zip(self.groups)
-            .filter_map(|((&ours, &today), group)| {
-                self.openings(ours, |it| it.saving(ours, today))
-                    .and(Some(group.share))
-            });
-        round(opened.sum::<f64>() + 0.0)
+    /// The share of users in the groups that `applies` to.
+    fn share(&self, applies: impl Fn(usize) -> bool) -> f64 {
+        let groups = (0..self.groups.len()).filter(|&at| applies(at));
+        round(groups.fold(0.0, |sum, at| sum + self.groups[at].share))
+    }
+
+    fn opens_window(&self, entry: &Entry, group: usize) -> bool {
+        let mut rivals = self.lineup.first_step.iter().chain([&self.lineup.today]);
+        let ours = entry.cells[group];
+        let saving =
+            |it: &Openings<'_>| rivals.find_map(|rival| it.saving(ours, rival.cells[group]));
+        self.openings(ours, saving).is_some()
     }
 
     /// All but its rank and the reason for that.
@@ -141,9 +145,13 @@ impl<'a> Measured<'a> {
                 .map_or(figures.summary(), |it| it.summary(timeout)),
             samples_to_settle_p95: only_times.and_then(|it| it.samples_to_settle_p95()),
             deltas: Deltas::of(figures, today),
+            net: None,
+            round_trip_share: self.share(|at| {
+                groups[at].median_delta_ms >= (0.75 * all[at].cell.conditions.rtt_ms).max(1.0)
+            }),
             pays_most: pays_most.map(|at| groups[at].clone()),
             groups,
-            opened_window_share: self.opened_window_share(entry),
+            opened_window_share: self.share(|at| self.opens_window(entry, at)),
             remedy: entry.remedy.name,
             requires: entry.remedy.requires,
             deploy: keys.deploy(handshake).max(entry.remedy.deploy),
@@ -185,10 +193,18 @@ impl<'a> Measured<'a> {
         let Lineup {
             today,
             first_step,
+            controls,
             options,
             ..
         } = self.lineup;
-        let entries = Vec::from_iter(options.iter().chain([today]).chain(first_step));
+        let entries = Vec::from_iter(
+            options
+                .iter()
+                .chain([today])
+                .chain(controls)
+                .chain(first_step),
+        );
+        let controls = (options.len() + 1..).take(controls.len());
         let mixes = Vec::from_iter(entries.iter().map(|it| it.cells.as_slice()));
         let figures = figures_of(self.results, &mixes, self.samples);
         let doubts =
@@ -203,7 +219,12 @@ impl<'a> Measured<'a> {
         for (place, &at) in order.iter().enumerate() {
             let mut advice = advice(at);
             (advice.rank, advice.reason) = (place + 1, self.reason(&ranked, place));
-            if place > 0 && figures[at].is_tied_with(&figures[order[leader]]) {
+            let control = controls
+                .clone()
+                .find(|&it| entries[it].remedy.name == advice.remedy);
+            advice.net = control.map(|it| Deltas::of(&figures[at], &figures[it]));
+            let is_tied_with = |place: usize| figures[at].is_tied_with(&figures[order[place]]);
+            if place > 0 && (is_tied_with(leader) || is_tied_with(place - 1)) {
                 advice.tied_with = Some(leader + 1);
                 listed[leader].0.tied_with = advice.tied_with;
             } else {
@@ -224,11 +245,15 @@ impl<'a> Measured<'a> {
             ),
             first_step: first_step.as_ref().map(|_| {
                 named(
-                    options.len() + 1,
+                    entries.len() - 1,
                     "hybrid key exchange only".into(),
                     "it keeps today's certificates",
                 )
             }),
+            controls: Vec::from_iter(controls.map(|at| {
+                let name = format!("today, {}", entries[at].remedy.name.unwrap_or_default());
+                named(at, name, "it shows what the remedy does by itself")
+            })),
             options: listed,
         }
     }

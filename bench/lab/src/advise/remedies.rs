@@ -27,6 +27,8 @@ pub(super) struct Remedy {
     pub(super) requires: Option<&'static str>,
     /// What it changes in a cell, besides the protocol.
     pub(super) adjust: Option<fn(&mut Cell)>,
+    /// Whether today's handshake would gain by it too, so that its gain is no merit of the option's.
+    pub(super) helps_today: bool,
     /// Whether the question leaves room for it.
     pub(super) is_open: fn(&Question) -> bool,
 }
@@ -37,21 +39,31 @@ const PLAIN: Remedy = Remedy {
     deploy: Deploy::Standard,
     requires: None,
     adjust: None,
+    helps_today: false,
     is_open: |_| true,
 };
+
+/// By default the client's receive window grows with the initial window. A real client's does not.
+fn triple_window(cell: &mut Cell) {
+    const LINUX: usize = 64_000;
+    let it = &mut cell.conditions;
+    let offered = LINUX.max(it.network().tcp.window_bytes());
+    it.initial_window = (3 * it.initial_window).min(1000);
+    if it.network().tcp.window_bytes() > offered {
+        it.receive_window.get_or_insert(offered as u32);
+    }
+}
 
 pub(super) static REMEDIES: [Remedy; 6] = [
     PLAIN,
     Remedy {
         name: Some("3x window"),
         requires: Some(
-            "The server triples TCP's initial window. That would speed up today's long replies too.",
+            "The server triples TCP's initial window, which speeds up today's long replies too.",
         ),
-        adjust: Some(|cell| {
-            let window = &mut cell.conditions.initial_window;
-            *window = (3 * *window).min(1000);
-        }),
-        is_open: |question| question.remedies && !question.flags.has("initial-window"),
+        adjust: Some(triple_window),
+        helps_today: true,
+        is_open: Question::wants_remedies,
         ..PLAIN
     },
     Remedy {
@@ -64,16 +76,16 @@ pub(super) static REMEDIES: [Remedy; 6] = [
                 cell.handshake.chain = Chain::Leaf;
             }
         }),
-        is_open: |question| question.remedies && !question.flags.has("chain"),
+        is_open: Question::wants_remedies,
         ..PLAIN
     },
     Remedy {
         name: Some("cached"),
         protocol: Protocol::Tls13Cached,
         requires: Some(
-            "Every client holds the certificate already (RFC 7924), which a first visitor does not.",
+            "Every client holds the certificate from before, by RFC 7924, which OpenSSL lacks.",
         ),
-        is_open: |question| question.needs.stored || question.is_for_site(),
+        is_open: |question| question.needs.stored || question.wants_remedies(),
         ..PLAIN
     },
     Remedy {

@@ -81,7 +81,10 @@ impl Experiment {
         }
         groups.retain(|group| group.weight > 0.0);
         if groups.is_empty() {
-            return Err(Error::Usage(format!("{}: every weight is 0", self.name)));
+            return Err(Error::Usage(format!(
+                "{}: every weight is 0, or under a millionth",
+                self.name
+            )));
         }
         let expand = |layer: &super::Settings| layer.expand(&[Draft::default()], is_of_setup);
         Ok(Mix {

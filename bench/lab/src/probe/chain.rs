@@ -10,7 +10,7 @@ use kemlab_tls::scout::Flight;
 use serde::Serialize;
 
 use super::hellos::FOREIGN_LEAVES;
-use crate::results::refuse_overwrite;
+use crate::results::refuse_results;
 use crate::{Error, Remote, Result};
 
 /// A certificate that the server sends. A field is `None` where kemlab cannot read it.
@@ -108,7 +108,7 @@ impl ChainFile {
     /// Takes `path` if nothing is there, or a file that is empty or has certificates and no key.
     /// It must not be the file `trust`, which has the user's roots.
     pub fn new(path: &Path, trust: Option<&Path>) -> Result<Self> {
-        refuse_overwrite(path)?;
+        refuse_results(path)?;
         let refuse = |what: &str| {
             let path = path.display();
             Err(Error::Usage(format!(

@@ -73,7 +73,7 @@ impl Probe {
             Fault::Tls(AlertReceived(Alert::UNRECOGNIZED_NAME)) => {
                 format!("The server has no certificate for {}. Give one of its host names with --name.", remote.name)
             }
-            _ => format!("The server answers no hello of TLS 1.3: {fault}. It may lack TLS 1.3, or {hint}."),
+            _ => format!("The server answers no hello of TLS 1.3: {fault}. It may lack TLS 1.3, take only key exchanges or cipher suites that kemlab lacks, such as X448 or AES-CCM, or {hint}."),
         });
         if is_certain {
             self.kemtls = Some(false);
@@ -97,7 +97,7 @@ impl Probe {
             Some(false) if has(true) => {
                 "It has a post-quantum key exchange, but takes a curve if the client lists one first."
             }
-            Some(false) => "It has no post-quantum key exchange.",
+            Some(false) => "It has no post-quantum key exchange that kemlab knows.",
             None => UNKNOWN,
         };
         self.say("Preference", says);
@@ -110,7 +110,7 @@ impl Probe {
                 "A browser",
                 "It cannot connect, so the chain and the flight are those of another client.",
             );
-            return (self.problems).push(format!("The server fails a browser's hello: {fault}."));
+            return (self.problems).push(format!("The server fails a browser's hello: {fault}. Browsers need x25519 or p256 among its key exchanges, and a leaf of ECDSA or RSA."));
         }
         let (group, retried) = (contact.group, contact.answer.flight.retried);
         (self.browser_group, self.hello_retry) = (Some(group.to_string()), Some(retried));

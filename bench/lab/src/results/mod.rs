@@ -28,6 +28,7 @@ pub use merge::load;
 pub use opening::OpenedWindow;
 pub(crate) use opening::Openings;
 pub use overwrite::refuse_overwrite;
+pub(crate) use overwrite::refuse_results;
 pub(crate) use profile::{Message, Profile, Reply};
 pub use summary::{CellSummary, Overview};
 pub use warnings::stand_in_warnings;

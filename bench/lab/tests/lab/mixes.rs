@@ -128,7 +128,7 @@ fn the_median_and_the_tail_are_those_of_the_whole_mix_and_the_far_users_pay_most
     for name in ["mldsa65, 3x window", "mldsa65, cached"] {
         assert_eq!(added(named(&counsel, name)), [0.0; 2], "{name}");
     }
-    assert_eq!(counsel.advice.len(), 3);
+    assert_eq!((counsel.advice.len(), plain.round_trip_share), (3, 1.0));
     assert!(
         counsel.answer[2].contains("The group \"far\" pays most"),
         "{:?}",
@@ -265,4 +265,41 @@ fn the_link_confirms_the_round_trip_that_the_model_predicts() {
             .iter()
             .all(|it| it.on_link.as_ref().unwrap().agrees)
     );
+}
+
+#[test]
+fn what_a_larger_window_gains_for_the_reply_is_not_put_down_to_the_option() {
+    let counsel = counsel_on("samples = 9\nrtt = 1000\nresponse = \"30kB\"", standard(1));
+    let (option, control) = (named(&counsel, "mldsa44, 3x window"), &counsel.controls[0]);
+    let all = [option.deltas, control.deltas, option.net.unwrap()];
+    assert_eq!(
+        all.map(|it| (it.median_delta_ms / 1e3).round()),
+        [-1.0, -1.0, 0.0]
+    );
+    assert!(
+        counsel.answer[3].contains("with the same remedy"),
+        "{:?}",
+        counsel.answer
+    );
+
+    // A server cannot widen the client's receive window.
+    let counsel = counsel_on(
+        "samples = 9\nrtt = 1000\ninitial-window = 32\npad = \"70kB\"",
+        standard(1),
+    );
+    assert_eq!(
+        (counsel.controls[0].deltas.median_delta_ms / 1e3).round(),
+        0.0
+    );
+}
+
+#[test]
+fn one_network_keeps_its_window_and_its_chain_unless_remedies_are_asked_for() {
+    let remedies = |wanted| {
+        let mut question = Question::new(Needs::default(), settings("samples=1").unwrap());
+        (question.needs.standard, question.remedies) = (true, wanted);
+        let advice = lab().counsel(&question).unwrap().advice;
+        advice.iter().filter(|it| it.remedy.is_some()).count()
+    };
+    assert_eq!([false, true].map(remedies), [0, 2]);
 }

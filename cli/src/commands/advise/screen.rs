@@ -21,7 +21,7 @@ fn distinct<T: PartialEq>(values: impl Iterator<Item = T>) -> Vec<T> {
 
 fn table(
     rows: &[&Advice],
-    kex: Option<&str>,
+    kex: &str,
     caveats: &[&String],
     doubts: &Doubts,
     with_reasons: bool,
@@ -34,7 +34,7 @@ fn table(
         ">p95",
         "pays most",
         "who can",
-        "gives\nup",
+        "caveat",
         "doubt",
         "why",
     ];
@@ -45,21 +45,17 @@ fn table(
             (rank, None) => format!("{rank} "),
             (_, Some(leader)) => format!("{leader}="),
         };
-        let (it, name) = (
-            row.deltas,
-            kex.and_then(|kex| row.name.strip_prefix(kex)?.strip_prefix(" + ")),
-        );
-        let marks = caveats
-            .iter()
-            .zip('A'..)
-            .filter(|(it, _)| row.caveats.contains(it));
+        let (it, prefix) = (row.deltas, format!("{kex} + "));
+        let is_control = row.rank == 0 && row.remedy.is_some();
+        let marks =
+            (caveats.iter().zip('A'..)).filter(|(it, _)| !is_control && row.caveats.contains(it));
         let payer = row.pays_most.as_ref().map(|it| {
             let name = it.network_label.as_ref().unwrap_or(&it.group);
             format!("{} {name}", delta(it.median_delta_ms, None))
         });
         table.push([
             rank,
-            name.unwrap_or(&row.name).into(),
+            row.name.trim_start_matches(&prefix).into(),
             delta(it.mean_delta_ms, None),
             delta(it.median_delta_ms, Some(it.median_delta_ci)),
             delta(it.p95_delta_ms, Some(it.p95_delta_ci)),
@@ -97,19 +93,17 @@ fn on_link(options: &[Advice]) -> String {
     }
 }
 
-/// The key exchange of all these options, if they have but one.
-fn only_kex<'a>(options: &[&'a Advice]) -> Option<&'a str> {
-    match distinct(options.iter().map(|it| &it.cell.handshake.kex))[..] {
-        [kex] => Some(kex),
-        _ => None,
-    }
+/// The key exchange that most of these options have.
+fn usual_kex<'a>(options: &[&'a Advice]) -> &'a str {
+    let kexes = || options.iter().map(|it| it.cell.handshake.kex.as_str());
+    let count = |kex: &&str| kexes().filter(|it| it == kex).count();
+    kexes().rev().max_by_key(count).unwrap_or_default()
 }
 
-fn legend(counsel: &Counsel, kex: Option<&str>, hidden: usize) -> String {
-    let named = match kex {
-        Some(kex) => format!("Each option here has {kex}, and is named leaf/issuers."),
-        None => "An option is named key exchange + leaf/issuers.".into(),
-    };
+fn legend(counsel: &Counsel, kex: &str, hidden: usize) -> String {
+    let named = format!(
+        "An option is named leaf/issuers, and has {kex} unless another key exchange comes first."
+    );
     let more = match hidden {
         0 => String::new(),
         count => format!(" --all shows {count} more."),
@@ -123,12 +117,12 @@ fn legend(counsel: &Counsel, kex: Option<&str>, hidden: usize) -> String {
 
 fn opened_windows(options: &[&Advice]) -> String {
     let opening = options.iter().filter(|it| it.opened_window_share > 0.0);
-    match Vec::from_iter(opening.map(|it| it.name.as_str())).join("; ") {
-        names if names.is_empty() => names,
-        names => hanging(
+    match distinct(opening.map(|it| it.tied_with.unwrap_or(it.rank).to_string())).join(", ") {
+        ranks if ranks.is_empty() => ranks,
+        ranks => hanging(
             "",
             &format!(
-                "A larger flight opens the congestion window, which speeds up some replies: {names}."
+                "A larger flight opens the congestion window, which speeds up some replies, at rank {ranks}."
             ),
         ),
     }
@@ -138,10 +132,13 @@ pub(super) fn text(counsel: &Counsel, all: bool) -> String {
     let plain = counsel.plain().map(|it| it.rank);
     let is_shown = |it: &&Advice| all || it.rank <= BEST || Some(it.rank) == plain;
     let options = Vec::from_iter(counsel.advice.iter().filter(is_shown));
-    let rows = Vec::from_iter(counsel.first_step.iter().chain(options.iter().copied()));
-    let caveats = distinct(rows.iter().flat_map(|it| &it.caveats));
+    let unranked = counsel.controls.iter().chain(&counsel.first_step);
+    let rows = Vec::from_iter(unranked.chain(options.iter().copied()));
+    // A control is no option, so its caveats would only take up room.
+    let choices = &rows[counsel.controls.len()..];
+    let caveats = distinct(choices.iter().flat_map(|it| &it.caveats));
     let doubts = Doubts::of(rows.iter().map(|it| &it.model_doubts));
-    let kex = only_kex(&options);
+    let kex = usual_kex(&options);
     let table = table(&rows, kex, &caveats, &doubts, all);
 
     let mut text = hanging("", &format!("For {}. {}", counsel.users, counsel.answer[0])) + "\n";

@@ -89,7 +89,7 @@ fn the_text_fits_one_screen_and_ends_with_the_next_step() {
     assert!(text.lines().count() <= 24, "{text}");
     assert!(text.lines().all(|line| line.len() <= 100), "{text}");
     assert!(
-        text.ends_with("\n  kemlab advise web --like 'my chain.pem'\n"),
+        text.ends_with("\n  kemlab advise web --kex x25519mlkem768 --like 'my chain.pem'\n"),
         "{text}"
     );
     assert!(text.contains("It gets x25519mlkem768, with no HelloRetryRequest."));

@@ -11,11 +11,12 @@ use super::chart::Rows;
 use super::plots::BARS;
 use super::{Plot, Report, page};
 use crate::Result;
+use crate::advise::Deploy;
 use crate::table::{Table, delta, interval};
 
 /// How many options the plot has, and how many the table of groups.
 const MOST_PLOTTED: usize = 30;
-const MOST_COLUMNS: usize = 30;
+const BEST: usize = 3;
 
 const DELTAS: [&str; 4] = [
     ">median, ms",
@@ -125,37 +126,35 @@ impl Advised {
         )
     }
 
+    /// The groups, and what each pays for the best options and for the plain standard one.
     fn users(&self) -> Table {
-        let headings = ["group", ">share, %", "network", ">reply, B"];
-        let mut table = Table::new("The users that all this is for", &headings);
-        for it in &self.groups {
+        let plain = (self.advice.iter())
+            .find(|it| it.requires.is_none() && it.deploy == Deploy::Standard.to_string());
+        let is_shown =
+            |it: &&Choice| it.rank <= BEST || plain.is_some_and(|plain| plain.rank == it.rank);
+        let shown = Vec::from_iter(self.choices().filter(is_shown));
+        let names = Vec::from_iter(shown.iter().map(|it| format!(">{}", it.name)));
+        let headings = ["group", ">share, %", "network", ">reply, B"].into_iter();
+        let headings = Vec::from_iter(headings.chain(names.iter().map(String::as_str)));
+        let mut table = Table::new(
+            "The users, and the milliseconds added to each group's median",
+            &headings,
+        );
+        for (at, it) in self.groups.iter().enumerate() {
             let share = format!("{:.1}", 100.0 * it.share);
-            table.push([
+            let own = [
                 it.name.clone(),
                 share,
                 it.network.clone(),
                 it.response_bytes.to_string(),
-            ]);
+            ];
+            let cost = |it: &&Choice| it.groups.get(at).map(|it| added(it.median_delta_ms));
+            table.push(
+                own.into_iter()
+                    .chain(shown.iter().map(|it| cost(it).unwrap_or_default())),
+            );
         }
         table
-    }
-
-    fn by_group(&self) -> Option<Table> {
-        let groups = Some(&self.groups).filter(|it| (2..=MOST_COLUMNS).contains(&it.len()))?;
-        let headings = Vec::from_iter(groups.iter().map(|it| format!(">{}", it.name)));
-        let headings = Vec::from_iter(headings.iter().map(String::as_str));
-        Some(self.table(
-            "What each option adds to each group's median, ms",
-            &headings,
-            |it| {
-                (it.groups.len() == groups.len()).then(|| {
-                    it.groups
-                        .iter()
-                        .map(|it| added(it.median_delta_ms))
-                        .collect()
-                })
-            },
-        ))
     }
 
     fn plot(&self) -> Result<(Vec<Plot>, Vec<String>)> {
@@ -185,7 +184,7 @@ impl Report {
     pub(super) fn advice(&mut self, advised: &Advised) -> Result<Markup> {
         let title = format!("Advice for {}", advised.users);
         let tables = [advised.costs(), advised.on_link(), advised.conditions()].into_iter();
-        let tables = tables.chain(advised.by_group()).chain([advised.reasons()]);
+        let tables = tables.chain([advised.users(), advised.reasons()]);
         Ok(html! { section {
             h2 { (title) }
             div.answer { @for sentence in &advised.answer { p { (sentence) } } }
@@ -200,7 +199,6 @@ impl Report {
                 "handshakes on " (advised.host) "; kemlab " (advised.host.kemlab) "."
             }
             (page::filtered(tables.filter(|it| !it.rows.is_empty()).map(|it| page::table(&it, &[]))))
-            (page::table(&advised.users(), &[]))
         } })
     }
 }

@@ -20,6 +20,7 @@ pub struct Advised {
     pub(super) answer: Vec<String>,
     pub(super) groups: Vec<Group>,
     pub(super) first_step: Option<Choice>,
+    pub(super) controls: Vec<Choice>,
     pub(super) advice: Vec<Choice>,
     pub(super) warnings: Vec<String>,
 }
@@ -119,8 +120,8 @@ impl Advised {
         Err(wrong(&why))
     }
 
-    /// The first step, and then the options.
+    /// What has no rank, and then the options.
     pub(super) fn choices(&self) -> impl Iterator<Item = &Choice> {
-        self.first_step.iter().chain(&self.advice)
+        (self.controls.iter().chain(&self.first_step)).chain(&self.advice)
     }
 }
