@@ -35,11 +35,11 @@ use crate::{Error, Result, Run, RunOptions};
 /// Of each option, for each group of users: the fewest and the most that are taken by default.
 const SAMPLES: (u32, u32) = (100, 1000);
 /// The model takes a few seconds to carry this many bytes.
-const MODELLED_BYTES: f64 = 7e9;
+const MODELLED_BYTES: f64 = 5e9;
 /// About what a handshake adds to a reply.
 const HANDSHAKE_BYTES: f64 = 10e3;
 /// For the CPU times of all the handshakes together.
-const RECORDING_TIME: Duration = Duration::from_secs(3);
+const RECORDING_TIME: Duration = Duration::from_secs(2);
 /// In the folder of [`Question::out`].
 pub(crate) const FILE: &str = "advice.json";
 
