@@ -83,12 +83,12 @@ impl Deref for Digest {
 
 /// A running hash.
 #[derive(Clone, Debug)]
-pub struct Hasher(ByHash<Sha256, Sha384>);
+pub struct Hasher(ByHash);
 
 #[derive(Clone, Debug)]
-enum ByHash<A, B> {
-    Sha256(A),
-    Sha384(B),
+enum ByHash {
+    Sha256(Sha256),
+    Sha384(Sha384),
 }
 
 impl Hasher {
@@ -119,7 +119,26 @@ impl Hasher {
 
 /// An HKDF pseudorandom key with its HMAC state kept, which halves the cost of each expansion.
 #[derive(Clone)]
-pub struct Prk(ByHash<Hkdf<Sha256>, Hkdf<Sha384>>);
+pub struct Prk(Keyed);
+
+/// A move also copies the bytes that the value does not use, and on the stack those may be left from
+/// a secret. No variant wipes what lies outside it, so the last one covers them all.
+#[derive(Clone)]
+#[repr(u64)]
+enum Keyed {
+    Sha256(Hkdf<Sha256>),
+    Sha384(Hkdf<Sha384>),
+    Dropped([u64; size_of::<Hkdf<Sha384>>().div_ceil(8)]),
+}
+
+impl Drop for Prk {
+    fn drop(&mut self) {
+        self.0 = Keyed::Dropped([0; _]);
+        if let Keyed::Dropped(words) = &mut self.0 {
+            words.zeroize();
+        }
+    }
+}
 
 impl Prk {
     /// Prepares `secret` for expansion.
@@ -130,24 +149,25 @@ impl Prk {
         const LONG_ENOUGH: &str = "a pseudorandom key is as long as its hash";
         let secret = secret.expose();
         Self(match hash {
-            HashAlg::Sha256 => ByHash::Sha256(Hkdf::from_prk(secret).expect(LONG_ENOUGH)),
-            HashAlg::Sha384 => ByHash::Sha384(Hkdf::from_prk(secret).expect(LONG_ENOUGH)),
+            HashAlg::Sha256 => Keyed::Sha256(Hkdf::from_prk(secret).expect(LONG_ENOUGH)),
+            HashAlg::Sha384 => Keyed::Sha384(Hkdf::from_prk(secret).expect(LONG_ENOUGH)),
         })
     }
 
     /// The hash that this key is used with.
     pub fn hash(&self) -> HashAlg {
         match self.0 {
-            ByHash::Sha256(_) => HashAlg::Sha256,
-            ByHash::Sha384(_) => HashAlg::Sha384,
+            Keyed::Sha256(_) => HashAlg::Sha256,
+            Keyed::Sha384(_) | Keyed::Dropped(_) => HashAlg::Sha384,
         }
     }
 
     /// `HKDF-Expand` into `out`, with the concatenation of `info` as the context.
     pub fn expand_into(&self, info: &[&[u8]], out: &mut [u8]) -> Result<(), Error> {
         match &self.0 {
-            ByHash::Sha256(prk) => prk.expand_multi_info(info, out),
-            ByHash::Sha384(prk) => prk.expand_multi_info(info, out),
+            Keyed::Sha256(prk) => prk.expand_multi_info(info, out),
+            Keyed::Sha384(prk) => prk.expand_multi_info(info, out),
+            Keyed::Dropped(_) => unreachable!("only `drop` sees this state"),
         }
         .map_err(|_| Error::Backend("expanding to more than 255 hash lengths"))
     }
