@@ -165,8 +165,23 @@ fn check_signature(alg: SigAlg) {
     assert_works_only_unchanged(&setup, &[(Side::Server, kind::CERTIFICATE_VERIFY)]);
 }
 
+/// Its trees take many seconds to build.
+fn has_large_trees(alg: KeyAlg) -> bool {
+    matches!(alg, KeyAlg::Signature(alg) if alg.is_stateful() && alg.level() > 1)
+}
+
 #[test]
 fn every_algorithm_completes_a_handshake_in_every_role_and_fails_when_changed() {
+    check_each(|alg| !has_large_trees(alg));
+}
+
+#[test]
+#[ignore = "takes half a minute: ci/test runs it"]
+fn so_does_xmss_with_large_trees() {
+    check_each(has_large_trees);
+}
+
+fn check_each(is_wanted: fn(KeyAlg) -> bool) {
     let kems = with_hybrids(
         KemAlg::all().collect(),
         KemAlg::hybrids().collect(),
@@ -187,6 +202,7 @@ fn every_algorithm_completes_a_handshake_in_every_role_and_fails_when_changed() 
         .map(KeyAlg::Kem)
         .chain(signatures.into_iter().map(KeyAlg::Signature));
     let algorithms: Vec<_> = algorithms
+        .filter(|&alg| is_wanted(alg))
         .filter(|alg| {
             only.as_ref()
                 .is_none_or(|only| *only == alg.status().to_string())
