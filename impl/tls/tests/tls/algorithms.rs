@@ -165,9 +165,13 @@ fn check_signature(alg: SigAlg) {
     assert_works_only_unchanged(&setup, &[(Side::Server, kind::CERTIFICATE_VERIFY)]);
 }
 
-/// Its trees take many seconds to build.
+/// XMSS^MT and the small sets of SLH-DSA take many seconds each. One set of each stands for the rest.
 fn has_large_trees(alg: KeyAlg) -> bool {
-    matches!(alg, KeyAlg::Signature(alg) if alg.is_stateful() && alg.level() > 1)
+    let KeyAlg::Signature(alg) = alg else {
+        return false;
+    };
+    let is_small_slh = text(alg).starts_with("slhdsa") && text(alg).ends_with('s');
+    (alg.is_stateful() && alg.level() > 1) || (is_small_slh && text(alg) != "slhdsa-sha2-128s")
 }
 
 #[test]
@@ -176,8 +180,8 @@ fn every_algorithm_completes_a_handshake_in_every_role_and_fails_when_changed() 
 }
 
 #[test]
-#[ignore = "takes half a minute: ci/test runs it"]
-fn so_does_xmss_with_large_trees() {
+#[ignore = "takes a minute: ci/test runs it"]
+fn so_do_those_with_large_trees() {
     check_each(has_large_trees);
 }
 
