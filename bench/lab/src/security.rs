@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
-use crate::experiment::Protocol;
+use crate::experiment::{Protocol, push_new};
 use crate::words::{fold, quoted};
 use crate::{Error, Result};
 
@@ -130,10 +130,8 @@ impl Mode {
         let mut lost = Vec::from_iter(self.properties.iter().filter(is_lost));
         lost.sort_by_key(|it| it.holds.is_none());
         let mut sentences = Vec::new();
-        for sentence in lost.iter().map(|it| it.sentence()) {
-            if !sentences.contains(&sentence) {
-                sentences.push(sentence);
-            }
+        for property in lost {
+            push_new(&mut sentences, property.sentence());
         }
         sentences
     }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use statrs::distribution::{Binomial, DiscreteCDF};
 
 /// Each end of a 95 % interval may be wrong this often.
-const TAIL: f64 = 0.025;
+pub(crate) const TAIL: f64 = 0.025;
 /// A 95th percentile is settled when both ends of its interval are within this share of it.
 pub(crate) const SETTLED: f64 = 0.1;
 

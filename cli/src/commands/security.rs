@@ -52,7 +52,7 @@ fn mark(cell: Option<&Property>) -> &'static str {
 }
 
 fn grid(modes: &[&Mode], rows: &[&Property]) -> Table {
-    // A column is as wide as "mutual", so a longer name takes its second line too.
+    // Whole names would not fit 100 columns.
     let heading = |mode: &&Mode| {
         let name = mode.protocol.to_string();
         let name = name.rsplit('-').next().unwrap_or_default();

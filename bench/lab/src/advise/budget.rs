@@ -1,9 +1,5 @@
 //! How far a server's flight can grow before it costs a round trip.
 
-use std::time::Duration;
-
-use kemlab_link::model::Script;
-
 use crate::experiment::Conditions;
 use crate::results::CellResult;
 
@@ -34,14 +30,11 @@ pub(super) fn byte_budget(result: &CellResult) -> usize {
         congestion: own.congestion,
         ..Conditions::default()
     };
-    let (model, (at, _)) = (
-        ideal.model().timeout(Duration::from_secs(3600)),
-        server_flight(result),
-    );
+    let (at, _) = server_flight(result);
     let round_trips = |more: usize| {
         let mut flights = result.profile.flights.get(..=at)?.to_vec();
         flights[at] += more;
-        let done = model.run(&Script::of_sizes(&flights), 0)?.flight_done(at);
+        let done = ideal.replay(&flights, |model| model)?.flight_done(at);
         Some((done.as_secs_f64() * 1e3 / RTT_MS).round())
     };
     let today = round_trips(0);

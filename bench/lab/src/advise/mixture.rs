@@ -5,12 +5,9 @@
 
 use kemlab_link::derive_seed;
 
-use crate::stats::{Interval, Summary, round};
+use crate::stats::{Interval, Summary, TAIL, round};
 
 const REPLICATES: usize = 400;
-/// Each end of a 95 % interval may be wrong this often.
-const TAIL: f64 = 0.025;
-
 /// From one run to the next, the CPU times of two options move apart by up to this much.
 const NO_DIFFERENCE_MS: f64 = 0.5;
 

@@ -29,7 +29,7 @@ pub use remedies::Deploy;
 use crate::endpoints::Workshop;
 use crate::experiment::built_in::MIXES;
 use crate::experiment::{Cell, Experiment, Mix, Settings};
-use crate::results::{Engine, Results, stand_in_warnings};
+use crate::results::{Engine, Openings, Results, stand_in_warnings};
 use crate::{Error, Result, Run, RunOptions};
 
 /// Of each option, for each group of users: the fewest and the most that are taken by default.
@@ -149,8 +149,7 @@ fn warnings(counsel: &Counsel, experiment: &Experiment, results: &Results) -> Ve
             "the mix {name} is an assumption, not a measurement; `kemlab advise {name} --print` gives a file to put your own users in"
         ));
     }
-    let failing = results.cells.iter().filter(|it| it.failures() > 0);
-    if failing.count() > 0 {
+    if results.cells.iter().any(|it| it.failures() > 0) {
         warnings.push(format!(
             "some handshakes do not end within {} s, and count as that long in the mean; --timeout waits longer",
             results.settings.timeout_s
@@ -210,14 +209,14 @@ pub(crate) fn run(workshop: &mut Workshop<'_>, question: &Question) -> Result<Co
         )));
     }
 
-    let groups = lineup.groups(&mix.resuming());
+    let (groups, alike) = (lineup.groups(&mix.resuming()), results.groups());
     let measured = Measured {
         lineup: &lineup,
         results: &results,
         groups: &groups,
         algorithms: &algorithms,
         samples,
-        alike: results.groups(),
+        openings: Vec::from_iter(alike.iter().map(|it| Openings::new(&results, it))),
     };
     let mut ranking = measured.rank();
     let mut of_link = Vec::new();

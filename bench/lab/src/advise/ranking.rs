@@ -9,7 +9,7 @@ use super::lineup::{Entry, Lineup};
 use super::mixture::{self, Figures, Part};
 use super::reasons::{reason, window_reason};
 use crate::experiment::Algorithms;
-use crate::results::{Alike, CellResult, ModelDoubt, Openings, Results, Timer};
+use crate::results::{CellResult, MOST_OF_A_TRIP, ModelDoubt, Openings, Results, Timer};
 use crate::stats::round;
 
 /// The figures of mixes, each of which has these places among the cells of `results`.
@@ -51,8 +51,8 @@ pub(super) struct Measured<'a> {
     pub(super) groups: &'a [UserGroup],
     pub(super) algorithms: &'a Algorithms,
     pub(super) samples: u32,
-    /// Those of `results`.
-    pub(super) alike: Vec<Alike>,
+    /// One for each set of cells that are alike.
+    pub(super) openings: Vec<Openings<'a>>,
 }
 
 /// Today's handshake, the first step, and the options best first, each with its entry.
@@ -91,10 +91,9 @@ impl<'a> Measured<'a> {
         (costs, most)
     }
 
-    /// What `ask` finds among the cells that are alike with the one at `place`.
-    fn openings<T>(&self, place: usize, ask: impl FnOnce(&Openings<'_>) -> Option<T>) -> Option<T> {
-        let alike = self.alike.iter().find(|it| it.members.contains(&place))?;
-        ask(&Openings::new(self.results, alike))
+    /// Those of the cells that are alike with the one at `place`.
+    fn openings_of(&self, place: usize) -> Option<&Openings<'a>> {
+        self.openings.iter().find(|it| it.has(place))
     }
 
     /// The share of users in the groups that `applies` to.
@@ -108,7 +107,7 @@ impl<'a> Measured<'a> {
         let ours = entry.cells[group];
         let saving =
             |it: &Openings<'_>| rivals.find_map(|rival| it.saving(ours, rival.cells[group]));
-        self.openings(ours, saving).is_some()
+        self.openings_of(ours).and_then(saving).is_some()
     }
 
     /// All but its rank and the reason for that.
@@ -147,7 +146,8 @@ impl<'a> Measured<'a> {
             deltas: Deltas::of(figures, today),
             net: None,
             round_trip_share: self.share(|at| {
-                groups[at].median_delta_ms >= (0.75 * all[at].cell.conditions.rtt_ms).max(1.0)
+                groups[at].median_delta_ms
+                    >= (MOST_OF_A_TRIP * all[at].cell.conditions.rtt_ms).max(1.0)
             }),
             pays_most: pays_most.map(|at| groups[at].clone()),
             groups,
@@ -181,7 +181,9 @@ impl<'a> Measured<'a> {
             .max_by(|a, b| a.1.total_cmp(&b.1));
         let group = worst.map_or(self.lineup.lead, |(group, _)| group);
         let cells = Vec::from_iter(ranked.iter().map(|entry| entry.cells[group]));
-        let of_window = self.openings(cells[place], |it| window_reason(it, &cells, place));
+        let of_window = self
+            .openings_of(cells[place])
+            .and_then(|it| window_reason(it, &cells, place));
         let [ours, best] = [cells[place], cells[0]].map(|at| &self.results.cells[at]);
         match (reason(ours, best, of_window), self.groups.len()) {
             (reason, 1) => reason,

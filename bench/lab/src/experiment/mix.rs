@@ -112,7 +112,7 @@ impl Mix<'_> {
         algorithms(setup) != algorithms(0)
     }
 
-    fn handshake(&self, setup: usize, change: Change, visit: &Draft) -> Result<Handshake, String> {
+    fn draft(&self, setup: usize, change: Change) -> Draft {
         let mut draft = self.setups[setup].clone();
         if self.is_own_option(setup) {
             draft.kex.get_or_insert(KemAlg::X25519MLKEM768);
@@ -129,6 +129,10 @@ impl Mix<'_> {
                 draft.client_leaf = Some(choice.client_leaf.map(Leaf::Key));
             }
         }
+        draft
+    }
+
+    fn handshake(&self, mut draft: Draft, visit: &Draft) -> Result<Handshake, String> {
         draft.response_bytes = visit.response_bytes;
         let mut handshake = draft.handshake(&self.experiment.algorithms())?;
         if self.mutual && handshake.client_leaf.is_none() {
@@ -145,9 +149,10 @@ impl Mix<'_> {
 
     /// One cell for each group of users, or why there can be none.
     pub(crate) fn cells(&self, setup: usize, change: Change) -> Result<Vec<Cell>, String> {
+        let draft = self.draft(setup, change);
         let cell = |group: &Group| {
             Ok(Cell {
-                handshake: self.handshake(setup, change, &group.visit)?,
+                handshake: self.handshake(draft.clone(), &group.visit)?,
                 conditions: group.conditions,
                 weight: Some(group.weight),
                 network_label: group.label.clone(),

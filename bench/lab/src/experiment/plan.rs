@@ -60,7 +60,7 @@ impl Shard {
             let first = (1..=count).find(|index| !indices.contains(index))?;
             let lacking = count.saturating_sub(indices.len());
             Some(format!(
-                "the folders lack {lacking} of the {count} shards; the first is {first}/{count}"
+                "the folders lack {lacking} of the {count} shards; the first is {first}/{count}. Run each that is missing with --shard, and name its folder too"
             ))
         };
         by_count.into_iter().filter_map(words).collect()

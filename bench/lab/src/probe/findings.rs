@@ -1,7 +1,6 @@
 //! The server's answers as fields and as sentences.
 
 use kemlab_crypto::{KemAlg, KeyKind};
-use kemlab_link::{Side, Tcp};
 use kemlab_pki::{Certificate, Invalid};
 use kemlab_tls::Alert;
 use kemlab_tls::Error::AlertReceived;
@@ -21,10 +20,6 @@ const MOST_SHOWN: usize = 4;
 const LONGEST_SUBJECT: usize = 44;
 /// A problem may quote names from certificates, which can be of any length.
 const LONGEST_FAULT: usize = 400;
-
-pub(super) fn initial_window() -> usize {
-    Tcp::default().first_window(Side::Server).0
-}
 
 fn shortened(text: &str, most: usize) -> String {
     match text.char_indices().nth(most) {

@@ -10,6 +10,7 @@ mod wire;
 
 use std::time::Duration;
 
+use kemlab_link::Tcp;
 use kemlab_pki::TrustStore;
 use serde::Serialize;
 
@@ -109,7 +110,7 @@ impl Probe {
         let mut probe = Self {
             address: dialer.address.to_string(),
             name: remote.name.to_string(),
-            initial_window_bytes: findings::initial_window(),
+            initial_window_bytes: Tcp::default().window_bytes(),
             ..Self::default()
         };
         match questions::contact(&mut dialer) {

@@ -4,14 +4,12 @@ use std::collections::HashSet;
 
 use super::names::{self, Row};
 use super::selection::group;
-use crate::results::{Alike, CellResult, Results, Timer};
+use crate::results::{Alike, CellResult, MOST_OF_A_TRIP, Results, Timer};
 use crate::stats::{Difference, Interval};
 use crate::table::{self, figure};
 use crate::words::{counted, listed};
 
 const MOST_NAMED: usize = 2;
-/// A delay of this share of a round trip counts as one.
-const MOST_OF_A_TRIP: f64 = 0.75;
 
 fn quoted(row: Row<'_>) -> String {
     format!("“{}”", row.name())

@@ -24,7 +24,7 @@ impl Conditions {
 
     /// Flights that take no CPU time, in those conditions, on a model that `adjust` may change.
     /// There is no outcome for BBR or a real network, of which the model knows nothing.
-    pub(super) fn replay(
+    pub(crate) fn replay(
         &self,
         flights: &[usize],
         adjust: impl FnOnce(Model) -> Model,

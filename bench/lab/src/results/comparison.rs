@@ -10,6 +10,8 @@ use crate::stats::{self, Difference};
 /// after another.
 /// More samples do not average out the machine's drift between those, so this share is allowed for it.
 const DRIFT: f64 = 0.25;
+/// A delay of this share of a round trip counts as one.
+pub(crate) const MOST_OF_A_TRIP: f64 = 0.75;
 /// A reply that passes the rate in less time does not set its cell apart.
 const SHORT_REPLY_MS: f64 = 0.1;
 

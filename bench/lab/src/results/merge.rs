@@ -156,12 +156,7 @@ impl Pool {
             );
             results.omissions.push(words);
         }
-        let advised = |lack| {
-            format!("{lack}. Run each that is missing with --shard, and name its folder too")
-        };
-        results
-            .omissions
-            .extend(Shard::missing(&self.shards).into_iter().map(advised));
+        results.omissions.extend(Shard::missing(&self.shards));
         results
     }
 }

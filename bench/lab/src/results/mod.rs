@@ -21,7 +21,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 pub use baseline::Baseline;
-pub(crate) use comparison::Alike;
+pub(crate) use comparison::{Alike, MOST_OF_A_TRIP};
 pub use doubts::ModelDoubt;
 pub(crate) use folder::Folder;
 pub use merge::load;

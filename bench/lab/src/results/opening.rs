@@ -74,6 +74,10 @@ impl<'a> Openings<'a> {
         }
     }
 
+    pub(crate) fn has(&self, cell: usize) -> bool {
+        self.group.members.contains(&cell)
+    }
+
     /// The time that the reply saves, if that is why the cell at `winner` beats the one at `loser`.
     pub(crate) fn saving(&self, winner: usize, loser: usize) -> Option<f64> {
         let (ours, theirs) = (&self.results.cells[winner], &self.results.cells[loser]);
