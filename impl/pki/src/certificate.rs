@@ -2,9 +2,17 @@
 
 use std::{fmt, sync::Arc, time::SystemTime};
 
+use der::{Encode, Reader, asn1::BitStringRef};
 use kemlab_crypto::{KeyAlg, PublicKey, Registry, SigAlg};
 
-use crate::{Invalid, ServerName, parse::Parsed, pem};
+use crate::{
+    Invalid, Properties, ServerName, TrustAnchorId,
+    asn1::{fields, sequence},
+    mtc_names::PROOF_ALGORITHM,
+    mtc_proof::{Form, Proof},
+    parse::Parsed,
+    pem,
+};
 
 /// The DER of a certificate. It is parsed where it is used, and cheap to clone.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -42,6 +50,12 @@ impl Certificate {
         Self(der.into())
     }
 
+    /// From the DER of its first two fields, and the bytes of its signature.
+    pub(crate) fn assemble(tbs: &[u8], id: &[u8], signature: &[u8]) -> der::Result<Self> {
+        let signature = BitStringRef::from_bytes(signature)?.to_der()?;
+        Ok(Self::from_der(sequence(&[tbs, id, &signature])?))
+    }
+
     /// The encoded certificate.
     pub fn der(&self) -> &[u8] {
         &self.0
@@ -50,6 +64,26 @@ impl Certificate {
     /// The certificate as a PEM block.
     pub fn to_pem(&self) -> String {
         pem::encode(pem::CERTIFICATE, &self.0).to_string()
+    }
+
+    /// The certificate as PEM for a trust store, which will name it `id`.
+    pub fn to_pem_named(&self, id: &TrustAnchorId) -> String {
+        Properties::of_anchor(id.clone()).to_pem() + &self.to_pem()
+    }
+
+    /// Whether it is labelled as a Merkle Tree Certificate of [`mtc::DRAFT`](crate::mtc::DRAFT), and
+    /// so is for [`mtc::Trust`](crate::mtc::Trust) to verify. It reads no more than that label.
+    pub fn is_mtc(&self) -> bool {
+        let id = fields(&self.0).and_then(|mut outer| outer.tlv_bytes().and(outer.tlv_bytes()));
+        id == Ok(PROOF_ALGORITHM)
+    }
+
+    /// The form of a Merkle Tree Certificate; `None` for another kind, or a malformed one.
+    pub fn mtc_form(&self) -> Option<Form> {
+        let parsed = self.is_mtc().then(|| self.parse().ok())??;
+        Proof::parse(parsed.signature)
+            .ok()
+            .map(|proof| proof.form())
     }
 
     /// The key in the certificate. This says nothing about whether it can be trusted.

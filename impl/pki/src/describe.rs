@@ -3,7 +3,7 @@
 use std::{fmt, time::SystemTime};
 
 use der::{Reader, asn1::BitStringRef};
-use kemlab_crypto::{Error::UnsupportedAlgorithm, KeyAlg, SigAlg};
+use kemlab_crypto::{Error::UnsupportedAlgorithm, KeyAlg, Registry};
 use x509_cert::time::Time;
 
 use crate::{Certificate, CertificateInfo, Invalid, asn1::fields};
@@ -20,8 +20,19 @@ struct Fields<'a> {
 
 impl Certificate {
     /// The fields as [`CertificateInfo`] prints them, also where [`Self::info`] fails because the
-    /// key is unusable or of an algorithm that this build lacks.
+    /// key is unusable or of an algorithm that this build lacks. Those of [`Self::mtc_info`] follow.
     pub fn describe(&self) -> Result<String, Invalid> {
+        let mut text = self.x509_fields()?;
+        text.extend(
+            self.mtc_info()
+                .ok()
+                .flatten()
+                .map(|info| format!("\n{info}")),
+        );
+        Ok(text)
+    }
+
+    fn x509_fields(&self) -> Result<String, Invalid> {
         let parsed = self.parse()?;
         let algorithm = match self.info() {
             Ok(info) => return Ok(info.to_string()),
@@ -35,7 +46,7 @@ impl Certificate {
             UnsupportedAlgorithm(_) if parsed.extensions.is_ca() => "; issues certificates",
             _ => "",
         };
-        let signature = SigAlg::describe_certificate_signature(parsed.signature_id);
+        let signature = parsed.signature_title(&Registry::default());
         let fields = Fields {
             subject: &parsed.subject.to_string(),
             names: &parsed.host_names(),

@@ -6,7 +6,10 @@ use der::{AnyRef, Decode, Encode, Length, Reader, SliceReader, Tag, Tagged};
 use stringprep::tables;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::asn1::{contents, fields};
+use crate::{
+    asn1::{contents, fields},
+    mtc_names,
+};
 
 /// The content of the OID `emailAddress` (PKCS #9).
 const EMAIL_ADDRESS: &[u8] = &[0x2a, 0x86, 0x48, 0x86, 0xf7, 0x0d, 1, 9, 1];
@@ -160,6 +163,13 @@ impl PartialEq for Name<'_> {
 /// As RFC 4514 writes it, with nothing left that a terminal would obey.
 impl fmt::Display for Name<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // RFC 4514 would have these two in hexadecimal.
+        if let Some(id) = mtc_names::ca_id(self.der) {
+            return write!(f, "trustAnchorID={id}");
+        }
+        if mtc_names::is_unsigned_name(self.der) {
+            return f.write_str("nobody");
+        }
         let text = match self.transcoded() {
             Ok(name) if name.is_empty() => "an unnamed subject".into(),
             Ok(name) => name.to_string(),

@@ -2,6 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+/// The version of Merkle Tree Certificates that kemlab issues and reads.
+pub const DRAFT: &str = "draft-ietf-plants-merkle-tree-certs-07";
+
 /// A failure to read, write or issue keys and certificates.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -112,6 +115,41 @@ pub enum Invalid {
     Distrusted {
         subject: String,
         purpose: &'static str,
+    },
+    /// A Merkle Tree Certificate is from a CA that is not trusted, or has met a verifier of X.509.
+    #[error(
+        "{subject} is a Merkle Tree Certificate ({DRAFT}) from {issuer}, which is not trusted as a Merkle Tree CA"
+    )]
+    UnknownMtcCa { subject: String, issuer: String },
+    /// A Merkle Tree Certificate, or its CA's, is of a version that has another format.
+    #[error(
+        "{subject} follows an earlier version of Merkle Tree Certificates, but kemlab reads only {DRAFT}"
+    )]
+    EarlierMtcVersion { subject: String },
+    /// A Merkle Tree Certificate's proof is malformed, or does not show that its CA logged it.
+    #[error("the Merkle Tree proof of {subject} {reason}")]
+    BadProof {
+        subject: String,
+        reason: &'static str,
+    },
+    /// A landmark-relative certificate leads to a subtree whose hash the verifier lacks.
+    #[error("{subject} is landmark-relative, but its subtree {subtree} is in no known landmark")]
+    UnknownLandmark { subject: String, subtree: String },
+    /// A standalone certificate does not meet the policy on cosigners. Both numbers count the CA.
+    #[error("{subject} has {found} of the {needed} cosignatures that it needs; {cause}")]
+    TooFewCosigners {
+        subject: String,
+        found: usize,
+        needed: usize,
+        cause: String,
+    },
+    /// A Merkle Tree Certificate's serial number is revoked, or not one that its CA may issue.
+    #[error("{subject} is entry {index} of log {log}, but {reason}")]
+    Revoked {
+        subject: String,
+        log: u16,
+        index: u64,
+        reason: &'static str,
     },
 }
 

@@ -1,13 +1,18 @@
 //! The certificate extensions that validation reads (RFC 5280, section 4.2).
 
 use der::{
-    AnyRef, Decode, Reader, Sequence, Tag, TagNumber, Tagged,
+    AnyRef, Decode, Encode, Reader, Sequence, Tag, TagNumber, Tagged,
     asn1::{BitStringRef, ObjectIdentifier, OctetStringRef},
     flagset::FlagSet,
 };
 use x509_cert::ext::pkix::KeyUsages;
 
-use crate::{Error, Invalid, asn1::fields, name::AltName};
+use crate::{
+    Error, Invalid,
+    asn1::{fields, sequence},
+    mtc_names::CA_EXTENSION,
+    name::AltName,
+};
 
 const fn oid(dotted: &str) -> ObjectIdentifier {
     ObjectIdentifier::new_unwrap(dotted)
@@ -24,6 +29,7 @@ pub(crate) const AUTHORITY_KEY_ID: ObjectIdentifier = oid("2.5.29.35");
 const POLICY_CONSTRAINTS: ObjectIdentifier = oid("2.5.29.36");
 pub(crate) const EXTENDED_KEY_USAGE: ObjectIdentifier = oid("2.5.29.37");
 const INHIBIT_ANY_POLICY: ObjectIdentifier = oid("2.5.29.54");
+pub(crate) const SCT_LIST: ObjectIdentifier = oid("1.3.6.1.4.1.11129.2.4.2");
 pub(crate) const SERVER_AUTH: ObjectIdentifier = oid("1.3.6.1.5.5.7.3.1");
 pub(crate) const CLIENT_AUTH: ObjectIdentifier = oid("1.3.6.1.5.5.7.3.2");
 pub(crate) const ANY_PURPOSE: ObjectIdentifier = oid("2.5.29.37.0");
@@ -80,6 +86,8 @@ pub(crate) struct Extensions<'a> {
     pub(crate) policy_mappings: Option<Raw<'a>>,
     pub(crate) policy_constraints: Option<Raw<'a>>,
     pub(crate) inhibit_any_policy: Option<Raw<'a>>,
+    /// What makes its subject a Merkle Tree CA.
+    pub(crate) mtc_ca: Option<Raw<'a>>,
     /// The first extension that must be obeyed and is not implemented.
     pub(crate) unsupported: Option<AnyRef<'a>>,
 }
@@ -125,6 +133,8 @@ impl<'a> Extensions<'a> {
             self.policy_constraints.replace(raw).is_some()
         } else if is(INHIBIT_ANY_POLICY) {
             self.inhibit_any_policy.replace(raw).is_some()
+        } else if is(CA_EXTENSION) {
+            self.mtc_ca.replace(raw).is_some()
         } else {
             if is(AUTHORITY_KEY_ID) {
                 self.authority_key_id = Some(value);
@@ -189,6 +199,45 @@ impl<'a> Extensions<'a> {
             tag if tag == tagged(7, false) => AltName::ip(name.value()),
             _ => None,
         })
+    }
+}
+
+/// The DER of each extension.
+#[derive(Default)]
+pub(crate) struct List(pub(crate) Vec<Vec<u8>>);
+
+impl List {
+    /// Gives the extension `oid` this `value`. One that is there keeps its place and its flag.
+    pub(crate) fn set(
+        &mut self,
+        oid: ObjectIdentifier,
+        critical: bool,
+        value: &[u8],
+    ) -> der::Result<()> {
+        let (id, value) = ((&oid).into(), OctetStringRef::new(value)?);
+        for der in &mut self.0 {
+            let old = Extension::from_der(der)?;
+            if old.id == id {
+                *der = Extension { value, ..old }.to_der()?;
+                return Ok(());
+            }
+        }
+        self.0.push(
+            Extension {
+                id,
+                critical,
+                value,
+            }
+            .to_der()?,
+        );
+        Ok(())
+    }
+
+    pub(crate) fn encode(&self) -> der::Result<Vec<u8>> {
+        match self.0.is_empty() {
+            true => Ok(Vec::new()),
+            false => AnyRef::new(tagged(3, true), &sequence(&[&self.0.concat()])?)?.to_der(),
+        }
     }
 }
 

@@ -5,8 +5,10 @@ use std::{path::Path, sync::Arc};
 use kemlab_crypto::{KeyAlg, PrivateKey, Registry};
 
 use crate::{
-    Certificate, Contents, Error, TrustStore,
+    Certificate, Contents, Error, Properties, TrustAnchorId, TrustStore,
     chain::{as_chain, paths},
+    mtc_names::ca_id,
+    mtc_proof::{Form, Proof},
 };
 
 /// What a server, a client or a CA needs to prove who it is. It is cheap to clone.
@@ -16,6 +18,7 @@ pub struct Identity {
     key: Arc<PrivateKey>,
     /// The roots that its file has too.
     roots: Arc<[Certificate]>,
+    properties: Arc<Properties>,
 }
 
 impl Identity {
@@ -25,6 +28,7 @@ impl Identity {
         let registry = Registry::holding([key.algorithm()]);
         let key = certified(leaf, key, "the private key", &registry).map_err(Error::Input)?;
         Ok(Self {
+            properties: properties_of(leaf, Properties::default()).into(),
             chain: chain.into(),
             roots: Arc::default(),
             key: key.into(),
@@ -34,7 +38,8 @@ impl Identity {
     /// Reads a chain and its key, each in PEM or DER; the two may be one file.
     ///
     /// The certificates may come in any order. A root among them is left out of the chain, but
-    /// not a rollover certificate, in which a CA certifies its own next key.
+    /// not a rollover certificate, in which a CA certifies its own next key. A
+    /// `CERTIFICATE PROPERTIES` block before the leaf gives the chain's trust anchor.
     pub fn load(chain_path: impl AsRef<Path>, key_path: impl AsRef<Path>) -> Result<Self, Error> {
         Self::load_with(chain_path, key_path, &Registry::default())
     }
@@ -46,8 +51,14 @@ impl Identity {
         registry: &Registry,
     ) -> Result<Self, Error> {
         let (chain_path, key_path) = (chain_path.as_ref(), key_path.as_ref());
-        let mut all = Certificate::load(chain_path)?;
+        let chain_file = Contents::read(chain_path)?;
+        let mut all = chain_file.certificates().to_vec();
         let certificates = as_chain(&all);
+        let leaf = (certificates.first()).ok_or_else(|| chain_file.lacks("certificate"))?;
+        let given =
+            (0..all.len()).find_map(|at| chain_file.properties(at).filter(|_| all[at] == *leaf));
+        let properties = properties_of(leaf, given.cloned().unwrap_or_default());
+        check_can_be_sent(leaf, &properties).map_err(|why| Error::file(chain_path, why))?;
         all.retain(|certificate| !certificates.contains(certificate));
         let key_file = Contents::read(key_path)?;
         let in_chain = |error| Error::file(chain_path, error);
@@ -69,6 +80,7 @@ impl Identity {
         Ok(Self {
             chain: certificates.into(),
             roots: all.into(),
+            properties: properties.into(),
             key: key.into(),
         })
     }
@@ -106,6 +118,65 @@ impl Identity {
         }
     }
 
+    /// The same key, with `own` as its whole chain.
+    pub(crate) fn certified_anew(&self, own: Certificate, properties: Properties) -> Self {
+        Self {
+            chain: [own].into(),
+            key: self.key.clone(),
+            roots: Arc::default(),
+            properties: properties.into(),
+        }
+    }
+
+    /// The ID of the anchor at which the chain ends, if it has one.
+    pub fn trust_anchor(&self) -> Option<&TrustAnchorId> {
+        self.properties.trust_anchor()
+    }
+
+    /// Whether `id`, from a peer's `trust_anchors`, is that of the anchor or of a group that has it.
+    pub fn is_named_by(&self, id: &[u8]) -> bool {
+        self.properties.is_named_by(id)
+    }
+
+    /// Whether the chain may go only to a peer that names its anchor. That is so of a Merkle Tree
+    /// Certificate, and after [`Self::under_anchor`].
+    pub fn is_only_on_request(&self) -> bool {
+        self.properties.is_only_on_request()
+    }
+
+    /// The same chain, for the peers that name `id` as the anchor at which it ends. After
+    /// [`Self::without_issuers`], that spares an intermediate to those that hold it.
+    #[must_use]
+    pub fn under_anchor(&self, id: TrustAnchorId) -> Self {
+        self.with_properties(Properties {
+            is_only_on_request: true,
+            ..Properties::of_anchor(id)
+        })
+    }
+
+    /// The same chain under the same anchor, also for a peer that does not name it.
+    #[must_use]
+    pub fn as_fallback(&self) -> Self {
+        self.with_properties(Properties {
+            is_only_on_request: false,
+            ..Properties::clone(&self.properties)
+        })
+    }
+
+    fn with_properties(&self, properties: Properties) -> Self {
+        Self {
+            properties: properties.into(),
+            ..self.clone()
+        }
+    }
+
+    /// The chain as PEM, after a `CERTIFICATE PROPERTIES` block if it has a trust anchor.
+    pub fn chain_to_pem(&self) -> String {
+        let mut text = self.properties.to_pem();
+        text.extend(self.chain.iter().map(Certificate::to_pem));
+        text
+    }
+
     /// The algorithm of the key.
     pub fn algorithm(&self) -> KeyAlg {
         self.key.algorithm()
@@ -116,6 +187,11 @@ impl Identity {
     pub fn without_issuers(&self) -> Self {
         Self {
             chain: self.chain[..1].into(),
+            // A shorter chain ends at another anchor.
+            properties: match self.chain.len() {
+                1 => self.properties.clone(),
+                _ => Arc::default(),
+            },
             ..self.clone()
         }
     }
@@ -126,6 +202,43 @@ impl Identity {
         TrustStore::with_algorithms([self.certificate().clone()], &registry)
             .expect("an identity's certificate has been parsed")
     }
+}
+
+/// The properties that were `given`, and what a Merkle Tree Certificate says of itself.
+fn properties_of(leaf: &Certificate, given: Properties) -> Properties {
+    let ca = || ca_id(leaf.parse().ok()?.issuer.der());
+    let is_standalone = || leaf.mtc_form() == Some(Form::Standalone);
+    match (given.anchor.is_none() && is_standalone())
+        .then(ca)
+        .flatten()
+    {
+        Some(ca) => Properties::of_standalone(&ca),
+        None => Properties {
+            is_only_on_request: given.is_only_on_request || leaf.is_mtc(),
+            ..given
+        },
+    }
+}
+
+/// Refuses a chain that would never be chosen.
+fn check_can_be_sent(leaf: &Certificate, properties: &Properties) -> Result<(), String> {
+    if leaf.is_mtc() {
+        let leaf = leaf.parse().map_err(|error| error.to_string())?;
+        if leaf.is_earlier_mtc() {
+            return Err(leaf.earlier_mtc().to_string());
+        }
+        Proof::parse(leaf.signature).map_err(|why| leaf.bad_proof(why).to_string())?;
+    }
+    if !properties.is_only_on_request || properties.anchor.is_some() {
+        return Ok(());
+    }
+    let what = match leaf.mtc_form() {
+        Some(Form::LandmarkRelative) => "landmark",
+        _ => "trust anchor",
+    };
+    Err(format!(
+        "the leaf is only for peers that name its {what}, but no CERTIFICATE PROPERTIES block before it gives that ID"
+    ))
 }
 
 /// `key` as `leaf` labels it, if the two match.

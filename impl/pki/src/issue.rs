@@ -123,6 +123,9 @@ impl Template {
         if !parent.extensions.is_ca() || !parent.extensions.allows(KeyUsages::KeyCertSign) {
             return refuse("is not a CA certificate, so it cannot issue others");
         }
+        if parent.extensions.mtc_ca.is_some() {
+            return refuse("is a Merkle Tree CA, whose key may not sign certificates");
+        }
         // A CA's certificate for its own next key does not count (RFC 5280, section 4.2.1.9).
         let is_rollover = Name::new(&self.subject()?) == parent.subject;
         if path_len == Some(0) && matches!(self.role, Role::Ca { .. }) && !is_rollover {

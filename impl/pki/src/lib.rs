@@ -1,4 +1,4 @@
-//! X.509 with KEM and hybrid keys: issue, load and validate.
+//! X.509 with KEM and hybrid keys: issue, load and validate. [`mtc`] has Merkle Tree Certificates.
 //!
 //! ```
 //! use std::time::SystemTime;
@@ -14,6 +14,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod anchor_id;
 mod asn1;
 mod certificate;
 mod chain;
@@ -25,13 +26,19 @@ mod files;
 mod hierarchy;
 mod identity;
 mod issue;
+pub mod mtc;
+mod mtc_names;
+mod mtc_proof;
 mod name;
 mod parse;
 mod pattern;
 mod pem;
+mod properties;
 mod store;
 mod verify;
+mod wire;
 
+pub use anchor_id::TrustAnchorId;
 pub use certificate::{Certificate, CertificateInfo};
 pub use error::{Error, Invalid};
 pub use files::{Contents, Output, read_capped};
@@ -40,5 +47,6 @@ pub use identity::Identity;
 pub use issue::Template;
 pub use name::ServerName;
 pub use pattern::{Issued, Pattern};
+pub use properties::Properties;
 pub use store::TrustStore;
 pub use verify::{Check, Verified};

@@ -6,10 +6,18 @@ use der::{AnyRef, Decode, Reader, Tag, TagMode, TagNumber, Tagged, asn1::BitStri
 use kemlab_crypto::{KeyAlg, KeyKind, PublicKey, Registry, SigAlg};
 use x509_cert::{ext::pkix::KeyUsages, time::Time};
 
-use crate::{Invalid, asn1::fields, distinguished::Name, extensions::Extensions};
+use crate::{
+    Invalid,
+    asn1::fields,
+    distinguished::Name,
+    extensions::Extensions,
+    mtc_names::{self, PROOF_ALGORITHM, UNSIGNED_ALGORITHM},
+};
 
 pub(crate) struct Parsed<'a> {
     pub(crate) tbs: &'a [u8],
+    /// With its tag and length.
+    pub(crate) serial: &'a [u8],
     pub(crate) signature_id: &'a [u8],
     pub(crate) signature: &'a [u8],
     pub(crate) issuer: Name<'a>,
@@ -32,7 +40,8 @@ impl<'a> Parsed<'a> {
         let version = inner
             .context_specific::<u8>(TagNumber(0), TagMode::Explicit)?
             .unwrap_or(0);
-        AnyRef::decode(&mut inner)?.tag().assert_eq(Tag::Integer)?;
+        let serial = inner.tlv_bytes()?;
+        AnyRef::from_der(serial)?.tag().assert_eq(Tag::Integer)?;
         if inner.tlv_bytes()? != signature_id {
             return Err(malformed("its two signature algorithms differ"));
         }
@@ -57,6 +66,7 @@ impl<'a> Parsed<'a> {
         let signature = signature.ok_or_else(|| malformed("its signature is not whole bytes"))?;
         Ok(Self {
             tbs,
+            serial,
             signature_id,
             signature,
             issuer,
@@ -97,6 +107,12 @@ impl<'a> Parsed<'a> {
         match registry.added_signature(self.signature_id) {
             // The sizes of RSA share one identifier.
             Some(alg) => alg.title().replace("RSA-2048 +", "RSA +"),
+            None if self.signature_id == UNSIGNED_ALGORITHM => "none (RFC 9925)".into(),
+            None if self.signature_id == PROOF_ALGORITHM
+                || mtc_names::is_earlier_algorithm(self.signature_id) =>
+            {
+                "a Merkle Tree proof".into()
+            }
             None => SigAlg::describe_certificate_signature(self.signature_id),
         }
     }
@@ -156,15 +172,44 @@ impl<'a> Parsed<'a> {
 
     pub(crate) fn check_signature(&self, issuer_key: &PublicKey) -> Result<(), Invalid> {
         let verdict = issuer_key.verify_certificate(self.signature_id, self.tbs, self.signature);
-        verdict.map_err(|cause| {
-            let subject = self.subject.to_string();
-            match cause {
-                kemlab_crypto::Error::UnsupportedAlgorithm(algorithm) => {
-                    Invalid::UnsupportedSignature { subject, algorithm }
-                }
-                cause => Invalid::BadSignature { subject, cause },
+        verdict.map_err(|cause| self.bad_signature(cause))
+    }
+
+    pub(crate) fn bad_signature(&self, cause: kemlab_crypto::Error) -> Invalid {
+        let subject = self.subject.to_string();
+        match cause {
+            kemlab_crypto::Error::UnsupportedAlgorithm(algorithm) => {
+                Invalid::UnsupportedSignature { subject, algorithm }
             }
-        })
+            cause => Invalid::BadSignature { subject, cause },
+        }
+    }
+
+    pub(crate) fn bad_proof(&self, reason: &'static str) -> Invalid {
+        let subject = self.subject.to_string();
+        Invalid::BadProof { subject, reason }
+    }
+
+    /// Whether it is a Merkle Tree Certificate, or a CA's, in a format that the draft has left.
+    pub(crate) fn is_earlier_mtc(&self) -> bool {
+        mtc_names::is_earlier_algorithm(self.signature_id)
+            || mtc_names::is_earlier_name(self.issuer.der())
+            || mtc_names::is_earlier_name(self.subject.der())
+    }
+
+    pub(crate) fn earlier_mtc(&self) -> Invalid {
+        let subject = self.subject.to_string();
+        Invalid::EarlierMtcVersion { subject }
+    }
+
+    /// Why it is refused where nothing that is trusted has issued it.
+    pub(crate) fn unknown_issuer(&self) -> Invalid {
+        let (subject, issuer) = (self.subject.to_string(), self.issuer.to_string());
+        match self.signature_id {
+            _ if self.is_earlier_mtc() => self.earlier_mtc(),
+            PROOF_ALGORITHM => Invalid::UnknownMtcCa { subject, issuer },
+            _ => Invalid::UnknownIssuer { subject, issuer },
+        }
     }
 
     pub(crate) fn check_validity(&self, now: SystemTime) -> Result<(), Invalid> {

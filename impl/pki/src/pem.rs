@@ -4,6 +4,7 @@ use base64ct::{Base64, Encoding};
 use zeroize::Zeroizing;
 
 pub(crate) const CERTIFICATE: &str = "CERTIFICATE";
+pub(crate) const PROPERTIES: &str = "CERTIFICATE PROPERTIES";
 pub(crate) const PRIVATE_KEY: &str = "PRIVATE KEY";
 
 pub(crate) struct Block {
@@ -29,7 +30,7 @@ pub(crate) fn encode(label: &str, der: &[u8]) -> Zeroizing<String> {
 }
 
 /// The ASCII of a text file. Dropping NULs reads UTF-16 too, which Windows shells write.
-fn ascii(file: &[u8]) -> Zeroizing<String> {
+pub(crate) fn ascii(file: &[u8]) -> Zeroizing<String> {
     let mut text = Zeroizing::new(String::with_capacity(file.len()));
     text.extend(
         file.iter()

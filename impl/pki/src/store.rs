@@ -11,14 +11,15 @@ use der::asn1::ObjectIdentifier;
 use kemlab_crypto::{PublicKey, Registry};
 
 use crate::{
-    Certificate, Contents, Error, Invalid, certificate::ParsedCertificate, files::Purposes,
-    parse::Parsed,
+    Certificate, Contents, Error, Invalid, TrustAnchorId, certificate::ParsedCertificate,
+    files::Purposes, parse::Parsed,
 };
 
 /// The certificates that are trusted as roots. It is cheap to clone.
 #[derive(Clone, Debug)]
 pub struct TrustStore {
     pub(crate) anchors: Arc<[Anchor]>,
+    ids: Arc<[TrustAnchorId]>,
     warnings: Arc<[String]>,
     algorithms: Registry,
 }
@@ -38,6 +39,11 @@ impl Anchor {
             purposes,
             key: OnceLock::new(),
         })
+    }
+
+    /// A copy whose key is not expanded yet.
+    fn afresh(&self) -> Self {
+        Self::new(self.certificate().clone(), self.purposes).expect("a root has been parsed before")
     }
 
     pub(crate) fn certificate(&self) -> &Certificate {
@@ -74,12 +80,44 @@ impl TrustStore {
         roots: impl IntoIterator<Item = Certificate>,
         registry: &Registry,
     ) -> Result<Self, Invalid> {
-        let anchor = |certificate| Anchor::new(certificate, Purposes::ALL);
+        let roots = roots.into_iter().map(|root| (root, Purposes::ALL));
+        Ok(Self {
+            algorithms: registry.clone(),
+            ..Self::with_purposes(roots)?
+        })
+    }
+
+    pub(crate) fn with_purposes(
+        roots: impl IntoIterator<Item = (Certificate, Purposes)>,
+    ) -> Result<Self, Invalid> {
+        let anchor = |(certificate, purposes)| Anchor::new(certificate, purposes);
         Ok(Self {
             anchors: roots.into_iter().map(anchor).collect::<Result<_, _>>()?,
+            ids: Arc::default(),
             warnings: Arc::default(),
-            algorithms: registry.clone(),
+            algorithms: Registry::default(),
         })
+    }
+
+    /// Also trusts `certificate`, a root or an intermediate, and names it `id` to peers. A peer
+    /// that knows the name can then end its chain below that certificate.
+    pub fn naming(self, certificate: Certificate, id: TrustAnchorId) -> Result<Self, Invalid> {
+        let mut anchors = Vec::from_iter(self.anchors.iter().map(Anchor::afresh));
+        if !anchors.iter().any(|own| *own.certificate() == certificate) {
+            anchors.push(Anchor::new(certificate, Purposes::ALL)?);
+        }
+        let others = self.ids.iter().filter(|own| **own != id).cloned();
+        Ok(Self {
+            anchors: anchors.into(),
+            ids: others.chain([id.clone()]).collect(),
+            ..self
+        })
+    }
+
+    /// What to name in TLS's `trust_anchors`: the IDs from [`Self::naming`], and from the
+    /// `CERTIFICATE PROPERTIES` block before a CA's certificate in a file.
+    pub fn anchor_ids(&self) -> Vec<TrustAnchorId> {
+        self.ids.to_vec()
     }
 
     /// The same roots, for chains that may use the algorithms of `registry` in place of the store's.
@@ -89,14 +127,10 @@ impl TrustStore {
             return self;
         }
         // A root's key may have been expanded with the other algorithms.
-        let afresh = |anchor: &Anchor| {
-            Anchor::new(anchor.certificate().clone(), anchor.purposes)
-                .expect("a root has been parsed before")
-        };
         Self {
-            anchors: self.anchors.iter().map(afresh).collect(),
-            warnings: self.warnings,
+            anchors: self.anchors.iter().map(Anchor::afresh).collect(),
             algorithms: registry.clone(),
+            ..self
         }
     }
 
@@ -156,6 +190,8 @@ struct Found {
     anchors: Vec<Anchor>,
     /// A repeat would count against [`TrustStore::MAX_SIGNATURE_CHECKS`].
     seen: HashSet<(Certificate, Purposes)>,
+    ids: Vec<TrustAnchorId>,
+    named: HashSet<TrustAnchorId>,
     warnings: Vec<String>,
 }
 
@@ -170,8 +206,17 @@ impl Found {
     }
 
     fn add_contents(&mut self, path: &Path, contents: &Contents) {
-        for (certificate, purposes) in contents.roots() {
+        // Before a leaf, an ID is that of its issuer. A Merkle Tree CA is for `mtc::Trust` to name.
+        let issues_x509 = |it: Parsed<'_>| it.extensions.is_ca() && it.extensions.mtc_ca.is_none();
+        for (place, (certificate, purposes)) in contents.roots().enumerate() {
             self.add(certificate.clone(), purposes);
+            if let Some(id) = contents.properties(place).and_then(|it| it.trust_anchor())
+                && purposes.any()
+                && certificate.parse().is_ok_and(issues_x509)
+                && self.named.insert(id.clone())
+            {
+                self.ids.push(id.clone());
+            }
         }
         let skipped = contents.faults().iter();
         let warning = |fault| format!("{}: {fault}; it is skipped", path.display());
@@ -217,6 +262,7 @@ impl Found {
         if self.anchors.iter().any(|anchor| anchor.purposes.any()) {
             return Ok(TrustStore {
                 anchors: self.anchors.into(),
+                ids: self.ids.into(),
                 warnings: self.warnings.into(),
                 algorithms: Registry::default(),
             });

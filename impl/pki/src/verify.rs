@@ -4,7 +4,7 @@ mod names;
 mod policies;
 mod search;
 
-use std::time::SystemTime;
+use std::{fmt::Display, time::SystemTime};
 
 use der::asn1::ObjectIdentifier;
 use kemlab_crypto::{KeyAlg, PublicKey, SigAlg};
@@ -54,6 +54,37 @@ impl<'a> Check<'a> {
             ..self
         }
     }
+
+    /// The server that the chain must be for, or `None` if it must be for a client.
+    pub fn name(&self) -> Option<&'a ServerName> {
+        self.name
+    }
+
+    /// The time at which the chain must be valid.
+    pub fn now(&self) -> SystemTime {
+        self.now
+    }
+
+    /// The algorithms with which issuers may sign, or `None` for any.
+    pub fn accepted_issuers(&self) -> Option<&'a [SigAlg]> {
+        self.issuers
+    }
+
+    pub(crate) fn purpose(&self) -> ObjectIdentifier {
+        match self.name {
+            Some(_) => SERVER_AUTH,
+            None => CLIENT_AUTH,
+        }
+    }
+
+    pub(crate) fn accept_issuer(&self, name: &dyn Display, key: &PublicKey) -> Result<(), Invalid> {
+        let algorithm = key.algorithm();
+        if (self.issuers).is_none_or(|list| list.iter().any(|&alg| algorithm == alg.into())) {
+            return Ok(());
+        }
+        let (subject, algorithm) = (name.to_string(), algorithm.title());
+        Err(Invalid::IssuerAlgorithm { subject, algorithm })
+    }
 }
 
 impl TrustStore {
@@ -64,12 +95,7 @@ impl TrustStore {
 
     /// Validates `chain`, a leaf and then its issuers in any order, and gives the leaf's key.
     pub fn verify(&self, chain: &[Certificate], check: &Check<'_>) -> Result<PublicKey, Invalid> {
-        let purpose = if check.name.is_some() {
-            SERVER_AUTH
-        } else {
-            CLIENT_AUTH
-        };
-        let (key, _) = self.validate(chain, check, purpose)?;
+        let (key, _) = self.validate(chain, check, check.purpose())?;
         Ok(key)
     }
 
@@ -86,13 +112,7 @@ impl TrustStore {
             issuers: Some(issuers),
         };
         let (key, path) = self.validate(chain, &check, SERVER_AUTH)?;
-        let path = path.into_iter().rev().cloned();
-        Ok(Verified {
-            key,
-            path: path
-                .map(ParsedCertificate::parse)
-                .collect::<Result<_, _>>()?,
-        })
+        Verified::new(key, path.into_iter().rev())
     }
 
     /// Gives the leaf's key, and the path from the root to the leaf.
@@ -131,7 +151,32 @@ impl TrustStore {
         path.push(&chain[0]);
 
         search.check_any(leaf)?;
-        if leaf.extensions.is_ca() && !is_pinned {
+        Ok((self.leaf_key(leaf, check, is_pinned)?, path))
+    }
+
+    /// All that X.509 asks, but a signature, of a `leaf` that the Merkle Tree CA `ca` has logged.
+    pub(crate) fn accept_logged(
+        &self,
+        ca: &Parsed<'_>,
+        leaf: &Parsed<'_>,
+        check: &Check<'_>,
+        purpose: ObjectIdentifier,
+    ) -> Result<PublicKey, Invalid> {
+        let (search, mut work) = (Search::new(self, &[], &[], check, purpose), Work::new());
+        search.check_any(leaf)?;
+        search.check_any(ca)?;
+        names::check(&[ca, leaf], &mut work)?;
+        policies::check(&[leaf], &mut work)?;
+        self.leaf_key(leaf, check, false)
+    }
+
+    fn leaf_key(
+        &self,
+        leaf: &Parsed<'_>,
+        check: &Check<'_>,
+        is_pinned: bool,
+    ) -> Result<PublicKey, Invalid> {
+        if (leaf.extensions.is_ca() && !is_pinned) || leaf.extensions.mtc_ca.is_some() {
             return Err(forbidden(
                 leaf,
                 "is a CA certificate, which cannot serve as a leaf",
@@ -145,7 +190,7 @@ impl TrustStore {
             ));
         }
         check.name.map_or(Ok(()), |name| check_name(leaf, name))?;
-        Ok((key, path))
+        Ok(key)
     }
 }
 
@@ -158,6 +203,17 @@ pub struct Verified {
 }
 
 impl Verified {
+    pub(crate) fn new<'a>(
+        key: PublicKey,
+        path: impl IntoIterator<Item = &'a Certificate>,
+    ) -> Result<Self, Invalid> {
+        let path = path.into_iter().cloned().map(ParsedCertificate::parse);
+        Ok(Self {
+            key,
+            path: path.collect::<Result<_, _>>()?,
+        })
+    }
+
     /// The leaf's key, if the chain is for `name` and still valid at the time `now`.
     pub fn key_for(&self, name: &ServerName, now: SystemTime) -> Result<&PublicKey, Invalid> {
         for (depth, certificate) in self.path.iter().enumerate() {

@@ -1,6 +1,7 @@
 //! Reading keys and certificates in PEM or DER.
 
 use std::{
+    collections::BTreeMap,
     fmt,
     path::{Path, PathBuf},
 };
@@ -10,7 +11,7 @@ use kemlab_crypto::{KeyAlg, KeyKind, PrivateKey, Registry};
 use zeroize::Zeroizing;
 
 use super::{Purposes, read_capped};
-use crate::{Certificate, Error, asn1::fields, chain::as_chain, pem};
+use crate::{Certificate, Error, Properties, asn1::fields, chain::as_chain, pem};
 
 /// The certificates and private keys that a file holds.
 pub struct Contents {
@@ -18,6 +19,8 @@ pub struct Contents {
     certificates: Vec<Certificate>,
     /// What each certificate is trusted for, if the file is a trust store.
     purposes: Vec<Purposes>,
+    /// Those of each certificate that has any, by its place.
+    properties: BTreeMap<usize, Properties>,
     keys: Vec<(KeyForm, Zeroizing<Vec<u8>>)>,
     others: Vec<pem::Block>,
     /// What is wrong with each block that could not be read.
@@ -78,6 +81,7 @@ impl Contents {
             path: path.into(),
             certificates: Vec::new(),
             purposes: Vec::new(),
+            properties: BTreeMap::new(),
             keys: Vec::new(),
             others: Vec::new(),
             faults: Vec::new(),
@@ -94,13 +98,42 @@ impl Contents {
             };
             return Err(Error::file(path, reason));
         }
-        for block in blocks {
+        let mut blocks = blocks.into_iter();
+        while let Some(block) = blocks.next() {
             match block {
+                Ok(block) if block.label == pem::PROPERTIES => {
+                    contents.add_with_properties(&block.der, blocks.next())?;
+                }
                 Ok(block) => contents.add(block)?,
                 Err(fault) => contents.faults.push(fault),
             }
         }
         Ok(contents)
+    }
+
+    /// Adds the block `next`, which must be the certificate that the property list `list` is about.
+    fn add_with_properties(
+        &mut self,
+        list: &[u8],
+        next: Option<Result<pem::Block, String>>,
+    ) -> Result<(), Error> {
+        let place = self.certificates.len();
+        match next {
+            Some(Ok(block)) => self.add(block)?,
+            Some(Err(fault)) => self.faults.push(fault),
+            None => {}
+        }
+        let properties = match self.certificates.len() > place {
+            true => Properties::parse(list),
+            false => Err("no certificate follows it".into()),
+        };
+        match properties {
+            Ok(properties) => _ = self.properties.insert(place, properties),
+            Err(why) => {
+                (self.faults).push(format!("a {} block is unusable: {why}", pem::PROPERTIES))
+            }
+        }
+        Ok(())
     }
 
     fn add(&mut self, block: pem::Block) -> Result<(), Error> {
@@ -151,6 +184,21 @@ impl Contents {
         self.certificates.iter().zip(self.purposes.iter().copied())
     }
 
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The contents of the blocks with this `label`, which is that of no key or certificate.
+    pub(crate) fn blocks(&self, label: &str) -> impl Iterator<Item = &[u8]> {
+        let blocks = self.others.iter().filter(move |block| block.label == label);
+        blocks.map(|block| &block.der[..])
+    }
+
+    /// What stands before the certificate at `place` in [`Self::certificates`], if anything does.
+    pub fn properties(&self, place: usize) -> Option<&Properties> {
+        self.properties.get(&place)
+    }
+
     /// What is wrong with each block that [`Self::read_what_is_sound`] has passed over.
     pub fn faults(&self) -> &[String] {
         &self.faults
@@ -163,9 +211,8 @@ impl Contents {
 
     /// The algorithm and the raw bytes of each public key outside a certificate.
     pub fn public_keys(&self) -> Result<Vec<(KeyAlg, &[u8])>, Error> {
-        let blocks = self.others.iter().filter(|block| block.label == PUBLIC_KEY);
-        blocks
-            .map(|block| KeyAlg::from_spki(&block.der, KeyKind::Signature))
+        self.blocks(PUBLIC_KEY)
+            .map(|der| KeyAlg::from_spki(der, KeyKind::Signature))
             .collect::<Result<_, _>>()
             .map_err(|error| Error::file(&self.path, error))
     }

@@ -48,6 +48,11 @@ impl Output {
         )
     }
 
+    /// Writes `text`, which holds no secret, to the file `name`, and gives its path.
+    pub fn text(&self, name: &str, text: &str) -> Result<PathBuf, Error> {
+        self.write(name, text, 0o644)
+    }
+
     /// Writes `key` as PKCS#8 to the file `name`, for its owner alone to read, and gives its path.
     ///
     /// A stateful key's index goes beside it, to `name` with `.index` added. Such a key can be

@@ -3,8 +3,8 @@
 use std::time::{Duration, SystemTime};
 
 use der::{
-    AnyRef, Decode, Encode, Reader, Tag, Tagged,
-    asn1::{BitStringRef, GeneralizedTime, ObjectIdentifier, OctetStringRef, UtcTime},
+    AnyRef, Decode, Encode, Tag, Tagged,
+    asn1::{GeneralizedTime, ObjectIdentifier, OctetStringRef, UtcTime},
     flagset::FlagSet,
 };
 use kemlab_crypto::{KeyAlg, SigAlg, fill_random};
@@ -16,14 +16,12 @@ use x509_cert::{
 use super::{holders::Family, key::Key, scts};
 use crate::{
     Certificate, Error, ServerName,
-    asn1::{fields, sequence},
-    extensions::{self as ext, Extension, tagged},
+    asn1::{VERSION_3, elements, sequence},
+    extensions::{self as ext, Extension, List, tagged},
     issue::leaf_usage,
     parse::Parsed,
 };
 
-/// `[0] EXPLICIT INTEGER 2`.
-const VERSION_3: &[u8] = &[0xa0, 3, 2, 1, 2];
 /// The version, and the two wrappers of a short list of extensions.
 const COST_OF_VERSION_3: usize = VERSION_3.len() + 4;
 const HOUR: Duration = Duration::from_secs(60 * 60);
@@ -186,7 +184,7 @@ impl Copier {
                 Err(_) => None,
             }
         } else {
-            let alg = changes.scts.filter(|_| is(scts::SCT_LIST));
+            let alg = changes.scts.filter(|_| is(ext::SCT_LIST));
             alg.map(|alg| scts::resized(real, value, alg)).transpose()?
         };
         list.0.push(match changed {
@@ -198,45 +196,6 @@ impl Copier {
             None => der.into(),
         });
         Ok(())
-    }
-}
-
-/// The DER of each extension.
-#[derive(Default)]
-pub(super) struct List(pub(super) Vec<Vec<u8>>);
-
-impl List {
-    /// Gives the extension `oid` this `value`. One that is there keeps its place and its flag.
-    pub(super) fn set(
-        &mut self,
-        oid: ObjectIdentifier,
-        critical: bool,
-        value: &[u8],
-    ) -> der::Result<()> {
-        let (id, value) = ((&oid).into(), OctetStringRef::new(value)?);
-        for der in &mut self.0 {
-            let old = Extension::from_der(der)?;
-            if old.id == id {
-                *der = Extension { value, ..old }.to_der()?;
-                return Ok(());
-            }
-        }
-        self.0.push(
-            Extension {
-                id,
-                critical,
-                value,
-            }
-            .to_der()?,
-        );
-        Ok(())
-    }
-
-    pub(super) fn encode(&self) -> der::Result<Vec<u8>> {
-        match self.0.is_empty() {
-            true => Ok(Vec::new()),
-            false => AnyRef::new(tagged(3, true), &sequence(&[&self.0.concat()])?)?.to_der(),
-        }
     }
 }
 
@@ -265,20 +224,6 @@ fn usage_after_swap(real: &Parsed<'_>, key: &Key) -> Option<FlagSet<KeyUsages>> 
     (Some(new) != old).then_some(new)
 }
 
-/// The DER of each element of the SEQUENCE `der`.
-pub(super) fn elements(der: &[u8]) -> der::Result<Vec<&[u8]>> {
-    let (mut reader, mut all) = (fields(der)?, Vec::new());
-    while !reader.is_finished() {
-        all.push(reader.tlv_bytes()?);
-    }
-    Ok(all)
-}
-
 fn signed(tbs: &[u8], id: &[u8], issuer: &Key, len: Option<usize>) -> Result<Certificate, Error> {
-    certificate(tbs, id, &issuer.sign(id, tbs, len)?)
-}
-
-pub(super) fn certificate(tbs: &[u8], id: &[u8], signature: &[u8]) -> Result<Certificate, Error> {
-    let signature = BitStringRef::from_bytes(signature)?.to_der()?;
-    Ok(Certificate::from_der(sequence(&[tbs, id, &signature])?))
+    Ok(Certificate::assemble(tbs, id, &issuer.sign(id, tbs, len)?)?)
 }

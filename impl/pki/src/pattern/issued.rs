@@ -5,9 +5,12 @@ use std::sync::Arc;
 use der::{AnyRef, Decode, Encode, asn1::OctetStringRef};
 use kemlab_crypto::{PrivateKey, fill_random};
 
-use super::copy::{List, certificate, elements};
 use super::key::sign_to_length;
-use crate::{Certificate, Error, Identity, asn1::sequence, extensions::parse_oid};
+use crate::{
+    Certificate, Error, Identity,
+    asn1::{elements, sequence},
+    extensions::{List, parse_oid},
+};
 
 /// Under the enterprise number for documentation (RFC 5612).
 const PADDING: &str = "1.3.6.1.4.1.32473.1";
@@ -70,12 +73,13 @@ impl Issued {
             Vec::from_iter(bytes.saturating_sub(MOST_FRAMING)..bytes),
         );
         let is_short = |&len: &usize| {
-            let made = tbs_with(len).and_then(|tbs| certificate(&tbs, id, leaf.signature));
+            let made =
+                tbs_with(len).and_then(|tbs| Ok(Certificate::assemble(&tbs, id, leaf.signature)?));
             made.is_ok_and(|made| made.der().len() < size)
         };
         let tbs = tbs_with(lens[0] + lens.partition_point(is_short))?;
         let signature = sign_to_length(&self.signer, id, &tbs, leaf.signature.len())?;
-        Ok(self.with_leaf(certificate(&tbs, id, &signature)?))
+        Ok(self.with_leaf(Certificate::assemble(&tbs, id, &signature)?))
     }
 
     fn with_leaf(&self, leaf: Certificate) -> Self {

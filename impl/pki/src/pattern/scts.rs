@@ -1,15 +1,10 @@
 //! The signed certificate timestamps in a certificate (RFC 6962, section 3.3), after a migration.
 
-use der::{
-    Decode, Encode,
-    asn1::{ObjectIdentifier, OctetStringRef},
-};
+use der::{Decode, Encode, asn1::OctetStringRef};
 use kemlab_crypto::{SigAlg, fill_random};
 
 use crate::{Error, parse::Parsed};
 
-pub(super) const SCT_LIST: ObjectIdentifier =
-    ObjectIdentifier::new_unwrap("1.3.6.1.4.1.11129.2.4.2");
 const V1: u8 = 0;
 /// The version, the log's ID and the time.
 const HEAD_LEN: usize = 1 + 32 + 8;

@@ -6,7 +6,11 @@ use x509_cert::ext::pkix::KeyUsages;
 
 use super::{Check, Work, forbidden, names, policies};
 use crate::{
-    Certificate, Invalid, TrustStore, extensions::SERVER_AUTH, parse::Parsed, store::Anchor,
+    Certificate, Invalid, TrustStore,
+    extensions::SERVER_AUTH,
+    mtc_names::{PROOF_ALGORITHM, is_earlier_algorithm},
+    parse::Parsed,
+    store::Anchor,
 };
 
 const NOT_A_CA: &str = "is not a CA certificate, so it cannot issue others";
@@ -63,6 +67,10 @@ impl<'a, 'b> Search<'a, 'b> {
 
     /// Where every candidate fails, the first of the most telling errors is given.
     fn try_issuers(&mut self, subject: &Parsed<'_>) -> Result<Vec<&'a Certificate>, Invalid> {
+        // No key checks a Merkle Tree proof, so an issuer of that name would only give a vaguer error.
+        if subject.signature_id == PROOF_ALGORITHM || is_earlier_algorithm(subject.signature_id) {
+            return Err(subject.unknown_issuer());
+        }
         let mut errors = Vec::new();
         // Key identifiers are only a hint, but they keep a CA with many keys within the budget.
         for is_other_key in [false, true] {
@@ -97,10 +105,7 @@ impl<'a, 'b> Search<'a, 'b> {
             Invalid::BadSignature { .. } => 1,
             _ => 0,
         });
-        Err(error.unwrap_or_else(|| Invalid::UnknownIssuer {
-            subject: subject.subject.to_string(),
-            issuer: subject.issuer.to_string(),
-        }))
+        Err(error.unwrap_or_else(|| subject.unknown_issuer()))
     }
 
     fn spend(&mut self) -> Result<(), Invalid> {
@@ -155,15 +160,13 @@ impl<'a, 'b> Search<'a, 'b> {
         key: &PublicKey,
         subject: &Parsed<'_>,
     ) -> Result<(), Invalid> {
-        let algorithm = key.algorithm();
-        if self
-            .check
-            .issuers
-            .is_some_and(|list| !list.iter().any(|&alg| algorithm == alg.into()))
-        {
-            let (subject, algorithm) = (issuer.subject.to_string(), algorithm.title());
-            return Err(Invalid::IssuerAlgorithm { subject, algorithm });
+        if issuer.extensions.mtc_ca.is_some() {
+            return Err(forbidden(
+                issuer,
+                "is a Merkle Tree CA, whose key may not sign certificates",
+            ));
         }
+        self.check.accept_issuer(&issuer.subject, key)?;
         // The signature comes first, so that the faults below are those of the true issuer.
         subject.check_signature(key)?;
         self.check_any(issuer)?;
