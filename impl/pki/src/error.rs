@@ -151,6 +151,9 @@ pub enum Invalid {
         index: u64,
         reason: &'static str,
     },
+    /// A verifier of the user's own has refused the chain.
+    #[error("{0}")]
+    Refused(String),
 }
 
 fn listed(names: &[String]) -> String {

@@ -88,6 +88,8 @@ pub(crate) struct Extensions<'a> {
     pub(crate) inhibit_any_policy: Option<Raw<'a>>,
     /// What makes its subject a Merkle Tree CA.
     pub(crate) mtc_ca: Option<Raw<'a>>,
+    /// The signed certificate timestamps, which are not checked.
+    pub(crate) scts: Option<&'a [u8]>,
     /// The first extension that must be obeyed and is not implemented.
     pub(crate) unsupported: Option<AnyRef<'a>>,
 }
@@ -136,6 +138,9 @@ impl<'a> Extensions<'a> {
         } else if is(CA_EXTENSION) {
             self.mtc_ca.replace(raw).is_some()
         } else {
+            if is(SCT_LIST) {
+                self.scts = Some(raw.value);
+            }
             if is(AUTHORITY_KEY_ID) {
                 self.authority_key_id = Some(value);
             }

@@ -143,9 +143,17 @@ impl TrustStore {
     /// it allows. One that cannot be read is skipped, and noted in [`Self::warnings`]. It is an
     /// error if no root is left.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let (path, mut found) = (path.as_ref(), Found::default());
-        found.add_file(path)?;
-        found.finish().map_err(|why| Error::file(path, why))
+        Self::from_contents(&[Contents::read_what_is_sound(path.as_ref())?])
+    }
+
+    /// As [`Self::load`], for one or more `files` that have been read.
+    pub fn from_contents(files: &[Contents]) -> Result<Self, Error> {
+        let mut found = Found::default();
+        files.iter().try_for_each(|file| found.add_sound(file))?;
+        found.finish().map_err(|why| match files.last() {
+            Some(file) => Error::file(file.path(), why),
+            None => Error::Input("no file of roots is given".into()),
+        })
     }
 
     /// Trusts the system's roots: those in the file `SSL_CERT_FILE` and the folders `SSL_CERT_DIR`
@@ -224,14 +232,18 @@ impl Found {
     }
 
     fn add_file(&mut self, path: &Path) -> Result<(), Error> {
-        let contents = Contents::read_what_is_sound(path)?;
+        self.add_sound(&Contents::read_what_is_sound(path)?)
+    }
+
+    fn add_sound(&mut self, contents: &Contents) -> Result<(), Error> {
+        let path = contents.path();
         if contents.certificates().is_empty() {
             return Err(match contents.faults().first() {
                 Some(fault) => Error::file(path, format!("it has no usable root: {fault}")),
                 None => contents.lacks("certificate"),
             });
         }
-        self.add_contents(path, &contents);
+        self.add_contents(path, contents);
         Ok(())
     }
 

@@ -60,12 +60,17 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Reads on within a vector.
+    pub(crate) fn nested<const N: usize>(&mut self) -> Result<Self, Error> {
+        Ok(Self::new(self.bytes::<N>()?, self.what))
+    }
+
     /// A vector of items, which may be empty.
     pub(crate) fn list<const N: usize, T>(
         &mut self,
         mut item: impl FnMut(&mut Self) -> Result<T, Error>,
     ) -> Result<Vec<T>, Error> {
-        let (mut items, mut list) = (Self::new(self.bytes::<N>()?, self.what), Vec::new());
+        let (mut items, mut list) = (self.nested::<N>()?, Vec::new());
         while !items.is_empty() {
             list.push(item(&mut items)?);
         }
@@ -115,11 +120,24 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// A peer's list of versions, cipher suites, groups or signature schemes.
+/// A list of versions, cipher suites, groups or the like, as it is on the wire.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) struct CodePoints<'a>(&'a [[u8; 2]]);
 
-impl CodePoints<'_> {
+/// What [`CodePoints`] of our own borrow from.
+pub(crate) fn pairs(code_points: impl IntoIterator<Item = u16>) -> Vec<[u8; 2]> {
+    code_points.into_iter().map(u16::to_be_bytes).collect()
+}
+
+impl<'a> CodePoints<'a> {
+    pub(crate) const fn new(pairs: &'a [[u8; 2]]) -> Self {
+        Self(pairs)
+    }
+
+    pub(crate) fn bytes(self) -> &'a [u8] {
+        self.0.as_flattened()
+    }
+
     pub(crate) fn contains(self, code_point: u16) -> bool {
         self.0.contains(&code_point.to_be_bytes())
     }
@@ -185,9 +203,5 @@ impl Writer {
 
     pub(crate) fn bytes<const N: usize>(&mut self, bytes: &[u8]) {
         self.nested::<N>(|w| w.raw(bytes));
-    }
-
-    pub(crate) fn code_points(&mut self, list: impl IntoIterator<Item = u16>) {
-        self.nested::<2>(|w| list.into_iter().for_each(|code_point| w.u16(code_point)));
     }
 }

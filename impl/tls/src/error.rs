@@ -80,13 +80,18 @@ fn certificate_alert(invalid: &Invalid) -> Alert {
     use kemlab_crypto::Error::UnsupportedAlgorithm;
     match invalid {
         Invalid::Malformed(_) => Alert::DECODE_ERROR,
-        Invalid::UnknownIssuer { .. } | Invalid::Distrusted { .. } => Alert::UNKNOWN_CA,
+        Invalid::UnknownIssuer { .. }
+        | Invalid::Distrusted { .. }
+        | Invalid::UnknownMtcCa { .. }
+        | Invalid::UnknownLandmark { .. } => Alert::UNKNOWN_CA,
+        Invalid::Revoked { .. } => Alert::CERTIFICATE_REVOKED,
         Invalid::Expired { .. } | Invalid::NotYetValid { .. } => Alert::CERTIFICATE_EXPIRED,
         Invalid::BadKey {
             cause: UnsupportedAlgorithm(_),
             ..
         }
         | Invalid::UnsupportedSignature { .. }
+        | Invalid::EarlierMtcVersion { .. }
         | Invalid::IssuerAlgorithm { .. }
         | Invalid::UnsupportedExtension { .. } => Alert::UNSUPPORTED_CERTIFICATE,
         _ => Alert::BAD_CERTIFICATE,

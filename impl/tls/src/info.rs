@@ -3,9 +3,9 @@
 use std::fmt;
 
 use kemlab_crypto::{KemAlg, KeyAlg};
-use kemlab_pki::{Certificate, ServerName};
+use kemlab_pki::{Certificate, ServerName, TrustAnchorId};
 
-use crate::CipherSuite;
+use crate::{CipherSuite, Compression};
 
 /// One of a connection's two ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -120,6 +120,14 @@ pub struct HandshakeInfo {
     pub peer_authentication: Authentication,
     /// What the server stapled to its certificate. It is passed on unverified.
     pub staples: Staples,
+    /// The number of the algorithm that the peer's chain came compressed with. See
+    /// [`Compression::from_code_point`].
+    pub peer_compression: Option<u16>,
+    /// Whether the peer says that its chain leads to a trust anchor that we named.
+    pub peer_matched_anchor: bool,
+    /// The trust anchors for which the server has a certificate, best first, as it tells a client
+    /// that sends `trust_anchors`.
+    pub available_anchors: Vec<TrustAnchorId>,
 }
 
 impl HandshakeInfo {
@@ -136,6 +144,9 @@ impl HandshakeInfo {
             peer_key: None,
             peer_authentication: Authentication::None,
             staples: Staples::default(),
+            peer_compression: None,
+            peer_matched_anchor: false,
+            available_anchors: Vec::new(),
         }
     }
 }
@@ -153,6 +164,9 @@ impl fmt::Display for HandshakeInfo {
         )?;
         if let Some(key) = self.peer_key {
             write!(f, ", peer key {}", key.title())?;
+        }
+        if let Some(compression) = self.peer_compression.and_then(Compression::from_code_point) {
+            write!(f, ", chain compressed with {compression}")?;
         }
         if let Some(alpn) = &self.alpn {
             write!(f, ", ALPN {}", alpn.escape_ascii())?;

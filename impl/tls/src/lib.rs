@@ -31,6 +31,7 @@
 //! ```
 
 mod alert;
+mod certificates;
 mod client;
 mod codec;
 mod config;
@@ -56,6 +57,7 @@ pub use kemlab_crypto as crypto;
 pub use kemlab_pki as pki;
 
 pub use alert::Alert;
+pub use certificates::{Candidate, Compression, Compressor, Request, Resolver, Verifier};
 pub use config::{ClientConfig, ClientOptions, ConfigBuilder, ServerConfig, ServerOptions};
 pub use connection::Connection;
 pub use error::Error;

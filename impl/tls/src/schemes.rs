@@ -4,7 +4,7 @@
 use kemlab_crypto::{KeyAlg, KeyKind, Registry, SigAlg, Status};
 use kemlab_pki::{Certificate, Identity};
 
-use crate::codec::CodePoints;
+use crate::{codec::CodePoints, messages::Extensions};
 
 /// The entries that OpenSSL 4.0 reads and that s2n allows.
 const MAX_LIST_LEN: usize = 128;
@@ -93,9 +93,17 @@ pub(crate) fn list<A: Copy + Into<KeyAlg>, I: Iterator<Item = u16>>(
 /// A peer's two lists.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Offered<'a> {
-    pub(crate) keys: CodePoints<'a>,
+    keys: CodePoints<'a>,
     /// The same as `keys` where the peer has sent only one list.
-    pub(crate) issuers: CodePoints<'a>,
+    issuers: CodePoints<'a>,
+}
+
+impl<'a> Offered<'a> {
+    pub(crate) fn of(request: &Extensions<'a>) -> Option<Self> {
+        let keys = request.key_schemes?.0;
+        let issuers = request.issuer_schemes.map_or(keys, |list| list.0);
+        Some(Self { keys, issuers })
+    }
 }
 
 /// Entries of which a peer must list one.

@@ -34,10 +34,11 @@ use kemlab_pki::{Certificate, ServerName, TrustStore};
 use crate::{
     Alert, ClientConfig, Connection, Error, MessageType, ObservedMessage,
     client::exchange_hellos,
+    codec::pairs,
     config::Client,
     handshake::{Driver, Outcome, Port},
     messages::{
-        CertificateMessage, CertificateVerify, CompressedCertificate, Extras, Message, ServerAnswer,
+        CertificateMessage, CertificateVerify, CompressedCertificate, Message, ServerHello,
     },
     record::MAX_FRAGMENT_LEN,
     schemes,
@@ -107,14 +108,10 @@ impl Shared {
             return;
         }
         let mut flight = self.get();
-        let group = match ServerAnswer::parse(&Message::from_framed(message.bytes.into())) {
-            Ok(ServerAnswer::Hello(hello)) => Some(hello.key_share.group),
-            Ok(ServerAnswer::Retry(retry)) => {
-                flight.retried = true;
-                retry.group
-            }
-            Err(_) => None,
-        };
+        let message = Message::from_framed(message.bytes.into());
+        let hello = ServerHello::parse(&message).ok();
+        flight.retried |= hello.as_ref().is_some_and(ServerHello::is_retry);
+        let group = hello.and_then(|hello| hello.group());
         flight.group = (offered.iter().copied()).find(|it| Some(it.code_point()) == group);
     }
 }
@@ -133,13 +130,13 @@ impl Scout {
             .observer(move |message| seen.note_hello(message, &groups))
             .assemble()?;
         let known = schemes::list(hello.leaves.iter().copied(), KeyAlg::peer_schemes, true);
-        config.schemes = schemes::distinct([known, hello.other_schemes.clone()].concat());
+        config.schemes = pairs(schemes::distinct(
+            [known, hello.other_schemes.clone()].concat(),
+        ));
         // With one list for both, no server holds a chain back for the sake of its issuers.
         config.accepted.certificate_schemes = config.schemes.clone();
-        config.extras = Extras {
-            compression: hello.compression.clone(),
-            padding: hello.padding,
-        };
+        config.accepted.compression = pairs(hello.compression.iter().copied());
+        config.padding = (hello.padding > 0).then(|| vec![0; hello.padding.into()]);
         let settings = config.settings.clone();
         let driver = Driver::new(|port| run(config, name, port, flight.clone()));
         let connection = Connection::opening(&settings, driver)?;
@@ -189,16 +186,18 @@ async fn run(config: Client, name: ServerName, port: Port, flight: Shared) -> Ou
     if message.kind() == MessageType::COMPRESSED_CERTIFICATE {
         let compressed = CompressedCertificate::parse(&message)?;
         Alert::ILLEGAL_PARAMETER.unless(
-            config.extras.compression.contains(&compressed.algorithm),
+            (config.accepted.compression).contains(&compressed.algorithm.to_be_bytes()),
             "the server compressed its chain with an algorithm that was not offered",
         )?;
-        flight.get().compression = Some((compressed.algorithm, compressed.saved_bytes));
+        let saved = (compressed.uncompressed_length).saturating_sub(message.body().len());
+        flight.get().compression = Some((compressed.algorithm, saved));
     } else {
-        let chain = CertificateMessage::parse(&message, true)?.chain;
+        let chain = CertificateMessage::parse(&message, &handshake.asked)?.chain;
         Alert::DECODE_ERROR.unless(!chain.is_empty(), "the server sent no certificate")?;
         let is_kemtls = chain[0].info().is_ok_and(|leaf| {
             let mut schemes = leaf.algorithm.schemes();
-            leaf.algorithm.kind() == KeyKind::Kem && schemes.any(|it| config.schemes.contains(&it))
+            leaf.algorithm.kind() == KeyKind::Kem
+                && schemes.any(|it| config.schemes.contains(&it.to_be_bytes()))
         });
         flight.get().chain = chain;
         if !is_kemtls {

@@ -3,7 +3,7 @@
 use der::{Decode, Encode, asn1::OctetStringRef};
 use kemlab_crypto::{SigAlg, fill_random};
 
-use crate::{Error, parse::Parsed};
+use crate::{Certificate, Error, parse::Parsed};
 
 const V1: u8 = 0;
 /// The version, the log's ID and the time.
@@ -40,10 +40,20 @@ pub(super) fn resized(
     Ok(OctetStringRef::new(&with_len(&list)?)?.to_der()?)
 }
 
+impl Certificate {
+    /// The bytes of the signatures in its embedded SCTs.
+    pub fn sct_signatures_len(&self) -> usize {
+        let list = self.parse().ok().and_then(|parsed| parsed.extensions.scts);
+        let scts = list.and_then(parse).unwrap_or_default();
+        scts.iter().map(|sct| sct.signature_len).sum()
+    }
+}
+
 struct Sct<'a> {
     /// What comes before the signature; of an unknown version, everything.
     kept: &'a [u8],
     is_known: bool,
+    signature_len: usize,
 }
 
 fn parse(value: &[u8]) -> Option<Vec<Sct<'_>>> {
@@ -58,7 +68,13 @@ fn parse(value: &[u8]) -> Option<Vec<Sct<'_>>> {
             false => &[],
         };
         let kept = &sct[..sct.len() - signed.len()];
-        scts.push(Sct { kept, is_known });
+        // The algorithm and the length come first.
+        let signature_len = signed.len().saturating_sub(4);
+        scts.push(Sct {
+            kept,
+            is_known,
+            signature_len,
+        });
     }
     Some(scts)
 }

@@ -7,9 +7,9 @@ use super::offer::{Offer, Shortcut, StoredKey};
 use crate::{
     Alert, CipherSuite, Error, HandshakeInfo, KemSecret, MessageType, Mode, Side,
     config::{Client, StoredServer},
-    handshake::{Action, Credential, Endpoint, Handshake, HandshakeKeys, Port, Stage},
+    handshake::{Action, Endpoint, Handshake, HandshakeKeys, Port, Stage},
     key_schedule::EarlySecret,
-    messages::{HelloRetryRequest, Message, ServerAnswer, ServerHello},
+    messages::{Asked, Message, ServerHello},
     transcript::Transcript,
 };
 
@@ -27,7 +27,7 @@ pub(crate) async fn exchange<'a>(
         settings: &config.settings,
         client_random: offer.random,
     };
-    let hello = offer.encode(None, None)?;
+    let (hello, mut asked) = offer.encode(None, None)?;
     endpoint.port.send(hello.clone());
     if config.settings.middlebox_compatibility {
         endpoint.port.ask(Action::DeferChangeCipherSpec);
@@ -38,23 +38,24 @@ pub(crate) async fn exchange<'a>(
 
     let first = endpoint.port.receive(&[MessageType::SERVER_HELLO]).await;
     let second;
-    let (answer, server_hello, retried) = match ServerAnswer::parse(&first)? {
-        ServerAnswer::Hello(server_hello) => (&first, server_hello, None),
-        ServerAnswer::Retry(retry) => {
-            let suite = check_echo(&offer, config, retry.session_id, retry.cipher_suite)?;
+    let (answer, server_hello, retried) = match ServerHello::parse(&first)? {
+        server_hello if !server_hello.is_retry() => (&first, server_hello, None),
+        retry => {
+            let suite = check_echo(&offer, config, &retry)?;
             let mut transcript =
                 Transcript::after_retry(suite.hash(), hello.bytes(), first.bytes());
             endpoint.port.require_record_end()?;
-            let hello = second_hello(&mut offer, config, &retry, suite, &transcript)?;
+            let hello;
+            (hello, asked) = second_hello(&mut offer, config, &retry, suite, &transcript)?;
             transcript.add(hello.bytes());
             endpoint.port.send(hello);
 
             second = endpoint.port.receive(&[MessageType::SERVER_HELLO]).await;
-            let ServerAnswer::Hello(server_hello) = ServerAnswer::parse(&second)? else {
-                return Err(
-                    Alert::UNEXPECTED_MESSAGE.because("the server sent a second HelloRetryRequest")
-                );
-            };
+            let server_hello = ServerHello::parse(&second)?;
+            Alert::UNEXPECTED_MESSAGE.unless(
+                !server_hello.is_retry(),
+                "the server sent a second HelloRetryRequest",
+            )?;
             ILLEGAL.unless(
                 server_hello.cipher_suite == retry.cipher_suite,
                 "the server changed its cipher suite",
@@ -63,21 +64,15 @@ pub(crate) async fn exchange<'a>(
         }
     };
 
-    let suite = check_echo(
-        &offer,
-        config,
-        server_hello.session_id,
-        server_hello.cipher_suite,
-    )?;
-    let is_chosen =
-        |share: &KeyShare| share.algorithm().code_point() == server_hello.key_share.group;
+    let suite = check_echo(&offer, config, &server_hello)?;
+    let is_chosen = |share: &KeyShare| Some(share.algorithm().code_point()) == server_hello.group();
     let share = offer.key_shares.into_iter().find(is_chosen);
     let share = share.ok_or_else(|| {
         ILLEGAL.because("the server chose a group for which we sent no key share")
     })?;
     let mut info = HandshakeInfo::new(suite, share.algorithm(), retried.is_some());
     info.server_name = Some(name.clone());
-    let ss_e = share.decapsulate(server_hello.key_share.key_exchange);
+    let ss_e = share.decapsulate(server_hello.ciphertext());
     let ss_e = ss_e.map_err(|error| Error::from_peer_input("key share", error))?;
 
     let transcript = retried.unwrap_or_else(|| {
@@ -86,6 +81,7 @@ pub(crate) async fn exchange<'a>(
         transcript
     });
     let mut handshake = Handshake::new(endpoint, transcript, info, Some(&config.accepted));
+    handshake.asked = asked;
     let early = settle_shortcut(&mut handshake, config, offer.shortcut, &server_hello)?;
     handshake.transcript.add(answer.bytes());
     let keys = handshake.start_encrypting(early, &ss_e)?;
@@ -101,14 +97,14 @@ fn send_early_certificate(
     stored_key: &StoredKey<'_>,
     hello: &Message,
 ) -> Result<(), Error> {
-    let Some(own) = stored_key.early_auth else {
+    let Some(own) = &stored_key.early_auth else {
         return Ok(());
     };
     let suite = endpoint.settings.cipher_suites[0];
     let early = EarlySecret::new(suite.hash(), stored_key.ss_s.expose());
     let secret = early.client_early_handshake_traffic(&suite.hash().digest(hello.bytes()));
     endpoint.protect(Side::Client, Stage::Early, suite, secret)?;
-    endpoint.port.send(own.certificate.clone());
+    endpoint.port.send(own.message(endpoint.settings)?);
     // A second ClientHello, or an alert about the ServerHello, is not protected.
     endpoint.port.ask(Action::WriteWith(None));
     Ok(())
@@ -118,31 +114,31 @@ fn send_early_certificate(
 fn check_echo(
     offer: &Offer<'_>,
     config: &Client,
-    session_id: &[u8],
-    suite: u16,
+    hello: &ServerHello<'_>,
 ) -> Result<CipherSuite, Error> {
     ILLEGAL.unless(
-        session_id == offer.session_id,
+        hello.session_id == offer.session_id,
         "the server did not echo our session ID",
     )?;
     config
         .settings
-        .cipher_suite(suite)
+        .cipher_suite(hello.cipher_suite)
         .ok_or_else(|| ILLEGAL.because("the server chose a cipher suite that was not offered"))
 }
 
 fn second_hello(
     offer: &mut Offer<'_>,
     config: &Client,
-    retry: &HelloRetryRequest<'_>,
+    retry: &ServerHello<'_>,
     suite: CipherSuite,
     transcript: &Transcript,
-) -> Result<Message, Error> {
+) -> Result<(Message, Asked), Error> {
+    let cookie = retry.extensions.cookie;
     ILLEGAL.unless(
-        retry.group.is_some() || retry.cookie.is_some(),
+        retry.group().is_some() || cookie.is_some(),
         "the HelloRetryRequest asks for no change",
     )?;
-    if let Some(wanted) = retry.group {
+    if let Some(wanted) = retry.group() {
         let group = config
             .settings
             .groups
@@ -157,7 +153,7 @@ fn second_hello(
         offer.key_shares = vec![KeyShare::generate(group)?];
     }
     offer.narrow_for_retry(suite.hash());
-    offer.encode(Some(transcript), retry.cookie)
+    offer.encode(Some(transcript), cookie)
 }
 
 /// Takes the server's answer to a ticket or a stored key, and gives the early secret if it accepted.
@@ -168,8 +164,13 @@ fn settle_shortcut<'a>(
     server_hello: &ServerHello<'_>,
 ) -> Result<Option<EarlySecret>, Error> {
     let suite = handshake.info.cipher_suite;
-    let takes_key = server_hello.stored_auth_key || server_hello.early_auth;
-    match (shortcut, server_hello.selected_psk, &config.stored_server) {
+    let answer = &server_hello.extensions;
+    let (takes_stored_key, takes_early_auth) = (
+        answer.takes_stored_key.is_some(),
+        answer.early_auth.is_some(),
+    );
+    let takes_key = takes_stored_key || takes_early_auth;
+    match (shortcut, answer.selected_psk, &config.stored_server) {
         (_, None, _) if !takes_key => Ok(None),
         (Shortcut::Ticket(ticket, early), Some(index), _) if !takes_key => {
             ILLEGAL.unless(index == 0, "the server chose a ticket that was not offered")?;
@@ -184,11 +185,10 @@ fn settle_shortcut<'a>(
             Shortcut::StoredKey(key),
             None,
             Some(StoredServer::PreDistributed {
-                chain, verified, ..
+                chain, algorithm, ..
             }),
-        ) if key.early_auth.is_some() || !server_hello.early_auth => {
-            let echoes_all =
-                server_hello.stored_auth_key && server_hello.early_auth == key.early_auth.is_some();
+        ) if key.early_auth.is_some() || !takes_early_auth => {
+            let echoes_all = takes_stored_key && takes_early_auth == key.early_auth.is_some();
             ILLEGAL.unless(
                 echoes_all,
                 "the server took only one of stored_auth_key and early_auth",
@@ -197,13 +197,13 @@ fn settle_shortcut<'a>(
                 suite == config.settings.cipher_suites[0],
                 "the server took the stored key with another cipher suite than our first",
             )?;
-            if let Some(own) = key.early_auth {
-                handshake.transcript.add(own.certificate.bytes());
-                handshake.credential = Some(Credential::unasked(own));
+            if let Some(own) = &key.early_auth {
+                (handshake.transcript).add(own.message(&config.settings)?.bytes());
             }
             let info = &mut handshake.info;
             (info.mode, info.mutual) = (Mode::KemtlsPdk, key.early_auth.is_some());
-            (info.peer_chain, info.peer_key) = (chain.clone(), Some(verified.algorithm()));
+            (info.peer_chain, info.peer_key) = (chain.clone(), Some(*algorithm));
+            handshake.credential = key.early_auth;
             handshake
                 .endpoint
                 .log_kem(KemSecret::Certified(Side::Server), &key.ss_s);

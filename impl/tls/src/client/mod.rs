@@ -4,15 +4,16 @@ mod hello;
 mod offer;
 
 use kemlab_crypto::KeyKind;
-use kemlab_pki::ServerName;
+use kemlab_pki::{ServerName, TrustAnchorId};
 
 pub(crate) use hello::exchange as exchange_hellos;
 
 use crate::{
-    Alert, ClientConfig, Error, MessageType, Mode,
+    Alert, ClientConfig, Error, MessageType, Mode, Request,
+    certificates::Ranking,
     config::{Client, StoredServer},
-    handshake::{Credential, Handshake, Outcome, Port, kemtls, pdk, tls13},
-    messages::{self, CertificateMessage, CertificateRequest, EncryptedExtensions},
+    handshake::{Handshake, Outcome, Port, kemtls, pdk, tls13},
+    messages::{self, CertificateRequest, EncryptedExtensions},
     tickets::TicketIntake,
     traffic::{Tickets, Traffic},
 };
@@ -20,7 +21,7 @@ use crate::{
 pub(crate) async fn run(shared: ClientConfig, name: ServerName, port: Port) -> Outcome {
     let config = &*shared.0;
     let (mut handshake, keys) = exchange_hellos(config, &name, port).await?;
-    receive_encrypted_extensions(&mut handshake, config, &name).await?;
+    receive_encrypted_extensions(&mut handshake, config).await?;
     if matches!(handshake.info.mode, Mode::Tls13 | Mode::Tls13Cached) {
         receive_server_certificate(&mut handshake, config, &name).await?;
     }
@@ -45,40 +46,27 @@ pub(crate) async fn run(shared: ClientConfig, name: ServerName, port: Port) -> O
 async fn receive_encrypted_extensions(
     handshake: &mut Handshake<'_>,
     config: &Client,
-    name: &ServerName,
 ) -> Result<(), Error> {
     let message = handshake
         .receive(&[MessageType::ENCRYPTED_EXTENSIONS])
         .await;
-    let extensions = EncryptedExtensions::parse(&message)?;
-    let unasked = Alert::UNSUPPORTED_EXTENSION;
-    if extensions.server_name {
-        unasked.unless(
-            offer::sni(config, name).is_some(),
-            "the server acknowledges a name that was not sent",
-        )?;
-    }
-    if let Some(protocol) = extensions.alpn {
-        let offered = &config.settings.alpn;
-        unasked.unless(
-            !offered.is_empty(),
-            "the server answers ALPN, which was not offered",
-        )?;
-        let is_offered = offered.iter().any(|name| name == protocol);
+    let EncryptedExtensions(extensions) = EncryptedExtensions::parse(&message, &handshake.asked)?;
+    if let Some(protocol) = extensions.protocol.map(|chosen| chosen.0.0) {
+        let is_offered = config.settings.alpn.iter().any(|name| name == protocol);
         Alert::ILLEGAL_PARAMETER.unless(
             is_offered,
             "the server chose an ALPN protocol that was not offered",
         )?;
         handshake.info.alpn = Some(protocol.into());
     }
-    if extensions.cached_certificate {
-        let is_offered = matches!(config.stored_server, Some(StoredServer::Cached { .. }));
-        unasked.unless(
-            is_offered,
-            "the server answers cached_info, which was not offered",
-        )?;
+    if extensions.cached_types.is_some() {
         handshake.info.mode = Mode::Tls13Cached;
     }
+    // An ID that is no OID can name nothing that we trust.
+    let available = extensions.available_anchors.as_deref().unwrap_or_default();
+    handshake.info.available_anchors = (available.iter())
+        .filter_map(|id| TrustAnchorId::from_bytes(id.0).ok())
+        .collect();
     Ok(())
 }
 
@@ -88,13 +76,11 @@ async fn receive_server_certificate<'a>(
     config: &'a Client,
     name: &ServerName,
 ) -> Result<(), Error> {
-    let first = handshake
-        .receive(&[MessageType::CERTIFICATE_REQUEST, MessageType::CERTIFICATE])
-        .await;
+    let first = handshake.receive(handshake.certificate_types(true)).await;
     let (request, second);
     let certificate = if first.kind() == MessageType::CERTIFICATE_REQUEST {
         request = Some(CertificateRequest::parse(&first)?);
-        second = handshake.receive(&[MessageType::CERTIFICATE]).await;
+        second = handshake.receive(handshake.certificate_types(false)).await;
         &second
     } else {
         request = None;
@@ -111,10 +97,8 @@ async fn receive_server_certificate<'a>(
             chain.clone()
         }
         _ => {
-            let CertificateMessage { chain, staples } =
-                CertificateMessage::parse(certificate, config.switches.request_staples)?;
+            let chain = handshake.read_chain(certificate)?;
             Alert::DECODE_ERROR.unless(!chain.is_empty(), "the server sent no certificate")?;
-            handshake.info.staples = staples;
             chain
         }
     };
@@ -122,10 +106,15 @@ async fn receive_server_certificate<'a>(
     if kind == KeyKind::Kem {
         handshake.info.mode = Mode::Kemtls;
     }
-    if let Some(request) = request {
-        let of_kind = config.identities.iter().filter(|own| own.kind() == kind);
-        let chosen = Credential::choose(&config.settings, of_kind, request.schemes, |_| ());
-        handshake.credential = chosen.map(|(_, credential)| credential);
+    if let Some(CertificateRequest(extensions)) = &request {
+        let request = Request {
+            server_name: Some(name),
+            extensions,
+        };
+        let candidates = config.settings.candidates(&request).into_iter();
+        let of_kind = candidates.filter(|own| own.kind() == kind);
+        let ranking = Ranking::new(&config.settings, of_kind, &request, |_| (true, false));
+        handshake.credential = ranking.best();
         Alert::HANDSHAKE_FAILURE.unless(
             handshake.credential.is_some() || !config.switches.requires_identity,
             "the server does not accept our key",

@@ -1,19 +1,26 @@
 //! What a client puts in its ClientHello, with the secrets behind it.
 
 use kemlab_crypto::{Digest, HashAlg, KeyKind, KeyShare, SharedSecret, fill_random};
-use kemlab_pki::ServerName;
+use kemlab_pki::{ServerName, TrustAnchorId};
 
 use crate::{
-    Error, Ticket,
-    config::{Client, OwnIdentity, StoredServer},
+    Error, Request, Ticket,
+    certificates::Credential,
+    codec::{CodePoints, pairs},
+    config::{Client, StoredServer},
     key_schedule::EarlySecret,
-    messages::{ClientHelloOffer, Message, StoredAuthKey},
+    messages::{
+        Asked, ClientHello, Extensions, Message, VERSIONS,
+        extensions::{CACHED_CERTIFICATE, HOST_NAME, OCSP, PSK_DHE_KE},
+        wire::{List, Opaque, Points, Rest},
+    },
     transcript::Transcript,
 };
 
 pub(super) struct Offer<'a> {
     config: &'a Client,
     name: &'a ServerName,
+    anchors: Option<Vec<TrustAnchorId>>,
     pub(super) random: [u8; 32],
     pub(super) session_id: Vec<u8>,
     pub(super) key_shares: Vec<KeyShare>,
@@ -33,12 +40,7 @@ pub(super) struct StoredKey<'a> {
     ciphertext: Vec<u8>,
     pub(super) ss_s: SharedSecret,
     /// The identity whose Certificate follows the ClientHello.
-    pub(super) early_auth: Option<&'a OwnIdentity>,
-}
-
-/// The name for the `server_name` extension, which cannot hold an address.
-pub(super) fn sni<'a>(config: &Client, name: &'a ServerName) -> Option<&'a str> {
-    name.dns().filter(|_| config.switches.sni)
+    pub(super) early_auth: Option<Credential>,
 }
 
 impl<'a> Offer<'a> {
@@ -58,6 +60,7 @@ impl<'a> Offer<'a> {
         Ok(Self {
             config,
             name,
+            anchors: config.accepted.anchors(),
             random: fresh[0],
             session_id,
             key_shares,
@@ -72,15 +75,17 @@ impl<'a> Offer<'a> {
         }
     }
 
-    /// The ClientHello. A second one has the transcript `before` it, and may have a `cookie`.
+    /// The ClientHello, and what it asks for. A second one has the transcript `before` it, and may
+    /// have a `cookie`.
     pub(super) fn encode(
         &self,
         before: Option<&Transcript>,
-        cookie: Option<&[u8]>,
-    ) -> Result<Message, Error> {
+        cookie: Option<Opaque<'_, 2>>,
+    ) -> Result<(Message, Asked), Error> {
         let Client {
             settings,
-            stored_server,
+            accepted,
+            switches,
             ..
         } = self.config;
         let (ticket, stored_key) = match &self.shortcut {
@@ -88,38 +93,48 @@ impl<'a> Offer<'a> {
             Shortcut::Ticket(ticket, early) => (Some((ticket, early)), None),
             Shortcut::StoredKey(stored_key) => (None, Some(stored_key)),
         };
-        let offer = ClientHelloOffer {
-            random: &self.random,
-            session_id: &self.session_id,
-            cipher_suites: &settings.cipher_suites,
-            server_name: sni(self.config, self.name),
-            groups: &settings.groups,
-            key_shares: &self.key_shares,
-            schemes: &self.config.schemes,
-            certificate_schemes: &self.config.accepted.certificate_schemes,
-            alpn: &settings.alpn,
-            wants_staples: self.config.switches.request_staples,
-            cached_certificate: match stored_server {
-                Some(StoredServer::Cached { hash, .. }) => Some(hash),
+        let suites = pairs(settings.cipher_suites.iter().map(|it| it.code_point()));
+        let groups = pairs(settings.groups.iter().map(|it| it.code_point()));
+        let shares = (self.key_shares.iter())
+            .map(|share| (share.algorithm().code_point(), Opaque(share.public_key())));
+        // The extension cannot hold an address.
+        let host = self.name.dns().filter(|_| switches.sni);
+        let blank_binder = vec![0; ticket.map_or(0, |it| it.0.hash().output_len())];
+        let extensions = Extensions {
+            server_names: List::of(host.map(|host| (HOST_NAME, Opaque(host.as_bytes())))),
+            versions: Some(VERSIONS),
+            groups: Some(Points(CodePoints::new(&groups))),
+            protocols: List::of(settings.alpn.iter().map(|name| Opaque(name))),
+            // The request names no responder and has no extension.
+            wants_status: switches.request_staples.then_some((OCSP, Rest(&[0; 4]))),
+            wants_scts: switches.request_staples.then_some(()),
+            cached: match &self.config.stored_server {
+                Some(StoredServer::Cached { hash, .. }) => {
+                    List::of([(CACHED_CERTIFICATE, Opaque(hash))])
+                }
                 _ => None,
             },
+            padding: self.config.padding.as_deref().map(Rest),
             cookie,
-            extras: &self.config.extras,
-            stored_auth_key: stored_key.map(|key| StoredAuthKey {
-                key_fingerprint: key.fingerprint,
-                ciphertext: &key.ciphertext,
+            stored_key: stored_key.map(|key| (Opaque(key.fingerprint), Opaque(&key.ciphertext))),
+            early_auth: stored_key.and_then(|key| key.early_auth.as_ref().map(drop)),
+            psk_modes: (self.config.tickets.as_ref()).map(|_| Opaque(&[PSK_DHE_KE])),
+            key_shares: Some(List(shares.collect())),
+            psks: ticket.map(|(ticket, _)| {
+                let age = ticket.obfuscated_age((settings.clock)());
+                let tickets = List(vec![(Opaque(ticket.identity()), age)]);
+                (tickets, List(vec![Opaque(&blank_binder)]))
             }),
-            early_auth: stored_key.is_some_and(|key| key.early_auth.is_some()),
-            wants_tickets: self.config.tickets.is_some(),
-            psk: ticket.map(|(ticket, _)| {
-                (
-                    ticket.identity(),
-                    ticket.obfuscated_age((settings.clock)()),
-                    ticket.hash().output_len(),
-                )
-            }),
+            ..accepted.request(&self.config.schemes, self.anchors.as_deref())
         };
-        let mut hello = offer.encode()?;
+        let asked = extensions.asked();
+        let mut hello = ClientHello {
+            random: self.random,
+            session_id: &self.session_id,
+            cipher_suites: CodePoints::new(&suites),
+            extensions,
+        }
+        .encode()?;
         if let Some((ticket, early)) = ticket {
             let before = before
                 .cloned()
@@ -128,25 +143,35 @@ impl<'a> Offer<'a> {
                 early.binder_key().verify_data(&before.hash_with(partial))
             });
         }
-        Ok(hello)
+        Ok((hello, asked))
     }
 }
 
 impl<'a> Shortcut<'a> {
     fn new(config: &'a Client, name: &ServerName) -> Result<Self, Error> {
         if let Some(StoredServer::PreDistributed {
+            chain,
             verified,
             fingerprint,
             ..
         }) = &config.stored_server
         {
-            let (ciphertext, ss_s) = verified
-                .key_for(name, (config.settings.clock)())?
-                .encapsulate()?;
-            let early_auth = config
-                .identities
-                .iter()
-                .find(|own| own.kind() == KeyKind::Kem);
+            let now = (config.settings.clock)();
+            let (ciphertext, ss_s) = match verified {
+                Some(verified) => verified.key_for(name, now)?.encapsulate()?,
+                None => (config.accepted)
+                    .verify(chain, Some(name), Some(KeyKind::Kem), now)?
+                    .encapsulate()?,
+            };
+            let candidates = config.settings.candidates(&Request {
+                server_name: Some(name),
+                extensions: &Extensions::default(),
+            });
+            // The server has named no anchor yet, so a chain that needs one is the last resort.
+            let early_auth = (candidates.into_iter())
+                .filter(|own| own.kind() == KeyKind::Kem)
+                .min_by_key(|own| own.identity().is_only_on_request())
+                .map(Credential::unasked);
             return Ok(Self::StoredKey(StoredKey {
                 fingerprint,
                 ciphertext,

@@ -3,19 +3,41 @@
 use std::time::SystemTime;
 
 use kemlab_crypto::{KeyAlg, KeyKind, PublicKey, SigAlg};
-use kemlab_pki::{Certificate, Check, ServerName, TrustStore};
+use kemlab_pki::{Certificate, Check, ServerName, TrustAnchorId, TrustStore};
 
-use super::require;
-use crate::{Alert, Error, schemes};
+use super::{Settings, require};
+use crate::{
+    Alert, Error, Verifier,
+    codec::{CodePoints, pairs},
+    messages::{
+        Extensions,
+        wire::{List, Opaque, Points},
+    },
+    schemes,
+};
+
+/// What the user has said of the peer's certificates.
+#[derive(Default)]
+pub(super) struct Peers {
+    pub(super) keys: Option<Vec<KeyAlg>>,
+    pub(super) issuers: Option<Vec<SigAlg>>,
+    pub(super) verifiers: Vec<Box<dyn Verifier>>,
+    pub(super) anchors: Option<Vec<TrustAnchorId>>,
+}
 
 pub(crate) struct Accepted {
-    pub(super) trust: TrustStore,
+    verifiers: Vec<Box<dyn Verifier>>,
+    /// For the chains that none of the `verifiers` reads.
+    trust: TrustStore,
+    anchors: Option<Vec<TrustAnchorId>>,
     pub(super) keys: Vec<KeyAlg>,
     /// Whether the user has chosen `keys`.
     pub(super) keys_are_named: bool,
     pub(super) issuers: Vec<SigAlg>,
     /// For `signature_algorithms_cert`, which never lists a KEM.
-    pub(crate) certificate_schemes: Vec<u16>,
+    pub(crate) certificate_schemes: Vec<[u8; 2]>,
+    /// For `compress_certificate`.
+    pub(crate) compression: Vec<[u8; 2]>,
 }
 
 fn signature(alg: KeyAlg) -> Option<SigAlg> {
@@ -26,13 +48,15 @@ fn signature(alg: KeyAlg) -> Option<SigAlg> {
 }
 
 impl Accepted {
-    pub(super) fn new(
-        trust: TrustStore,
-        keys: Option<Vec<KeyAlg>>,
-        issuers: Option<Vec<SigAlg>>,
-    ) -> Result<Self, Error> {
+    pub(super) fn new(trust: TrustStore, peers: Peers, settings: &Settings) -> Result<Self, Error> {
+        let Peers {
+            keys,
+            issuers,
+            verifiers,
+            anchors,
+        } = peers;
         let (keys_are_named, issuers_are_named) = (keys.is_some(), issuers.is_some());
-        let defaults = || schemes::defaults_of(trust.algorithms());
+        let defaults = || schemes::defaults_of(&settings.algorithms);
         let mut keys = keys.unwrap_or_else(defaults);
         keys.retain(|alg| alg.check_leaf().is_ok());
         let issuers =
@@ -51,11 +75,14 @@ impl Accepted {
             issuers_are_named,
         );
         Ok(Self {
-            trust,
+            verifiers,
+            trust: trust.using(&settings.algorithms),
+            anchors,
             keys,
             keys_are_named,
             issuers,
-            certificate_schemes,
+            certificate_schemes: pairs(certificate_schemes),
+            compression: pairs(settings.compressors.iter().map(|it| it.code_point())),
         })
     }
 
@@ -66,12 +93,43 @@ impl Accepted {
     }
 
     /// For `signature_algorithms`: the accepted keys of one `kind`, or of both.
-    pub(super) fn schemes(&self, kind: Option<KeyKind>) -> Vec<u16> {
-        schemes::list(
+    pub(super) fn schemes(&self, kind: Option<KeyKind>) -> Vec<[u8; 2]> {
+        pairs(schemes::list(
             self.keys_of(kind),
             KeyAlg::peer_schemes,
             self.keys_are_named,
-        )
+        ))
+    }
+
+    /// For `trust_anchors`, if it is to be sent.
+    pub(crate) fn anchors(&self) -> Option<Vec<TrustAnchorId>> {
+        self.anchors.clone().or_else(|| {
+            let named = self.verifiers.iter().flat_map(|it| it.trust_anchors());
+            let all = schemes::distinct(named.chain(self.trust.trust_anchors()));
+            Some(all).filter(|all| !all.is_empty())
+        })
+    }
+
+    /// The extensions by which a ClientHello or a CertificateRequest asks for a certificate.
+    pub(crate) fn request<'a>(
+        &'a self,
+        schemes: &'a [[u8; 2]],
+        anchors: Option<&'a [TrustAnchorId]>,
+    ) -> Extensions<'a> {
+        let (issuers, compression) = (&self.certificate_schemes, &self.compression);
+        let opaque = |id: &'a TrustAnchorId| Opaque(id.as_bytes());
+        Extensions {
+            key_schemes: Some(Points(CodePoints::new(schemes))),
+            issuer_schemes: (issuers != schemes).then(|| Points(CodePoints::new(issuers))),
+            compression: (!compression.is_empty()).then(|| Points(CodePoints::new(compression))),
+            named_anchors: anchors.map(|ids| List(ids.iter().map(opaque).collect())),
+            ..Extensions::default()
+        }
+    }
+
+    pub(super) fn verifier_of(&self, chain: &[Certificate]) -> &dyn Verifier {
+        let found = self.verifiers.iter().find(|it| it.reads(chain));
+        found.map_or(&self.trust, |verifier| &**verifier)
     }
 
     /// Validates the chain of the server `name`, or of a client, and gives its key. That must be
@@ -84,7 +142,9 @@ impl Accepted {
         now: SystemTime,
     ) -> Result<PublicKey, Error> {
         let check = name.map_or(Check::client(now), |name| Check::server(name, now));
-        let key = self.trust.verify(chain, &check.issuers(&self.issuers))?;
+        let key = self
+            .verifier_of(chain)
+            .verify(chain, &check.issuers(&self.issuers))?;
         let algorithm = key.algorithm();
         if !self.keys_of(kind).any(|offered| offered == algorithm) {
             let alert = match algorithm.kind() {

@@ -2,13 +2,13 @@
 
 use std::{fmt, sync::Arc};
 
-use kemlab_crypto::{Digest, HashAlg, KemAlg, KeyKind};
+use kemlab_crypto::{Digest, HashAlg, KemAlg, KeyAlg, KeyKind};
 use kemlab_pki::{Certificate, Identity, Invalid, TrustStore, Verified};
 
-use super::{Accepted, ConfigBuilder, OwnIdentity, Settings, require, standard_groups};
+use super::{Accepted, ConfigBuilder, Settings, require, standard_groups};
 use crate::{
-    Error, TicketStore,
-    messages::{CertificateMessage, Extras},
+    Error, Staples, TicketStore,
+    messages::{CertificateMessage, Extensions},
     schemes::distinct,
     tickets::{MemoryTickets, TicketKeeper},
 };
@@ -20,13 +20,13 @@ pub struct ClientConfig(pub(crate) Arc<Client>);
 pub(crate) struct Client {
     pub(crate) settings: Arc<Settings>,
     pub(crate) accepted: Accepted,
-    pub(crate) schemes: Vec<u16>,
+    pub(crate) schemes: Vec<[u8; 2]>,
     pub(crate) key_shares: Vec<KemAlg>,
-    pub(crate) identities: Vec<OwnIdentity>,
     pub(crate) stored_server: Option<StoredServer>,
     pub(crate) tickets: Option<Arc<TicketKeeper>>,
     pub(crate) switches: Switches,
-    pub(crate) extras: Extras,
+    /// The contents of a padding extension, which only a scout has.
+    pub(crate) padding: Option<Vec<u8>>,
 }
 
 #[derive(Clone, Copy)]
@@ -42,7 +42,9 @@ pub(crate) enum StoredServer {
     /// For KEMTLS-PDK, with the SHA-256 of the leaf.
     PreDistributed {
         chain: Vec<Certificate>,
-        verified: Verified,
+        algorithm: KeyAlg,
+        /// `None` if its verifier must see it for each connection.
+        verified: Option<Verified>,
         fingerprint: Digest,
     },
     /// For RFC 7924, with the SHA-256 of the Certificate message.
@@ -151,8 +153,7 @@ impl ConfigBuilder<ClientOptions> {
     pub(crate) fn assemble(self) -> Result<Client, Error> {
         let Self {
             mut settings,
-            peer_keys,
-            issuers,
+            peers,
             algorithms,
             options,
         } = self;
@@ -160,10 +161,10 @@ impl ConfigBuilder<ClientOptions> {
         settings.check()?;
         let key_shares = key_shares(&settings, options.key_shares)?;
 
-        let trust = options.trust.using(&settings.algorithms);
-        let mut accepted = Accepted::new(trust, peer_keys, issuers)?;
+        let mut accepted = Accepted::new(options.trust, peers, &settings)?;
         let signs = |identity: &Identity| identity.algorithm().kind() == KeyKind::Signature;
         if !accepted.keys_are_named
+            && settings.resolvers.is_empty()
             && !options.identities.is_empty()
             && options.identities.iter().all(signs)
         {
@@ -171,12 +172,8 @@ impl ConfigBuilder<ClientOptions> {
         }
         let store = |chain| StoredServer::new(chain, &mut accepted, &settings);
         let stored_server = options.server_chain.map(store).transpose()?;
-        let own = |identity| OwnIdentity::new(identity, &settings.algorithms);
-        let identities = options
-            .identities
-            .into_iter()
-            .map(own)
-            .collect::<Result<_, _>>()?;
+        let identities = options.identities.into_iter();
+        settings.hold(identities.map(|identity| (identity, Staples::default())))?;
         let keeper = |store| Arc::new(TicketKeeper::new(store, settings.clock.clone()));
         let tickets = options
             .tickets
@@ -187,11 +184,10 @@ impl ConfigBuilder<ClientOptions> {
             schemes: accepted.schemes(None),
             accepted,
             key_shares,
-            identities,
             tickets,
             stored_server,
             switches: options.switches,
-            extras: Extras::default(),
+            padding: None,
         })
     }
 }
@@ -243,20 +239,19 @@ impl StoredServer {
         }
         Ok(match algorithm.kind() {
             KeyKind::Kem => {
-                let verified =
-                    accepted
-                        .trust
-                        .verify_ahead(&chain, (settings.clock)(), &accepted.issuers);
+                let verifier = accepted.verifier_of(&chain);
+                let verified = verifier.verify_ahead(&chain, (settings.clock)(), &accepted.issuers);
                 let fingerprint = HashAlg::Sha256.digest(leaf.der());
                 Self::PreDistributed {
                     verified: verified.map_err(refuse)?,
+                    algorithm,
                     fingerprint,
                     chain,
                 }
             }
             KeyKind::Signature => {
-                let hash =
-                    HashAlg::Sha256.digest(CertificateMessage::encode(&chain, None, &[])?.bytes());
+                let message = CertificateMessage::encode(&chain, &Extensions::default())?;
+                let hash = HashAlg::Sha256.digest(message.bytes());
                 Self::Cached { chain, hash }
             }
         })

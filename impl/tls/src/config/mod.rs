@@ -6,21 +6,22 @@ mod server;
 
 use std::{fmt, sync::Arc, time::SystemTime};
 
-use kemlab_crypto::{KemAlg, KeyAlg, KeyKind, Registry, SigAlg, Status};
-use kemlab_pki::{Identity, TrustStore};
+use kemlab_crypto::{KemAlg, KeyAlg, Registry, SigAlg, Status};
+use kemlab_pki::{Identity, TrustAnchorId, TrustStore};
 
 pub(crate) use accepted::Accepted;
+use accepted::Peers;
 pub(crate) use client::{Client, StoredServer};
 pub use client::{ClientConfig, ClientOptions};
-pub(crate) use server::{Server, ServerIdentity};
+pub(crate) use server::Server;
 pub use server::{ServerConfig, ServerOptions};
 
 use crate::{
-    CipherSuite, Error, KeyLog, ObservedMessage,
+    Candidate, CipherSuite, Compressor, Error, KeyLog, ObservedMessage, Request, Resolver, Staples,
+    Verifier,
     hooks::Clock,
-    messages::{CertificateMessage, Message},
     record::{Framing, MAX_FRAGMENT_LEN},
-    schemes::{Needs, distinct},
+    schemes::distinct,
 };
 
 /// What a key share, a ciphertext or a signature may take of a field with a 16-bit length.
@@ -32,8 +33,7 @@ type Observer = dyn Fn(ObservedMessage<'_>) + Send + Sync;
 #[must_use]
 pub struct ConfigBuilder<O> {
     settings: Settings,
-    peer_keys: Option<Vec<KeyAlg>>,
-    issuers: Option<Vec<SigAlg>>,
+    peers: Peers,
     algorithms: Option<Registry>,
     options: O,
 }
@@ -45,7 +45,9 @@ pub(crate) struct Settings {
     /// Whether the user has chosen `groups`.
     pub(crate) groups_are_named: bool,
     pub(crate) algorithms: Registry,
+    resolvers: Vec<Box<dyn Resolver>>,
     pub(crate) strict_identity_order: bool,
+    pub(crate) compressors: Vec<Arc<dyn Compressor>>,
     pub(crate) alpn: Vec<Vec<u8>>,
     pub(crate) framing: Framing,
     pub(crate) middlebox_compatibility: bool,
@@ -82,7 +84,9 @@ impl<O> ConfigBuilder<O> {
             groups,
             groups_are_named: false,
             algorithms: Registry::default(),
+            resolvers: Vec::new(),
             strict_identity_order: false,
+            compressors: Vec::new(),
             alpn: Vec::new(),
             framing: Framing::default(),
             middlebox_compatibility: true,
@@ -92,8 +96,7 @@ impl<O> ConfigBuilder<O> {
         };
         Self {
             settings,
-            peer_keys: None,
-            issuers: None,
+            peers: Peers::default(),
             algorithms: None,
             options,
         }
@@ -133,14 +136,50 @@ impl<O> ConfigBuilder<O> {
     /// KEMTLS, and signatures offer TLS 1.3. The default is
     /// [`default_algorithms`](crate::default_algorithms).
     pub fn peer_keys(mut self, algorithms: impl IntoIterator<Item = KeyAlg>) -> Self {
-        self.peer_keys = Some(distinct(algorithms));
+        self.peers.keys = Some(distinct(algorithms));
         self
     }
 
     /// The algorithms that the peer's issuers may sign with. The default is every one that is not
     /// superseded.
     pub fn issuers(mut self, algorithms: impl IntoIterator<Item = SigAlg>) -> Self {
-        self.issuers = Some(distinct(algorithms));
+        self.peers.issuers = Some(distinct(algorithms));
+        self
+    }
+
+    /// Adds a judge of the peer's chains, such as an [`mtc::Trust`](kemlab_pki::mtc::Trust). A chain
+    /// goes to the first of them that [reads](Verifier::reads) it, and else to the trust store.
+    pub fn verifier(mut self, verifier: impl Verifier + 'static) -> Self {
+        self.peers.verifiers.push(Box::new(verifier));
+        self
+    }
+
+    /// What to name in the `trust_anchors` extension, which may be nothing. By default that is what
+    /// the verifiers and the trust store name, and if they name nothing the extension is left out.
+    pub fn trust_anchors(mut self, ids: impl IntoIterator<Item = TrustAnchorId>) -> Self {
+        self.peers.anchors = Some(distinct(ids));
+        self
+    }
+
+    /// Adds a source of our certificates. Among equals, its candidates go before the identities.
+    pub fn resolver(mut self, resolver: impl Resolver + 'static) -> Self {
+        self.settings.resolvers.push(Box::new(resolver));
+        self
+    }
+
+    /// Adds algorithms for certificate compression (RFC 8879), best first, such as
+    /// [`Compression::ALL`](crate::Compression::ALL). They are offered for the peer's chain, and ours
+    /// goes with the first that the peer offers. The default is none.
+    pub fn compression<C: Compressor + 'static>(
+        mut self,
+        algorithms: impl IntoIterator<Item = C>,
+    ) -> Self {
+        let ours = &mut self.settings.compressors;
+        for algorithm in algorithms {
+            if (ours.iter()).all(|it| it.code_point() != algorithm.code_point()) {
+                ours.push(Arc::new(algorithm));
+            }
+        }
         self
     }
 
@@ -210,7 +249,7 @@ impl<O> fmt::Debug for ConfigBuilder<O> {
     }
 }
 
-fn require(condition: bool, reason: &str) -> Result<(), Error> {
+pub(crate) fn require(condition: bool, reason: &str) -> Result<(), Error> {
     if condition {
         Ok(())
     } else {
@@ -218,7 +257,7 @@ fn require(condition: bool, reason: &str) -> Result<(), Error> {
     }
 }
 
-fn require_fit(what: &str, title: String, len: usize) -> Result<(), Error> {
+pub(crate) fn require_fit(what: &str, title: String, len: usize) -> Result<(), Error> {
     let reason =
         format!("a {what} of {title} has {len} bytes, but its field in TLS holds {MAX_FIELD_LEN}");
     require(len <= MAX_FIELD_LEN, &reason)
@@ -237,6 +276,27 @@ impl Settings {
             });
             self.groups.extend(added.filter(is_usable));
         }
+    }
+
+    /// Checks `identities` and makes them the last resolver.
+    fn hold(
+        &mut self,
+        identities: impl IntoIterator<Item = (Identity, Staples)>,
+    ) -> Result<(), Error> {
+        let prepare = |(identity, staples)| {
+            let candidate = Candidate::with(identity, staples, &self.algorithms)?;
+            candidate.pack_ahead(&self.compressors)?;
+            Ok(candidate)
+        };
+        let candidates: Result<Vec<_>, Error> = identities.into_iter().map(prepare).collect();
+        self.resolvers.push(Box::new(candidates?));
+        Ok(())
+    }
+
+    /// Our certificates for `request`, from every resolver.
+    pub(crate) fn candidates(&self, request: &Request<'_>) -> Vec<Candidate> {
+        let resolvers = self.resolvers.iter();
+        resolvers.flat_map(|it| it.resolve(request)).collect()
     }
 
     /// Our suite with this number.
@@ -287,45 +347,5 @@ impl Settings {
             .field("cipher_suites", &self.cipher_suites)
             .field("groups", &groups)
             .finish_non_exhaustive()
-    }
-}
-
-/// An identity of ours, with its Certificate message encoded ahead.
-pub(crate) struct OwnIdentity {
-    pub(crate) identity: Identity,
-    pub(crate) certificate: Message,
-    pub(crate) needs: Needs,
-}
-
-impl AsRef<Self> for OwnIdentity {
-    fn as_ref(&self) -> &Self {
-        self
-    }
-}
-
-impl OwnIdentity {
-    pub(crate) fn kind(&self) -> KeyKind {
-        self.identity.algorithm().kind()
-    }
-
-    fn new(identity: Identity, registry: &Registry) -> Result<Self, Error> {
-        let as_leaf = identity.algorithm().check_leaf();
-        as_leaf.map_err(|why| Error::Config(why.to_string()))?;
-        match identity.algorithm() {
-            KeyAlg::Kem(kem) => require_fit("ciphertext", kem.title(), kem.ciphertext_len())?,
-            KeyAlg::Signature(alg) => {
-                require(
-                    !identity.key().schemes().is_empty(),
-                    "the RSA-PSS key demands a longer salt than TLS allows",
-                )?;
-                require_fit("signature", alg.title(), alg.signature_len())?;
-            }
-        }
-        let certificate = CertificateMessage::encode(identity.chain(), None, &[])?;
-        Ok(Self {
-            needs: Needs::of(&identity, registry),
-            identity,
-            certificate,
-        })
     }
 }

@@ -2,16 +2,11 @@
 
 use std::{fmt, sync::Arc};
 
-use kemlab_crypto::{Digest, HashAlg, KemAlg, KeyKind, Registry};
+use kemlab_crypto::{KemAlg, KeyKind};
 use kemlab_pki::{Identity, TrustStore};
 
-use super::{Accepted, ConfigBuilder, OwnIdentity, Settings, is_usable, require, standard_groups};
-use crate::{
-    Error, Staples, limits,
-    messages::{CertificateMessage, CertificateRequest, Message},
-    schemes::distinct,
-    tickets::Ticketer,
-};
+use super::{Accepted, ConfigBuilder, Settings, is_usable, require, standard_groups};
+use crate::{Error, Resolver, Staples, limits, schemes::distinct, tickets::Ticketer};
 
 /// What a server holds and accepts. Clones share one configuration, and its ticket key.
 #[derive(Clone)]
@@ -19,22 +14,18 @@ pub struct ServerConfig(pub(crate) Arc<Server>);
 
 pub(crate) struct Server {
     pub(crate) settings: Arc<Settings>,
-    pub(crate) identities: Vec<ServerIdentity>,
     /// Present if clients must authenticate.
-    pub(crate) clients: Option<Accepted>,
+    pub(crate) clients: Option<Clients>,
     pub(crate) ticketer: Option<Ticketer>,
     pub(crate) strict_group_order: bool,
     pub(crate) max_skipped_early_data: usize,
 }
 
-pub(crate) struct ServerIdentity {
-    pub(crate) own: OwnIdentity,
-    pub(crate) staples: Staples,
-    /// What a client that holds the chain knows it by: the SHA-256 of a KEM leaf, or that of the
-    /// Certificate message with a signature leaf.
-    pub(crate) fingerprint: Digest,
-    /// Asks for a client key of this identity's kind.
-    pub(crate) certificate_request: Option<Message>,
+/// What clients may authenticate with.
+pub(crate) struct Clients {
+    pub(crate) accepted: Accepted,
+    signature_schemes: Vec<[u8; 2]>,
+    kem_schemes: Vec<[u8; 2]>,
 }
 
 /// The part of a [`ConfigBuilder`] that only servers have.
@@ -49,10 +40,18 @@ pub struct ServerOptions {
 impl ServerConfig {
     /// Starts the configuration of a server. A signature key speaks TLS 1.3, and a KEM key KEMTLS.
     pub fn builder(identity: Identity) -> ConfigBuilder<ServerOptions> {
+        Self::bare().identity(identity)
+    }
+
+    /// Starts the configuration of a server that gets its certificates from `resolver`.
+    pub fn resolving(resolver: impl Resolver + 'static) -> ConfigBuilder<ServerOptions> {
+        Self::bare().resolver(resolver)
+    }
+
+    fn bare() -> ConfigBuilder<ServerOptions> {
         let others = KemAlg::hybrids().chain(KemAlg::all()).filter(is_usable);
-        let identities = vec![(identity, Staples::default())];
         let options = ServerOptions {
-            identities,
+            identities: Vec::new(),
             client_trust: None,
             tickets: 2,
             max_skipped_early_data: limits::MAX_SKIPPED_EARLY_DATA,
@@ -67,9 +66,11 @@ impl ServerConfig {
 
 impl ConfigBuilder<ServerOptions> {
     /// Adds another certificate. Of those whose algorithm a client offers, the server takes one for
-    /// the name in SNI; then one that the client holds; one whose issuers' signatures the client
-    /// lists; one with a KEM key; one whose signatures all have assigned numbers; the one that the
-    /// client lists first; and the first.
+    /// the name in SNI; then one that the client holds; one whose trust anchor the client names; one
+    /// whose issuers' signatures the client lists; one with a KEM key; one whose signatures all have
+    /// assigned numbers; the one that the client lists first; the shortest for a named anchor; and
+    /// the first. One that is [only on request](Identity::is_only_on_request) goes to no other client
+    /// than one that names its anchor or holds it.
     pub fn identity(mut self, identity: Identity) -> Self {
         self.options.identities.push((identity, Staples::default()));
         self
@@ -113,8 +114,7 @@ impl ConfigBuilder<ServerOptions> {
     pub fn build(self) -> Result<ServerConfig, Error> {
         let Self {
             mut settings,
-            peer_keys,
-            issuers,
+            peers,
             algorithms,
             options,
         } = self;
@@ -124,21 +124,20 @@ impl ConfigBuilder<ServerOptions> {
             options.tickets <= limits::MAX_TICKETS,
             "a client takes at most 32 tickets at once",
         )?;
-        let clients = options
-            .client_trust
-            .map(|trust| Accepted::new(trust.using(&settings.algorithms), peer_keys, issuers))
-            .transpose()?;
-        let prepare = |(identity, staples)| {
-            ServerIdentity::new(identity, staples, clients.as_ref(), &settings.algorithms)
-        };
-        let identities = options
-            .identities
-            .into_iter()
-            .map(prepare)
-            .collect::<Result<_, _>>()?;
+        require(
+            options.client_trust.is_some() || peers.verifiers.is_empty(),
+            "a server has a verifier, but requires no client certificate",
+        )?;
+        let accepted = (options.client_trust).map(|trust| Accepted::new(trust, peers, &settings));
+        let clients = accepted.transpose()?.map(Clients::new);
+        if let Some(clients) = &clients {
+            for (identity, _) in &options.identities {
+                clients.schemes(identity.algorithm().kind())?;
+            }
+        }
+        settings.hold(options.identities)?;
         Ok(ServerConfig(Arc::new(Server {
             settings: Arc::new(settings),
-            identities,
             clients,
             strict_group_order: options.strict_group_order,
             max_skipped_early_data: options.max_skipped_early_data,
@@ -149,52 +148,26 @@ impl ConfigBuilder<ServerOptions> {
     }
 }
 
-impl ServerIdentity {
-    fn new(
-        identity: Identity,
-        staples: Staples,
-        clients: Option<&Accepted>,
-        registry: &Registry,
-    ) -> Result<Self, Error> {
-        let kind = identity.algorithm().kind();
-        require(
-            staples
-                .ocsp
-                .iter()
-                .chain(&staples.scts)
-                .all(|staple| !staple.is_empty()),
-            "a staple is empty",
-        )?;
-        CertificateMessage::encode(identity.chain(), staples.ocsp.as_deref(), &staples.scts)?;
-        let own = OwnIdentity::new(identity, registry)?;
-        let fingerprint = HashAlg::Sha256.digest(match kind {
-            KeyKind::Kem => own.identity.certificate().der(),
-            KeyKind::Signature => own.certificate.bytes(),
-        });
-        let request = |clients: &Accepted| {
-            let schemes = clients.schemes(Some(kind));
-            require(
-                !schemes.is_empty(),
-                "no accepted client key is of the same kind as the server's",
-            )?;
-            CertificateRequest::encode(&schemes, &clients.certificate_schemes)
+impl Clients {
+    fn new(accepted: Accepted) -> Self {
+        Self {
+            signature_schemes: accepted.schemes(Some(KeyKind::Signature)),
+            kem_schemes: accepted.schemes(Some(KeyKind::Kem)),
+            accepted,
+        }
+    }
+
+    /// What a server with a key of this `kind` asks them for.
+    pub(crate) fn schemes(&self, kind: KeyKind) -> Result<&[[u8; 2]], Error> {
+        let schemes = match kind {
+            KeyKind::Signature => &self.signature_schemes,
+            KeyKind::Kem => &self.kem_schemes,
         };
-        Ok(Self {
-            own,
-            staples,
-            fingerprint,
-            certificate_request: clients.map(request).transpose()?,
-        })
-    }
-
-    pub(crate) fn kind(&self) -> KeyKind {
-        self.own.kind()
-    }
-}
-
-impl AsRef<OwnIdentity> for ServerIdentity {
-    fn as_ref(&self) -> &OwnIdentity {
-        &self.own
+        require(
+            !schemes.is_empty(),
+            "no accepted client key is of the same kind as the server's",
+        )?;
+        Ok(schemes)
     }
 }
 

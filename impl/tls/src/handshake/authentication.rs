@@ -6,50 +6,13 @@ use kemlab_pki::{Certificate, ServerName};
 use super::{Handshake, KeyWork, Port, key_work::Output};
 use crate::{
     Alert, Error, KemSecret, MessageType, Mode, Side,
-    config::{OwnIdentity, Settings},
-    messages::{CertificateMessage, CertificateVerify, KemEncapsulation},
-    schemes::Offered,
+    certificates::{Credential, inflate},
+    messages::{CertificateMessage, CertificateVerify, Extensions, KemEncapsulation, Message},
 };
 
-/// An identity of ours, with the scheme under which the peer accepts it.
-#[derive(Clone, Copy)]
-pub(crate) struct Credential<'a> {
-    pub(crate) own: &'a OwnIdentity,
-    scheme: u16,
-}
-
-impl<'a> Credential<'a> {
-    /// The best of `candidates` among those whose key the peer has `offered`. A candidate that
-    /// `precedence` ranks lower wins whatever the peer's order.
-    pub(crate) fn choose<T: AsRef<OwnIdentity>, P: Ord>(
-        settings: &Settings,
-        candidates: impl Iterator<Item = &'a T>,
-        offered: Offered<'_>,
-        precedence: impl Fn(&T) -> P,
-    ) -> Option<(&'a T, Self)> {
-        let (chosen, fit) = candidates
-            .filter_map(|candidate| Some((candidate, candidate.as_ref().needs.fit(offered)?)))
-            .min_by_key(|(candidate, fit)| {
-                (
-                    precedence(candidate),
-                    !fit.is_verifiable,
-                    candidate.as_ref().kind() != KeyKind::Kem,
-                    (!settings.strict_identity_order)
-                        .then_some((fit.has_private_signature, fit.place)),
-                )
-            })?;
-        let (own, scheme) = (chosen.as_ref(), fit.scheme);
-        Some((chosen, Self { own, scheme }))
-    }
-
-    /// `own`, for KEMTLS-PDK's early Certificate, which precedes any offer.
-    pub(crate) fn unasked(own: &'a OwnIdentity) -> Self {
-        let scheme = own.needs.first_scheme();
-        Self { own, scheme }
-    }
-
-    async fn sign(self, port: &mut Port, content: &[u8]) -> Result<Vec<u8>, Error> {
-        let work = KeyWork::sign(&self.own.identity, self.scheme, content);
+impl Credential {
+    async fn sign(&self, port: &mut Port, content: &[u8]) -> Result<Vec<u8>, Error> {
+        let work = KeyWork::sign(self.candidate.identity(), self.scheme, content);
         match port.use_key(work).await.output? {
             Output::Signature(signature) => Ok(signature),
             Output::Secret(_) => Err(Alert::INTERNAL_ERROR.because("our key did not sign")),
@@ -61,12 +24,12 @@ impl<'a> Credential<'a> {
     ///
     /// Unless the `peer_waits` for our answer, it may have sent all that it ever will.
     pub(crate) async fn decapsulate(
-        self,
+        &self,
         port: &mut Port,
         ciphertext: &[u8],
         peer_waits: bool,
     ) -> Result<SharedSecret, Error> {
-        let work = KeyWork::decapsulate(&self.own.identity, ciphertext, peer_waits);
+        let work = KeyWork::decapsulate(self.candidate.identity(), ciphertext, peer_waits);
         match port.use_key(work).await.output {
             Ok(Output::Secret(secret)) => Ok(secret),
             Ok(Output::Signature(_)) => {
@@ -97,6 +60,33 @@ fn signed_content(signer: Side, transcript: &Digest) -> Vec<u8> {
 }
 
 impl Handshake<'_> {
+    /// The messages that may carry the peer's chain, after the CertificateRequest that a server may
+    /// send first.
+    pub(crate) fn certificate_types(&self, or_request: bool) -> &'static [MessageType] {
+        const ALL: &[MessageType] = &[
+            MessageType::CERTIFICATE_REQUEST,
+            MessageType::CERTIFICATE,
+            MessageType::COMPRESSED_CERTIFICATE,
+        ];
+        let may_be_compressed = self.asked.has_compression() && self.info.mode != Mode::Tls13Cached;
+        &ALL[usize::from(!or_request)..2 + usize::from(may_be_compressed)]
+    }
+
+    /// The chain in the peer's Certificate or CompressedCertificate. The transcript has the `message`
+    /// as it was sent (RFC 8879, section 4).
+    pub(crate) fn read_chain(&mut self, message: &Message) -> Result<Vec<Certificate>, Error> {
+        let certificate = if message.kind() == MessageType::COMPRESSED_CERTIFICATE {
+            let (plain, algorithm) = inflate(message, &self.endpoint.settings.compressors)?;
+            self.info.peer_compression = Some(algorithm);
+            CertificateMessage::parse(&plain, &self.asked)?
+        } else {
+            CertificateMessage::parse(message, &self.asked)?
+        };
+        self.info.staples = certificate.staples;
+        self.info.peer_matched_anchor = certificate.matches_anchor;
+        Ok(certificate.chain)
+    }
+
     /// Validates the chain of the server `name`, or of a client, and gives the kind of its key.
     /// That must be `kind`, if only one was offered.
     pub(crate) fn accept_chain(
@@ -126,14 +116,14 @@ impl Handshake<'_> {
     pub(crate) async fn client_certificate(&mut self, kind: KeyKind) -> Result<(), Error> {
         if self.is(Side::Client) {
             self.info.mutual = self.credential.is_some();
-            self.send(match self.credential {
-                Some(credential) => credential.own.certificate.clone(),
-                None => CertificateMessage::encode(&[], None, &[])?,
+            self.send(match &self.credential {
+                Some(credential) => credential.message(self.endpoint.settings)?,
+                None => CertificateMessage::encode(&[], &Extensions::default())?,
             });
             return Ok(());
         }
-        let message = self.receive(&[MessageType::CERTIFICATE]).await;
-        let chain = CertificateMessage::parse(&message, false)?.chain;
+        let message = self.receive(self.certificate_types(false)).await;
+        let chain = self.read_chain(&message)?;
         Alert::CERTIFICATE_REQUIRED.unless(
             !chain.is_empty(),
             "the client has no certificate that we could accept",
@@ -145,7 +135,7 @@ impl Handshake<'_> {
     pub(super) async fn certificate_verify(&mut self, signer: Side) -> Result<(), Error> {
         let content = signed_content(signer, &self.transcript.hash());
         if self.is(signer) {
-            if let Some(credential @ Credential { scheme, .. }) = self.credential {
+            if let Some(credential @ &Credential { scheme, .. }) = self.credential.as_ref() {
                 let signature = credential.sign(&mut self.endpoint.port, &content).await?;
                 self.send(
                     CertificateVerify {
@@ -176,7 +166,7 @@ impl Handshake<'_> {
             let no_key = || {
                 Alert::UNEXPECTED_MESSAGE.because("the server encapsulated to an empty Certificate")
             };
-            let credential = self.credential.ok_or_else(no_key)?;
+            let credential = self.credential.as_ref().ok_or_else(no_key)?;
             let KemEncapsulation(ciphertext) = KemEncapsulation::parse(&message)?;
             // In the other cases the peer's Finished comes in the same flight.
             let peer_waits = self.info.mutual && self.info.mode == Mode::Kemtls;

@@ -12,17 +12,17 @@ pub(crate) mod tls13;
 
 use kemlab_crypto::{Digest, PublicKey, SharedSecret};
 
-pub(crate) use authentication::Credential;
 pub(crate) use driver::{Action, Driver, Input, Outcome, Port};
 pub use key_work::{KeyWork, KeyWorkDone};
 
 use crate::{
     Alert, Authentication, Error, HandshakeInfo, KemSecret, MessageType, Side,
+    certificates::Credential,
     config::{Accepted, Settings},
     key_schedule::{
         EarlySecret, ExporterSecret, FinishedKey, HandshakeSecret, MainSecret, TrafficSecret,
     },
-    messages::Message,
+    messages::{Asked, Message},
     record::RecordKey,
     transcript::Transcript,
 };
@@ -98,8 +98,10 @@ pub(crate) struct Handshake<'a> {
     pub(crate) info: HandshakeInfo,
     /// What the peer may authenticate with; `None` for a server that takes any client.
     accepted: Option<&'a Accepted>,
+    /// The extensions of our ClientHello or CertificateRequest, once that is sent.
+    pub(crate) asked: Asked,
     /// Ours, once it is chosen; `None` for a client with no certificate.
-    pub(crate) credential: Option<Credential<'a>>,
+    pub(crate) credential: Option<Credential>,
     /// The peer's, once its chain is validated.
     peer_key: Option<PublicKey>,
 }
@@ -123,6 +125,7 @@ impl<'a> Handshake<'a> {
             transcript,
             info,
             accepted,
+            asked: Asked::default(),
             credential: None,
             peer_key: None,
         }

@@ -4,13 +4,10 @@ use kemlab_pki::{Certificate, Invalid, TrustStore};
 
 use super::{
     Message, MessageType,
+    block::{Asked, Block, CERTIFICATE, CERTIFICATE_REQUEST},
     extensions::{self as ext, Extensions},
 };
-use crate::{
-    Alert, Error, Staples,
-    codec::{Reader, Writer},
-    schemes::Offered,
-};
+use crate::{Alert, Error, Staples, codec::Reader};
 
 /// Reads a message that starts with a `certificate_request_context`, which only authentication
 /// after the handshake would fill.
@@ -26,25 +23,29 @@ fn after_empty_context<'a, T>(
     Ok(rest)
 }
 
-pub(crate) struct CertificateRequest<'a> {
-    pub(crate) schemes: Offered<'a>,
-}
+pub(crate) struct CertificateRequest<'a>(pub(crate) Extensions<'a>);
 
 impl<'a> CertificateRequest<'a> {
     pub(crate) fn parse(message: &'a Message) -> Result<Self, Error> {
-        let mut extensions = after_empty_context(message, Extensions::read)?;
-        let schemes = extensions.take_schemes()?;
-        extensions.ignore_rest(ext::CERTIFICATE_REQUEST)?;
-        Ok(Self {
-            schemes: schemes.ok_or_else(|| ext::SIGNATURE_ALGORITHMS.missing())?,
-        })
+        let block = after_empty_context(message, |r| Block::read(r, ext::KNOWN))?;
+        let extensions = Extensions::take(block, CERTIFICATE_REQUEST, None)?;
+        extensions.require_schemes()?;
+        Ok(Self(extensions))
     }
 
-    pub(crate) fn encode(schemes: &[u16], certificate_schemes: &[u16]) -> Result<Message, Error> {
+    pub(crate) fn encode(&self) -> Result<Message, Error> {
         MessageType::CERTIFICATE_REQUEST.encode(0, |w| {
             w.bytes::<1>(&[]);
-            w.nested::<2>(|w| w.signature_algorithms(schemes, certificate_schemes));
+            self.0.write(w, CERTIFICATE_REQUEST);
         })
+    }
+}
+
+impl Extensions<'_> {
+    /// Whoever is to send a certificate must be told what the peer accepts.
+    pub(crate) fn require_schemes(&self) -> Result<(), Error> {
+        let listed = self.key_schemes.map(drop);
+        listed.ok_or_else(|| ext::SIGNATURE_ALGORITHMS.missing())
     }
 }
 
@@ -52,77 +53,63 @@ pub(crate) struct CertificateMessage {
     pub(crate) chain: Vec<Certificate>,
     /// Those of the leaf.
     pub(crate) staples: Staples,
+    /// Whether the sender says that the chain leads to a trust anchor that we named.
+    pub(crate) matches_anchor: bool,
 }
 
 impl CertificateMessage {
-    pub(crate) fn parse(message: &Message, staples_requested: bool) -> Result<Self, Error> {
-        let (mut count, mut leaf_staples) = (0, None);
+    pub(crate) fn parse(message: &Message, asked: &Asked) -> Result<Self, Error> {
+        let (mut count, mut staples, mut matches_anchor) = (0, Staples::default(), false);
         let entry = |r: &mut Reader<'_>| {
             count += 1;
             if count > TrustStore::MAX_CHAIN_LEN {
                 return Err(Invalid::TooComplex.into());
             }
             let certificate = Certificate::from_der(r.nonempty::<3>()?);
-            let mut extensions = Extensions::read(r)?;
-            if staples_requested {
-                leaf_staples.get_or_insert(read_staples(&mut extensions)?);
+            let extensions = Extensions::read(r, CERTIFICATE, Some(asked))?;
+            Alert::DECODE_ERROR.unless(
+                extensions.status.is_none_or(|it| it.0 == ext::OCSP),
+                "the server stapled an unknown kind of status",
+            )?;
+            Alert::UNSUPPORTED_EXTENSION.unless(
+                count == 1 || extensions.matches_anchor.is_none(),
+                "the peer sent the trust_anchors extension with another certificate than its leaf",
+            )?;
+            if count == 1 {
+                let scts = extensions.scts.as_deref().unwrap_or_default();
+                staples.ocsp = extensions.status.map(|status| status.1.0.to_vec());
+                staples.scts = scts.iter().map(|sct| sct.0.to_vec()).collect();
+                matches_anchor = extensions.matches_anchor.is_some();
             }
-            extensions.refuse_rest(ext::CERTIFICATE)?;
             Ok(certificate)
         };
         let chain = after_empty_context(message, |r| r.list::<3, _>(entry))?;
         Ok(Self {
             chain,
-            staples: leaf_staples.unwrap_or_default(),
+            staples,
+            matches_anchor,
         })
     }
 
+    /// The message with `chain`, whose leaf has the extensions `of_leaf`.
     pub(crate) fn encode(
         chain: &[Certificate],
-        ocsp: Option<&[u8]>,
-        scts: &[Vec<u8>],
+        of_leaf: &Extensions<'_>,
     ) -> Result<Message, Error> {
-        let staples = |w: &mut Writer| {
-            w.extension_for(ext::STATUS_REQUEST, ocsp, |w, response| {
-                w.u8(ext::OCSP);
-                w.bytes::<3>(response);
-            });
-            w.extension_for(ext::SCT, (!scts.is_empty()).then_some(scts), |w, scts| {
-                w.nested::<2>(|w| scts.iter().for_each(|sct| w.bytes::<2>(sct)));
-            });
-        };
-        let len = 4 + chain
-            .iter()
-            .map(|certificate| 5 + certificate.der().len())
-            .sum::<usize>();
-        MessageType::CERTIFICATE.encode(len, |w| {
+        let entries = chain.iter().map(|certificate| 5 + certificate.der().len());
+        MessageType::CERTIFICATE.encode(4 + entries.sum::<usize>(), |w| {
             w.bytes::<1>(&[]);
             w.nested::<3>(|w| {
                 for (index, certificate) in chain.iter().enumerate() {
                     w.bytes::<3>(certificate.der());
-                    w.nested::<2>(|w| {
-                        if index == 0 {
-                            staples(w)
-                        }
-                    });
+                    match index {
+                        0 => of_leaf.write(w, CERTIFICATE),
+                        _ => w.bytes::<2>(&[]),
+                    }
                 }
             });
         })
     }
-}
-
-fn read_staples(extensions: &mut Extensions<'_>) -> Result<Staples, Error> {
-    let ocsp = extensions.take(ext::STATUS_REQUEST, |r| {
-        Alert::DECODE_ERROR.unless(
-            r.u8()? == ext::OCSP,
-            "the server stapled an unknown kind of status",
-        )?;
-        Ok(r.nonempty::<3>()?.to_vec())
-    })?;
-    let scts = extensions.take(ext::SCT, |r| {
-        r.nonempty_list::<2, _>(|r| Ok(r.nonempty::<2>()?.to_vec()))
-    })?;
-    Ok(Staples::new(ocsp, scts.unwrap_or_default()))
 }
 
 /// The Certificate message of RFC 7924, section 4.1: only the hash of the real one.
@@ -134,23 +121,31 @@ pub(crate) fn parse_cached_certificate(message: &Message) -> Result<&[u8], Error
     message.body().whole(Reader::nonempty::<1>)
 }
 
-/// RFC 8879, section 4. Its contents are not unpacked.
-pub(crate) struct CompressedCertificate {
+/// RFC 8879, section 4.
+pub(crate) struct CompressedCertificate<'a> {
     pub(crate) algorithm: u16,
-    /// By how much the message is shorter than the Certificate that it claims to hold.
-    pub(crate) saved_bytes: usize,
+    /// That of the Certificate message without its header, by the sender's account.
+    pub(crate) uncompressed_length: usize,
+    pub(crate) compressed: &'a [u8],
 }
 
-impl CompressedCertificate {
-    pub(crate) fn parse(message: &Message) -> Result<Self, Error> {
+impl<'a> CompressedCertificate<'a> {
+    pub(crate) fn parse(message: &'a Message) -> Result<Self, Error> {
         message.body().whole(|r| {
-            let (len, algorithm, [a, b, c]) = (r.len(), r.u16()?, r.array()?);
-            r.nonempty::<3>()?;
-            let uncompressed_length = u32::from_be_bytes([0, a, b, c]) as usize;
+            let (algorithm, [a, b, c]) = (r.u16()?, r.array()?);
             Ok(Self {
                 algorithm,
-                saved_bytes: uncompressed_length.saturating_sub(len),
+                uncompressed_length: u32::from_be_bytes([0, a, b, c]) as usize,
+                compressed: r.nonempty::<3>()?,
             })
+        })
+    }
+
+    pub(crate) fn encode(&self) -> Result<Message, Error> {
+        MessageType::COMPRESSED_CERTIFICATE.encode(8 + self.compressed.len(), |w| {
+            w.u16(self.algorithm);
+            w.raw(&(self.uncompressed_length as u32).to_be_bytes()[1..]);
+            w.bytes::<3>(self.compressed);
         })
     }
 }

@@ -1,207 +1,181 @@
-//! Extension blocks, and which extension may stand in which message (RFC 8446, section 4.2).
+//! Every extension, declared once: its number, its name, and its contents in each message that may
+//! carry it. Reading, writing, and the refusal of one that is misplaced or unasked follow from that.
 
+use super::{
+    block::*,
+    wire::{AnyList, List, One, Opaque, Points, Rest, Wire},
+};
 use crate::{
-    Alert, Error,
+    Error,
     codec::{Reader, Writer},
-    schemes::Offered,
 };
 
-/// A message that has extensions, as a bit.
-pub(super) type Place = u8;
-
-pub(super) const CLIENT_HELLO: Place = 1;
-pub(super) const SERVER_HELLO: Place = 2;
-pub(super) const HELLO_RETRY_REQUEST: Place = 4;
-pub(super) const ENCRYPTED_EXTENSIONS: Place = 8;
-pub(super) const CERTIFICATE: Place = 16;
-pub(super) const CERTIFICATE_REQUEST: Place = 32;
-pub(super) const NEW_SESSION_TICKET: Place = 64;
-
-#[derive(Clone, Copy)]
-pub(super) struct Extension {
-    pub(super) code: u16,
-    name: &'static str,
-    /// Where it may stand besides the ClientHello.
-    places: Place,
-}
-
 macro_rules! extensions {
-    ($($constant:ident = $code:literal $name:literal in $places:expr,)*) => {
+    ($(
+        $(#[$source:meta])*
+        $constant:ident = $code:literal $name:literal {
+            $($(#[$doc:meta])* [$places:expr] $field:ident: $type:ty,)*
+        }
+    )*) => {
         $(
-            pub(super) const $constant: Extension =
-                Extension { code: $code, name: concat!($name, " extension"), places: $places };
+            $(#[$source])*
+            pub(super) const $constant: Extension = Extension {
+                code: $code,
+                name: concat!($name, " extension"),
+                places: $($places)|*,
+            };
         )*
-        const KNOWN: &[Extension] = &[$($constant),*];
+        pub(super) const KNOWN: &[Extension] = &[$($constant),*];
+
+        /// The extensions of one message, as they were read or are to be written.
+        #[derive(Default)]
+        pub(crate) struct Extensions<'a> {
+            $($($(#[$doc])* pub(crate) $field: Option<$type>,)*)*
+        }
+
+        impl<'a> Extensions<'a> {
+            /// Reads what is left in `block`, that of the message `place`.
+            pub(super) fn take(
+                mut block: Block<'a>,
+                place: Place,
+                asked: Option<&Asked>,
+            ) -> Result<Self, Error> {
+                block.check(KNOWN, place, asked)?;
+                Ok(Self {$($(
+                    $field: if place & ($places) != 0 { block.take($constant)? } else { None },
+                )*)*})
+            }
+
+            /// Writes the block of the message `place`.
+            pub(super) fn write(&self, w: &mut Writer, place: Place) {
+                w.nested::<2>(|w| {$($(
+                    if let Some(contents) = &self.$field {
+                        debug_assert!(place & ($places) != 0, "{} is misplaced", $name);
+                        w.u16($code);
+                        w.nested::<2>(|w| contents.write(w));
+                    }
+                )*)*});
+            }
+
+            /// What a peer may answer if these are sent.
+            pub(crate) fn asked(&self) -> Asked {
+                let present = [$(($code, $(self.$field.is_some())||*)),*];
+                Asked(present.iter().filter(|it| it.1).map(|it| it.0).collect())
+            }
+        }
     };
 }
 
+// They are written in this order, since `pre_shared_key` must be the last of a ClientHello.
 extensions! {
-    SERVER_NAME = 0 "server_name" in ENCRYPTED_EXTENSIONS,
-    STATUS_REQUEST = 5 "status_request" in CERTIFICATE_REQUEST | CERTIFICATE,
-    SUPPORTED_GROUPS = 10 "supported_groups" in ENCRYPTED_EXTENSIONS,
-    SIGNATURE_ALGORITHMS = 13 "signature_algorithms" in CERTIFICATE_REQUEST,
-    ALPN = 16 "ALPN" in ENCRYPTED_EXTENSIONS,
-    SCT = 18 "signed_certificate_timestamp" in CERTIFICATE_REQUEST | CERTIFICATE,
-    CACHED_INFO = 25 "cached_info" in ENCRYPTED_EXTENSIONS,
-    PRE_SHARED_KEY = 41 "pre_shared_key" in SERVER_HELLO,
-    EARLY_DATA = 42 "early_data" in ENCRYPTED_EXTENSIONS | NEW_SESSION_TICKET,
-    SUPPORTED_VERSIONS = 43 "supported_versions" in SERVER_HELLO | HELLO_RETRY_REQUEST,
-    COOKIE = 44 "cookie" in HELLO_RETRY_REQUEST,
-    PSK_KEY_EXCHANGE_MODES = 45 "psk_key_exchange_modes" in 0,
-    SIGNATURE_ALGORITHMS_CERT = 50 "signature_algorithms_cert" in CERTIFICATE_REQUEST,
-    KEY_SHARE = 51 "key_share" in SERVER_HELLO | HELLO_RETRY_REQUEST,
-    STORED_AUTH_KEY = 0xFF10 "stored_auth_key" in SERVER_HELLO,
-    EARLY_AUTH = 0xFF11 "early_auth" in SERVER_HELLO,
-}
-
-/// RFC 7685.
-pub(super) const PADDING: Extension = Extension::only_sent(21, "padding extension");
-/// RFC 8879.
-pub(super) const COMPRESS_CERTIFICATE: Extension =
-    Extension::only_sent(27, "compress_certificate extension");
-
-/// The extensions of one message that have not been taken yet.
-pub(super) struct Extensions<'a> {
-    list: Vec<(u16, &'a [u8])>,
-    pub(super) last: Option<u16>,
+    /// RFC 6066.
+    SERVER_NAME = 0 "server_name" {
+        /// Each with its `NameType`.
+        [CLIENT_HELLO] server_names: List<(u8, Opaque<'a, 2>)>,
+        [ENCRYPTED_EXTENSIONS] uses_name: (),
+    }
+    SUPPORTED_VERSIONS = 43 "supported_versions" {
+        [CLIENT_HELLO] versions: Points<'a, 1>,
+        [SERVER_HELLO | HELLO_RETRY_REQUEST] version: u16,
+    }
+    SUPPORTED_GROUPS = 10 "supported_groups" {
+        /// A server's are only a hint for later connections.
+        [CLIENT_HELLO | ENCRYPTED_EXTENSIONS] groups: Points<'a, 2>,
+    }
+    SIGNATURE_ALGORITHMS = 13 "signature_algorithms" {
+        [CLIENT_HELLO | CERTIFICATE_REQUEST] key_schemes: Points<'a, 2>,
+    }
+    SIGNATURE_ALGORITHMS_CERT = 50 "signature_algorithms_cert" {
+        [CLIENT_HELLO | CERTIFICATE_REQUEST] issuer_schemes: Points<'a, 2>,
+    }
+    /// RFC 7301.
+    ALPN = 16 "ALPN" {
+        [CLIENT_HELLO] protocols: List<Opaque<'a, 1>>,
+        [ENCRYPTED_EXTENSIONS] protocol: One<Opaque<'a, 1>>,
+    }
+    /// RFC 6066. Each starts with a `CertificateStatusType`.
+    STATUS_REQUEST = 5 "status_request" {
+        [CLIENT_HELLO] wants_status: (u8, Rest<'a>),
+        [CERTIFICATE_REQUEST] wants_client_status: Rest<'a>,
+        [CERTIFICATE] status: (u8, Opaque<'a, 3>),
+    }
+    /// RFC 6962.
+    SCT = 18 "signed_certificate_timestamp" {
+        [CLIENT_HELLO] wants_scts: (),
+        [CERTIFICATE_REQUEST] wants_client_scts: Rest<'a>,
+        [CERTIFICATE] scts: List<Opaque<'a, 2>>,
+    }
+    /// RFC 7924.
+    CACHED_INFO = 25 "cached_info" {
+        /// Each a `CachedInformationType` and a hash.
+        [CLIENT_HELLO] cached: List<(u8, Opaque<'a, 1>)>,
+        [ENCRYPTED_EXTENSIONS] cached_types: Opaque<'a, 2>,
+    }
+    /// RFC 8879.
+    COMPRESS_CERTIFICATE = 27 "compress_certificate" {
+        [CLIENT_HELLO | CERTIFICATE_REQUEST] compression: Points<'a, 1>,
+    }
+    /// draft-ietf-tls-trust-anchor-ids, with BoringSSL's number, as none is assigned.
+    TRUST_ANCHORS = 0xCA34 "trust_anchors" {
+        [CLIENT_HELLO | CERTIFICATE_REQUEST] named_anchors: AnyList<Opaque<'a, 1>>,
+        [ENCRYPTED_EXTENSIONS] available_anchors: List<Opaque<'a, 1>>,
+        [CERTIFICATE] matches_anchor: (),
+    }
+    /// RFC 7685.
+    PADDING = 21 "padding" {
+        [CLIENT_HELLO] padding: Rest<'a>,
+    }
+    COOKIE = 44 "cookie" {
+        [CLIENT_HELLO | HELLO_RETRY_REQUEST] cookie: Opaque<'a, 2>,
+    }
+    EARLY_DATA = 42 "early_data" {
+        [CLIENT_HELLO | ENCRYPTED_EXTENSIONS] early_data: (),
+        [NEW_SESSION_TICKET] max_early_data: u32,
+    }
+    /// KEMTLS-PDK's offer.
+    STORED_AUTH_KEY = 0xFF10 "stored_auth_key" {
+        /// The fingerprint of the key that the client holds, and a ciphertext for it.
+        [CLIENT_HELLO] stored_key: (Opaque<'a, 1>, Opaque<'a, 2>),
+        [SERVER_HELLO] takes_stored_key: u8,
+    }
+    /// KEMTLS-PDK's announcement of an early Certificate.
+    EARLY_AUTH = 0xFF11 "early_auth" {
+        [CLIENT_HELLO | SERVER_HELLO] early_auth: (),
+    }
+    PSK_KEY_EXCHANGE_MODES = 45 "psk_key_exchange_modes" {
+        [CLIENT_HELLO] psk_modes: Opaque<'a, 1>,
+    }
+    /// A share is a group and its public key or ciphertext.
+    KEY_SHARE = 51 "key_share" {
+        [CLIENT_HELLO] key_shares: AnyList<(u16, Opaque<'a, 2>)>,
+        [SERVER_HELLO] key_share: (u16, Opaque<'a, 2>),
+        [HELLO_RETRY_REQUEST] wanted_group: u16,
+    }
+    PRE_SHARED_KEY = 41 "pre_shared_key" {
+        /// The tickets, each with its obfuscated age, and their binders.
+        [CLIENT_HELLO] psks: (List<(Opaque<'a, 2>, u32)>, List<Opaque<'a, 1>>),
+        [SERVER_HELLO] selected_psk: u16,
+    }
 }
 
 impl<'a> Extensions<'a> {
-    pub(super) fn read(r: &mut Reader<'a>) -> Result<Self, Error> {
-        let mut list = r.list::<2, _>(|r| Ok((r.u16()?, r.bytes::<2>()?)))?;
-        let last = list.last().map(|extension| extension.0);
-        list.sort_unstable_by_key(|extension| extension.0);
-        if let Some(pair) = list.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-            let reason = format!("the peer sent extension {} twice in one message", pair[0].0);
-            // RFC 8446 names no alert. These are the ones that BoringSSL's tests expect.
-            return Err(match KNOWN.iter().any(|known| known.code == pair[0].0) {
-                true => Alert::ILLEGAL_PARAMETER.because(reason),
-                false => Alert::DECODE_ERROR.because(reason),
-            });
-        }
-        Ok(Self { list, last })
-    }
-
-    /// As [`Self::read`], for a hello, which before TLS 1.3 could end with no extension block.
-    pub(super) fn read_if_any(r: &mut Reader<'a>) -> Result<Self, Error> {
-        if r.is_empty() {
-            Ok(Self {
-                list: Vec::new(),
-                last: None,
-            })
-        } else {
-            Self::read(r)
-        }
-    }
-
-    /// Removes `extension` and reads the whole of it.
-    pub(super) fn take<T>(
-        &mut self,
-        extension: Extension,
-        read: impl FnOnce(&mut Reader<'a>) -> Result<T, Error>,
-    ) -> Result<Option<T>, Error> {
-        let Ok(at) = self
-            .list
-            .binary_search_by_key(&extension.code, |found| found.0)
-        else {
-            return Ok(None);
-        };
-        Reader::new(self.list.remove(at).1, extension.name)
-            .whole(read)
-            .map(Some)
-    }
-
-    /// Removes an extension that has no contents, and says whether it was there.
-    pub(super) fn take_flag(&mut self, extension: Extension) -> Result<bool, Error> {
-        Ok(self.take(extension, |_| Ok(()))?.is_some())
-    }
-
-    /// Removes `signature_algorithms` and `signature_algorithms_cert`; `None` without the first.
-    pub(super) fn take_schemes(&mut self) -> Result<Option<Offered<'a>>, Error> {
-        let keys = self.take(SIGNATURE_ALGORITHMS, Reader::code_points::<2>)?;
-        let issuers = self.take(SIGNATURE_ALGORITHMS_CERT, Reader::code_points::<2>)?;
-        Ok(keys.map(|keys| Offered {
-            keys,
-            issuers: issuers.unwrap_or(keys),
-        }))
-    }
-
-    /// For a request, in which unknown extensions are passed over.
-    pub(super) fn ignore_rest(&self, place: Place) -> Result<(), Error> {
-        let misplaced = |known: &&Extension| {
-            (known.places | CLIENT_HELLO) & place == 0
-                && self.list.iter().any(|found| found.0 == known.code)
-        };
-        match KNOWN.iter().find(misplaced) {
-            None => Ok(()),
-            Some(known) => Err(Alert::ILLEGAL_PARAMETER.because(format!(
-                "the peer put its {} in the wrong message",
-                known.name
-            ))),
-        }
-    }
-
-    /// For a response, which may hold only what was asked for.
-    pub(super) fn refuse_rest(self, place: Place) -> Result<(), Error> {
-        self.ignore_rest(place)?;
-        match self.list.first() {
-            None => Ok(()),
-            Some((code, _)) => Err(Alert::UNSUPPORTED_EXTENSION.because(format!(
-                "the peer sent extension {code}, which was not asked for"
-            ))),
-        }
+    /// Reads the block of the message `place`.
+    pub(super) fn read(
+        r: &mut Reader<'a>,
+        place: Place,
+        asked: Option<&Asked>,
+    ) -> Result<Self, Error> {
+        Self::take(Block::read(r, KNOWN)?, place, asked)
     }
 }
 
-impl Extension {
-    /// One that is not implemented, and so is treated as unknown when a peer sends it.
-    const fn only_sent(code: u16, name: &'static str) -> Self {
-        let places = 0;
-        Self { code, name, places }
-    }
-
-    pub(super) fn missing(self) -> Error {
-        Alert::MISSING_EXTENSION.because(format!("the peer left out the {}", self.name))
-    }
-}
-
-impl Writer {
-    pub(super) fn extension(&mut self, extension: Extension, write: impl FnOnce(&mut Self)) {
-        self.u16(extension.code);
-        self.nested::<2>(write);
-    }
-
-    /// Writes `extension` if there is a `value` for it.
-    pub(super) fn extension_for<T>(
-        &mut self,
-        extension: Extension,
-        value: Option<T>,
-        write: impl FnOnce(&mut Self, T),
-    ) {
-        if let Some(value) = value {
-            self.extension(extension, |w| write(w, value));
-        }
-    }
-
-    /// Writes `extension` with fixed `contents` if `present`.
-    pub(super) fn extension_if(&mut self, present: bool, extension: Extension, contents: &[u8]) {
-        self.extension_for(extension, present.then_some(contents), Self::raw);
-    }
-
-    /// Writes the schemes that a peer may authenticate with, and its issuers' if they differ.
-    pub(super) fn signature_algorithms(&mut self, schemes: &[u16], certificate_schemes: &[u16]) {
-        self.extension(SIGNATURE_ALGORITHMS, |w| {
-            w.code_points(schemes.iter().copied())
-        });
-        if certificate_schemes != schemes {
-            self.extension(SIGNATURE_ALGORITHMS_CERT, |w| {
-                w.code_points(certificate_schemes.iter().copied())
-            });
-        }
-    }
-}
-
-/// The `CachedInformationType` of a Certificate message (RFC 7924).
-pub(super) const CACHED_CERTIFICATE: u8 = 1;
-/// The `CertificateStatusType` of an OCSP response (RFC 6066).
-pub(super) const OCSP: u8 = 1;
+/// The `NameType` of a DNS name.
+pub(crate) const HOST_NAME: u8 = 0;
+/// The `CachedInformationType` of a Certificate message.
+pub(crate) const CACHED_CERTIFICATE: u8 = 1;
+/// The `CertificateStatusType` of an OCSP response.
+pub(crate) const OCSP: u8 = 1;
+/// The `PskKeyExchangeMode` with a fresh key exchange.
+pub(crate) const PSK_DHE_KE: u8 = 1;
+/// What a server answers to a `stored_auth_key` that it takes.
+pub(crate) const KEY_ACCEPTED: u8 = 1;

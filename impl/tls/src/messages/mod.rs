@@ -1,10 +1,12 @@
 //! Handshake messages on the wire (RFC 8446, section 4). Parsers borrow from the message.
 
 mod authentication;
+mod block;
 mod client_hello;
-mod extensions;
+pub(crate) mod extensions;
 mod post_handshake;
 mod server_hello;
+pub(crate) mod wire;
 
 use std::fmt;
 
@@ -12,11 +14,11 @@ pub(crate) use authentication::{
     CertificateMessage, CertificateRequest, CertificateVerify, CompressedCertificate,
     KemEncapsulation, cached_certificate, parse_cached_certificate,
 };
-pub(crate) use client_hello::{
-    ClientHello, ClientHelloOffer, Extras, KeyShareEntry, StoredAuthKey,
-};
+pub(crate) use block::Asked;
+pub(crate) use client_hello::{ClientHello, VERSIONS};
+pub(crate) use extensions::Extensions;
 pub(crate) use post_handshake::{KeyUpdate, NewSessionTicket};
-pub(crate) use server_hello::{EncryptedExtensions, HelloRetryRequest, ServerAnswer, ServerHello};
+pub(crate) use server_hello::{EncryptedExtensions, RETRY_RANDOM, ServerHello};
 
 use crate::{
     Error,

@@ -1,9 +1,6 @@
 //! NewSessionTicket and KeyUpdate (RFC 8446, section 4.6).
 
-use super::{
-    Message, MessageType,
-    extensions::{self as ext, Extensions},
-};
+use super::{Message, MessageType, block::NEW_SESSION_TICKET, extensions::Extensions};
 use crate::{Alert, Error, codec::Reader};
 
 pub(crate) struct NewSessionTicket<'a> {
@@ -22,9 +19,7 @@ impl<'a> NewSessionTicket<'a> {
                 nonce: r.bytes::<1>()?,
                 ticket: r.nonempty::<2>()?,
             };
-            let mut extensions = Extensions::read(r)?;
-            extensions.take(ext::EARLY_DATA, Reader::u32)?;
-            extensions.ignore_rest(ext::NEW_SESSION_TICKET)?;
+            Extensions::read(r, NEW_SESSION_TICKET, None)?;
             Ok(ticket)
         })
     }

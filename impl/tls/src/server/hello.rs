@@ -4,12 +4,16 @@ use kemlab_crypto::{KeyKind, KeyShare, fill_random};
 
 use super::negotiate::{Choice, Route};
 use crate::{
-    Alert, Error, HandshakeInfo, KemSecret, Mode, Side,
-    config::{Server, ServerIdentity},
-    handshake::{Action, Credential, Endpoint, Handshake, HandshakeKeys, Stage},
+    Alert, Candidate, Error, HandshakeInfo, KemSecret, Mode, Side,
+    certificates::Credential,
+    config::Server,
+    handshake::{Action, Endpoint, Handshake, HandshakeKeys, Stage},
     key_schedule::EarlySecret,
     limits,
-    messages::{ClientHello, HelloRetryRequest, KeyShareEntry, Message, ServerHello},
+    messages::{
+        ClientHello, Extensions, Message, RETRY_RANDOM, ServerHello, extensions::KEY_ACCEPTED,
+        wire::Opaque,
+    },
     tickets::Session,
     transcript::Transcript,
 };
@@ -22,12 +26,14 @@ pub(super) fn request_retry(
     hello: &ClientHello<'_>,
     choice: &Choice<'_>,
 ) -> Result<Transcript, Error> {
-    let (cipher_suite, group) = (choice.suite.code_point(), Some(choice.group.code_point()));
-    let retry = HelloRetryRequest {
+    let retry = ServerHello {
+        random: RETRY_RANDOM,
         session_id: hello.session_id,
-        cipher_suite,
-        group,
-        cookie: None,
+        cipher_suite: choice.suite.code_point(),
+        extensions: Extensions {
+            wanted_group: Some(choice.group.code_point()),
+            ..Extensions::default()
+        },
     }
     .encode()?;
     let transcript = Transcript::after_retry(choice.suite.hash(), message.bytes(), retry.bytes());
@@ -46,12 +52,12 @@ fn change_cipher_spec(endpoint: &mut Endpoint<'_>, hello: &ClientHello<'_>) {
 
 /// Passes over 0-RTT data, and over the early Certificate of a KEMTLS-PDK offer that we cannot take.
 fn decline_early_records(config: &Server, endpoint: &mut Endpoint<'_>, hello: &ClientHello<'_>) {
-    if hello.early_auth {
+    if hello.extensions.early_auth.is_some() {
         // A sixteenth more is room for its header, padding and short records.
         endpoint.port.ask(Action::SkipEarlyRecords(
             limits::MAX_CERTIFICATE_MESSAGE_LEN / 16 * 17,
         ));
-    } else if hello.early_data {
+    } else if hello.extensions.early_data.is_some() {
         endpoint
             .port
             .ask(Action::SkipEarlyRecords(config.max_skipped_early_data));
@@ -72,26 +78,25 @@ pub(super) async fn answer<'a>(
     info.alpn = choice.alpn.map(Into::into);
     info.mutual = config.clients.is_some();
     let transcript = retried.unwrap_or_else(|| Transcript::new(choice.suite.hash()));
-    let mut handshake = Handshake::new(endpoint, transcript, info, config.clients.as_ref());
+    let accepted = config.clients.as_ref().map(|clients| &clients.accepted);
+    let mut handshake = Handshake::new(endpoint, transcript, info, accepted);
 
     let (early, selected_psk) = match choice.route {
         Route::Ticket { index, ref session } => (
             Some(resume(&mut handshake, message, hello, index, session)?),
             Some(index as u16),
         ),
-        Route::StoredKey(identity) => (
-            Some(take_stored_key(&mut handshake, message, hello, identity).await?),
+        Route::StoredKey(ref own) => (
+            Some(take_stored_key(&mut handshake, message, hello, own).await?),
             None,
         ),
-        Route::Certificate {
-            identity,
-            credential,
-        } => {
+        Route::Certificate { ref credential, .. } => {
             handshake.transcript.add(message.bytes());
-            handshake.credential = Some(credential);
-            handshake.info.mode = match identity.kind() {
+            handshake.credential = Some(credential.clone());
+            let own = &credential.candidate;
+            handshake.info.mode = match own.kind() {
                 KeyKind::Kem => Mode::Kemtls,
-                KeyKind::Signature if identity.is_held_by(hello) => Mode::Tls13Cached,
+                KeyKind::Signature if own.is_held_by(hello) => Mode::Tls13Cached,
                 KeyKind::Signature => Mode::Tls13,
             };
             (None, None)
@@ -104,18 +109,19 @@ pub(super) async fn answer<'a>(
     );
     let (ciphertext, ss_e) =
         encapsulated.map_err(|error| Error::from_peer_input("key share", error))?;
-    let stored_auth_key = handshake.info.mode == Mode::KemtlsPdk;
+    let takes_key = handshake.info.mode == Mode::KemtlsPdk;
+    let has_early_auth = hello.extensions.early_auth.is_some();
     let mut server_hello = ServerHello {
         random: [0; 32],
         session_id: hello.session_id,
         cipher_suite: choice.suite.code_point(),
-        key_share: KeyShareEntry {
-            group: choice.group.code_point(),
-            key_exchange: &ciphertext,
+        extensions: Extensions {
+            key_share: Some((choice.group.code_point(), Opaque(&ciphertext))),
+            selected_psk,
+            takes_stored_key: takes_key.then_some(KEY_ACCEPTED),
+            early_auth: (takes_key && has_early_auth).then_some(()),
+            ..Extensions::default()
         },
-        selected_psk,
-        stored_auth_key,
-        early_auth: stored_auth_key && hello.early_auth,
     };
     fill_random(&mut server_hello.random)?;
     handshake.send(server_hello.encode()?);
@@ -123,7 +129,7 @@ pub(super) async fn answer<'a>(
         change_cipher_spec(&mut handshake.endpoint, hello);
     }
     // No 0-RTT data follows a second ClientHello (RFC 8446, section 4.2.10).
-    if !server_hello.early_auth && (hello.early_auth || !handshake.info.retried) {
+    if !(takes_key && has_early_auth) && (has_early_auth || !handshake.info.retried) {
         decline_early_records(config, &mut handshake.endpoint, hello);
     }
     let keys = handshake.start_encrypting(early, &ss_e)?;
@@ -139,10 +145,7 @@ fn resume(
     session: &Session,
 ) -> Result<EarlySecret, Error> {
     let early = EarlySecret::new(handshake.info.cipher_suite.hash(), session.psk.expose());
-    let (binder, binders_len) = hello
-        .psk
-        .as_ref()
-        .map_or((&[][..], 0), |psk| (psk.binders[index], psk.binders_len));
+    let (binder, binders_len) = hello.binder(index).unwrap_or_default();
     let (covered, binders) = message
         .bytes()
         .split_at(message.bytes().len() - binders_len);
@@ -157,14 +160,14 @@ fn resume(
 }
 
 /// Decapsulates KEMTLS-PDK's `ss_s`, and takes the ClientHello and any early Certificate into the transcript.
-async fn take_stored_key<'a>(
-    handshake: &mut Handshake<'a>,
+async fn take_stored_key(
+    handshake: &mut Handshake<'_>,
     message: &Message,
     hello: &ClientHello<'_>,
-    identity: &'a ServerIdentity,
+    own: &Candidate,
 ) -> Result<EarlySecret, Error> {
-    let credential = Credential::unasked(&identity.own);
-    let ciphertext = hello.stored_auth_key.map_or(&[][..], |key| key.ciphertext);
+    let credential = Credential::unasked(own.clone());
+    let ciphertext = (hello.extensions.stored_key).map_or(&[][..], |key| key.1.0);
     let port = &mut handshake.endpoint.port;
     let ss_s = credential.decapsulate(port, ciphertext, true).await?;
     handshake
@@ -173,7 +176,7 @@ async fn take_stored_key<'a>(
     let early = EarlySecret::new(handshake.info.cipher_suite.hash(), ss_s.expose());
     handshake.transcript.add(message.bytes());
     (handshake.credential, handshake.info.mode) = (Some(credential), Mode::KemtlsPdk);
-    if hello.early_auth {
+    if hello.extensions.early_auth.is_some() {
         handshake.protect(
             Side::Client,
             Stage::Early,

@@ -6,10 +6,15 @@ mod negotiate;
 use kemlab_crypto::KeyKind;
 
 use crate::{
-    Error, MessageType, Mode, ServerConfig, Side,
-    config::ServerIdentity,
+    Candidate, Error, MessageType, Mode, ServerConfig, Side,
+    certificates::Credential,
+    config::Server,
     handshake::{Endpoint, Handshake, Outcome, Port, kemtls, pdk, tls13},
-    messages::{self, CertificateMessage, ClientHello, EncryptedExtensions},
+    messages::{
+        self, CertificateRequest, ClientHello, EncryptedExtensions, Extensions,
+        extensions::CACHED_CERTIFICATE,
+        wire::{List, One, Opaque},
+    },
     traffic::{Tickets, Traffic},
 };
 use negotiate::{Choice, Route};
@@ -41,14 +46,9 @@ pub(crate) async fn run(config: ServerConfig, mut port: Port) -> Outcome {
 
     let (mut handshake, keys) =
         hello::answer(config, endpoint, retried, message, &hello, &choice).await?;
-    let extensions = EncryptedExtensions {
-        server_name: choice.server_name.is_some() && handshake.info.mode != Mode::Tls13Resumed,
-        alpn: choice.alpn,
-        cached_certificate: handshake.info.mode == Mode::Tls13Cached,
-    };
-    handshake.send(extensions.encode()?);
-    if let Route::Certificate { identity, .. } = choice.route {
-        send_certificate(&mut handshake, identity, &hello)?;
+    send_encrypted_extensions(&mut handshake, &choice)?;
+    if let Route::Certificate { credential, .. } = &choice.route {
+        send_certificate(&mut handshake, config, credential)?;
     }
 
     let exporter = match handshake.info.mode {
@@ -56,7 +56,7 @@ pub(crate) async fn run(config: ServerConfig, mut port: Port) -> Outcome {
         Mode::KemtlsPdk => pdk::run(&mut handshake, keys).await?,
         Mode::Tls13 | Mode::Tls13Cached | Mode::Tls13Resumed => {
             let (exporter, main) = tls13::run(&mut handshake, keys).await?;
-            if let Some(ticketer) = config.ticketer.as_ref().filter(|_| hello.psk_dhe_ke) {
+            if let Some(ticketer) = config.ticketer.as_ref().filter(|_| hello.can_resume()) {
                 let secret = main.into_resumption(&handshake.transcript.hash());
                 let (settings, port) = (&config.settings, &mut handshake.endpoint.port);
                 ticketer.issue(
@@ -74,44 +74,54 @@ pub(crate) async fn run(config: ServerConfig, mut port: Port) -> Outcome {
     Ok((handshake.info, Traffic::new(exporter, Tickets::Refused)))
 }
 
+fn send_encrypted_extensions(
+    handshake: &mut Handshake<'_>,
+    choice: &Choice<'_>,
+) -> Result<(), Error> {
+    let mode = handshake.info.mode;
+    let available = match &choice.route {
+        Route::Certificate { available, .. } => &available[..],
+        _ => &[],
+    };
+    let extensions = Extensions {
+        uses_name: (choice.server_name.is_some() && mode != Mode::Tls13Resumed).then_some(()),
+        protocol: choice.alpn.map(|name| One(Opaque(name))),
+        cached_types: (mode == Mode::Tls13Cached).then_some(Opaque(&[CACHED_CERTIFICATE])),
+        available_anchors: List::of(available.iter().map(|id| Opaque(id.as_bytes()))),
+        ..Extensions::default()
+    };
+    handshake.send(EncryptedExtensions(extensions).encode()?);
+    Ok(())
+}
+
 /// CertificateRequest, if clients must authenticate, and Certificate.
 fn send_certificate(
     handshake: &mut Handshake<'_>,
-    identity: &ServerIdentity,
-    hello: &ClientHello<'_>,
+    config: &Server,
+    credential: &Credential,
 ) -> Result<(), Error> {
-    if let Some(request) = &identity.certificate_request {
-        handshake.send(request.clone());
+    let own = &credential.candidate;
+    if let Some(clients) = &config.clients {
+        let anchors = clients.accepted.anchors();
+        let request = (clients.accepted).request(clients.schemes(own.kind())?, anchors.as_deref());
+        handshake.asked = request.asked();
+        handshake.send(CertificateRequest(request).encode()?);
     }
-    let ocsp = identity
-        .staples
-        .ocsp
-        .as_deref()
-        .filter(|_| hello.wants_ocsp);
-    let scts = if hello.wants_scts {
-        &identity.staples.scts[..]
-    } else {
-        &[]
-    };
-    handshake.send(if handshake.info.mode == Mode::Tls13Cached {
-        messages::cached_certificate(&identity.fingerprint)?
-    } else if ocsp.is_none() && scts.is_empty() {
-        identity.own.certificate.clone()
-    } else {
-        CertificateMessage::encode(identity.own.identity.chain(), ocsp, scts)?
+    handshake.send(match handshake.info.mode {
+        Mode::Tls13Cached => messages::cached_certificate(own.fingerprint())?,
+        _ => credential.message(&config.settings)?,
     });
     Ok(())
 }
 
-impl ServerIdentity {
-    /// Whether the client says that it holds this identity's chain.
+impl Candidate {
+    /// Whether the client says that it holds this chain.
     fn is_held_by(&self, hello: &ClientHello<'_>) -> bool {
-        let fingerprint = &self.fingerprint[..];
+        let (fingerprint, offer) = (Opaque(self.fingerprint()), &hello.extensions);
         match self.kind() {
-            KeyKind::Kem => hello
-                .stored_auth_key
-                .is_some_and(|key| key.key_fingerprint == fingerprint),
-            KeyKind::Signature => hello.cached_certificates.contains(&fingerprint),
+            KeyKind::Kem => offer.stored_key.is_some_and(|key| key.0 == fingerprint),
+            KeyKind::Signature => (offer.cached.as_deref())
+                .is_some_and(|cached| cached.contains(&(CACHED_CERTIFICATE, fingerprint))),
         }
     }
 }

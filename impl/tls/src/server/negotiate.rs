@@ -1,14 +1,16 @@
 //! What a server picks from a ClientHello.
 
+use std::cell::LazyCell;
+
 use kemlab_crypto::{KemAlg, KeyKind};
-use kemlab_pki::ServerName;
+use kemlab_pki::{ServerName, TrustAnchorId};
 
 use crate::{
-    Alert, CipherSuite, Error,
-    config::{Server, ServerIdentity},
-    handshake::Credential,
+    Alert, Candidate, CipherSuite, Error, Request,
+    certificates::{Credential, Ranking},
+    config::Server,
     messages::ClientHello,
-    schemes,
+    schemes::{self, Offered},
     tickets::Session,
 };
 
@@ -17,22 +19,23 @@ pub(super) struct Choice<'a> {
     pub(super) group: KemAlg,
     pub(super) server_name: Option<ServerName>,
     pub(super) alpn: Option<&'a [u8]>,
-    pub(super) route: Route<'a>,
+    pub(super) route: Route,
 }
 
 /// How the server will authenticate.
-pub(super) enum Route<'a> {
+pub(super) enum Route {
     /// By the client's ticket number `index`, whose binder is still to be checked.
     Ticket { index: usize, session: Session },
     /// KEMTLS-PDK.
-    StoredKey(&'a ServerIdentity),
+    StoredKey(Candidate),
     Certificate {
-        identity: &'a ServerIdentity,
-        credential: Credential<'a>,
+        credential: Credential,
+        /// The trust anchors to tell the client of.
+        available: Vec<TrustAnchorId>,
     },
 }
 
-impl Route<'_> {
+impl Route {
     pub(super) fn resumed(&self) -> Option<&Session> {
         match self {
             Self::Ticket { session, .. } => Some(session),
@@ -53,18 +56,25 @@ impl<'a> Choice<'a> {
         let alpn = choose_alpn(config, hello)?;
         // A name that is no host name selects nothing, just like an absent one.
         let server_name = hello
-            .server_name
+            .server_name()
             .and_then(|name| str::from_utf8(name).ok()?.parse().ok());
+        let request = Request {
+            server_name: server_name.as_ref(),
+            extensions: &hello.extensions,
+        };
+        // The resolvers are asked once, and not at all for a session that is resumed.
+        let candidates = LazyCell::new(|| config.settings.candidates(&request));
         if first
+            && hello.extensions.stored_key.is_some()
             && hello.key_share(group).is_some()
-            && let Some((identity, suite)) = stored_key(config, hello)
+            && let Some((own, suite)) = stored_key(config, hello, &candidates)
         {
             return Ok(Self {
                 suite,
                 group,
-                server_name,
+                server_name: server_name.clone(),
                 alpn,
-                route: Route::StoredKey(identity),
+                route: Route::StoredKey(own),
             });
         }
         let mut offered = hello.cipher_suites.iter();
@@ -82,12 +92,12 @@ impl<'a> Choice<'a> {
         });
         let route = match ticket {
             Some((index, session)) => Route::Ticket { index, session },
-            None => choose_certificate(config, hello, server_name.as_ref())?,
+            None => choose_certificate(config, hello, &request, &candidates)?,
         };
         Ok(Self {
             suite,
             group,
-            server_name,
+            server_name: server_name.clone(),
             alpn,
             route,
         })
@@ -102,21 +112,24 @@ impl<'a> Choice<'a> {
         second: &ClientHello<'_>,
     ) -> Result<Self, Error> {
         let illegal = Alert::ILLEGAL_PARAMETER;
-        let has_one_share = second.key_shares.len() == 1 && second.key_share(self.group).is_some();
+        let has_one_share =
+            second.key_shares().len() == 1 && second.key_share(self.group).is_some();
         illegal.unless(
             has_one_share,
             "the second ClientHello does not have just the key share that we asked for",
         )?;
+        let (was, is) = (&first.extensions, &second.extensions);
         Alert::MISSING_EXTENSION.unless(
-            second.psk.is_some() || self.route.resumed().is_none(),
+            is.psks.is_some() || self.route.resumed().is_none(),
             "the second ClientHello drops a ticket that fits the cipher suite",
         )?;
-        let is_same = (first.random, first.session_id, first.server_name)
-            == (second.random, second.session_id, second.server_name)
-            && (first.cipher_suites, first.groups, first.schemes)
-                == (second.cipher_suites, second.groups, second.schemes)
-            && first.alpn == second.alpn
-            && (first.psk.is_some() || second.psk.is_none());
+        let is_same = (first.random, first.session_id, first.server_name())
+            == (second.random, second.session_id, second.server_name())
+            && (first.cipher_suites, was.groups, Offered::of(was))
+                == (second.cipher_suites, is.groups, Offered::of(is))
+            && (&was.protocols, was.compression, &was.named_anchors)
+                == (&is.protocols, is.compression, &is.named_anchors)
+            && (was.psks.is_some() || is.psks.is_none());
         illegal.unless(
             is_same,
             "the second ClientHello offers other things than the first",
@@ -130,8 +143,8 @@ impl<'a> Choice<'a> {
 /// first. A private number may mean another group to the client, so it comes after the assigned
 /// ones, unless both ends have shown that they want this group rather than a curve.
 fn choose_group(config: &Server, hello: &ClientHello<'_>) -> Result<KemAlg, Error> {
-    let mut shared = (config.settings.groups.iter().copied())
-        .filter(|group| hello.groups.contains(group.code_point()));
+    let mut shared =
+        (config.settings.groups.iter().copied()).filter(|group| hello.offers_group(*group));
     let rank = |group: &KemAlg| {
         let share = hello.key_share(*group);
         let is_private = schemes::is_private(group.code_point());
@@ -156,13 +169,13 @@ fn choose_group(config: &Server, hello: &ClientHello<'_>) -> Result<KemAlg, Erro
 
 fn choose_alpn<'a>(config: &'a Server, hello: &ClientHello<'_>) -> Result<Option<&'a [u8]>, Error> {
     let ours = &config.settings.alpn;
-    let Some(offered) = hello.alpn.as_ref().filter(|_| !ours.is_empty()) else {
+    let Some(offered) = (hello.extensions.protocols.as_ref()).filter(|_| !ours.is_empty()) else {
         return Ok(None);
     };
     let shared = ours
         .iter()
         .map(Vec::as_slice)
-        .find(|protocol| offered.contains(protocol));
+        .find(|protocol| offered.iter().any(|it| it.0 == *protocol));
     shared.map(Some).ok_or_else(|| {
         Alert::NO_APPLICATION_PROTOCOL.because("the client offers none of our ALPN protocols")
     })
@@ -171,60 +184,63 @@ fn choose_alpn<'a>(config: &'a Server, hello: &ClientHello<'_>) -> Result<Option
 /// The identity and suite for KEMTLS-PDK: we must know the key and the client's first suite, the
 /// client must list the key's KEM, and it must authenticate early exactly if we want it to
 /// authenticate.
-fn stored_key<'a>(
-    config: &'a Server,
+fn stored_key(
+    config: &Server,
     hello: &ClientHello<'_>,
-) -> Option<(&'a ServerIdentity, CipherSuite)> {
-    let identity = config
-        .identities
-        .iter()
-        .find(|identity| identity.kind() == KeyKind::Kem && identity.is_held_by(hello))?;
-    identity.own.needs.fit(hello.schemes?)?;
+    candidates: &[Candidate],
+) -> Option<(Candidate, CipherSuite)> {
+    let own =
+        (candidates.iter()).find(|own| own.kind() == KeyKind::Kem && own.is_held_by(hello))?;
+    own.needs().fit(Offered::of(&hello.extensions)?)?;
     let suite = config
         .settings
         .cipher_suite(hello.cipher_suites.iter().next()?)?;
-    (hello.early_auth == config.clients.is_some()).then_some((identity, suite))
+    (hello.extensions.early_auth.is_some() == config.clients.is_some())
+        .then(|| (own.clone(), suite))
 }
 
-fn choose_certificate<'a>(
-    config: &'a Server,
+fn choose_certificate(
+    config: &Server,
     hello: &ClientHello<'_>,
-    name: Option<&ServerName>,
-) -> Result<Route<'a>, Error> {
-    let name = name.filter(|_| config.identities.len() > 1);
-    let precedence = |identity: &ServerIdentity| {
-        let is_named = name.is_some_and(|name| identity.own.identity.certificate().is_for(name));
-        (!is_named, !identity.is_held_by(hello))
+    request: &Request<'_>,
+    candidates: &[Candidate],
+) -> Result<Route, Error> {
+    hello.extensions.require_schemes()?;
+    let name = request.server_name.filter(|_| candidates.len() > 1);
+    let standing = |own: &Candidate| {
+        let is_named = name.is_some_and(|name| own.identity().certificate().is_for(name));
+        (is_named, own.is_held_by(hello))
     };
-    let offered = hello.required_schemes()?;
-    let chosen = Credential::choose(
-        &config.settings,
-        config.identities.iter(),
-        offered,
-        precedence,
-    );
-    let (identity, credential) = chosen.ok_or_else(|| {
-        let keys: Vec<_> = config
-            .identities
-            .iter()
-            .map(|identity| identity.own.identity.algorithm().title())
-            .collect();
-        let only_kems = config
-            .identities
-            .iter()
-            .all(|identity| identity.kind() == KeyKind::Kem);
-        let hint = if only_kems {
-            ", and so needs a client that speaks KEMTLS"
-        } else {
-            ""
-        };
-        Alert::HANDSHAKE_FAILURE.because(format!(
-            "the client does not accept our key, which is {}{hint}",
-            keys.join(" or ")
-        ))
-    })?;
+    let ranking = Ranking::new(&config.settings, candidates.to_vec(), request, standing);
     Ok(Route::Certificate {
-        identity,
-        credential,
+        credential: (ranking.best()).ok_or_else(|| none_suits(candidates, &ranking))?,
+        available: match hello.extensions.named_anchors {
+            Some(_) => ranking.anchors(),
+            None => Vec::new(),
+        },
+    })
+}
+
+fn none_suits(candidates: &[Candidate], ranking: &Ranking) -> Error {
+    let anchors = Vec::from_iter(ranking.anchors().iter().map(ToString::to_string));
+    let keys = candidates
+        .iter()
+        .map(|it| it.identity().algorithm().title());
+    let keys = schemes::distinct(keys).join(" or ");
+    Alert::HANDSHAKE_FAILURE.because(if candidates.is_empty() {
+        "we have no certificate for this client".into()
+    } else if !anchors.is_empty() {
+        format!(
+            "the client does not name our trust anchor, {}, and we have no certificate for \
+             clients that do not",
+            anchors.join(" or ")
+        )
+    } else if candidates.iter().all(|own| own.kind() == KeyKind::Kem) {
+        format!(
+            "the client does not accept our key, which is {keys}, and so needs a client that \
+             speaks KEMTLS"
+        )
+    } else {
+        format!("the client does not accept our key, which is {keys}")
     })
 }

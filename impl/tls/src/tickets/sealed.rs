@@ -139,12 +139,7 @@ impl Ticketer {
         name: Option<&ServerName>,
         now: SystemTime,
     ) -> Option<(usize, Session)> {
-        let tickets = hello
-            .psk
-            .as_ref()
-            .filter(|_| hello.psk_dhe_ke)?
-            .identities
-            .iter();
+        let tickets = hello.tickets().filter(|_| hello.can_resume());
         tickets
             .take(MAX_TICKETS_TRIED)
             .enumerate()

@@ -2,6 +2,7 @@
 
 mod added;
 mod algorithms;
+mod anchors;
 mod authentication;
 mod differential;
 mod hellos;
@@ -12,6 +13,7 @@ mod offers;
 mod records;
 mod resumption;
 mod rustls_interop;
+mod seams;
 mod secrets;
 mod streams;
 mod support;
