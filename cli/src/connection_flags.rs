@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use kemlab_crypto::{KemAlg, KeyAlg, SigAlg};
-use kemlab_tls::{CipherSuite, ConfigBuilder, KeyLogFile};
+use kemlab_tls::{CipherSuite, Compression, ConfigBuilder, KeyLogFile};
 
 use crate::failure::{Failure, Outcome};
 use crate::flags::real;
@@ -22,6 +22,14 @@ pub(crate) struct ConnectionFlags {
     /// Algorithms to accept for the peer's issuers [default: all that are not superseded]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = real::<SigAlg>)]
     accept_ca: Vec<SigAlg>,
+    /// Certificate compression to offer and to use, best first: brotli, zlib or none [default: none]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = compression)]
+    compress: Vec<Option<Compression>>,
+}
+
+fn compression(name: &str) -> Result<Option<Compression>, kemlab_tls::Error> {
+    let is_one = !name.eq_ignore_ascii_case("none");
+    is_one.then(|| name.parse()).transpose()
 }
 
 impl ConnectionFlags {
@@ -35,6 +43,7 @@ impl ConnectionFlags {
             }
         }
         let mut builder = builder.alpn([kemlab_https::ALPN]);
+        builder = builder.compression(self.compress.into_iter().flatten());
         builder = given(builder, self.kex, ConfigBuilder::groups);
         builder = given(builder, self.cipher, ConfigBuilder::cipher_suites);
         builder = given(builder, self.accept_leaf, ConfigBuilder::peer_keys);

@@ -194,9 +194,12 @@ pub(crate) struct RemoteFlags {
     /// Measure the HTTPS server at this address, over the real network
     #[arg(long, value_name = "HOST:PORT")]
     server: Option<String>,
-    /// The root of its chain [default: the system's roots]
+    /// The root of its chain, or its Merkle Tree CA; it may be repeated [default: the system's roots]
     #[arg(long, value_name = "FILE", requires = "server")]
-    trust: Option<PathBuf>,
+    trust: Vec<PathBuf>,
+    /// The landmarks of that Merkle Tree CA
+    #[arg(long, value_name = "FILE", requires = "trust")]
+    landmarks: Option<PathBuf>,
     /// The name in its certificate [default: HOST]
     #[arg(long, value_name = "HOST", requires = "server")]
     name: Option<String>,
@@ -224,12 +227,14 @@ impl RemoteFlags {
             )));
         }
         let identity = self.cert.as_deref().zip(self.key.as_deref());
-        Ok(Some(Remote::with_trust(
+        let anchors = crate::trust::Anchors::load(&self.trust, self.landmarks.as_deref())?;
+        let remote = Remote::with_trust(
             address,
             self.name.as_deref(),
-            crate::trust::roots(self.trust.as_deref())?,
+            anchors.roots,
             identity,
             self.server_cert.as_deref(),
-        )?))
+        )?;
+        Ok(Some(remote.with_mtc(anchors.mtc)))
     }
 }

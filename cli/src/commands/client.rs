@@ -6,12 +6,13 @@ use std::{
 
 use kemlab_https::{Error, Request, Response, Target};
 use kemlab_lab::experiment::parse_duration;
-use kemlab_pki::{Certificate, Identity, ServerName};
+use kemlab_pki::{Certificate, Identity, ServerName, mtc};
 use kemlab_tls::ClientConfig;
 
 use crate::connection_flags::ConnectionFlags;
 use crate::failure::{Failure, Outcome};
-use crate::{terminal, trust};
+use crate::terminal;
+use crate::trust::Anchors;
 
 /// Sends a GET and prints the body; the handshake's summary goes to stderr
 #[derive(Debug, clap::Args)]
@@ -19,9 +20,12 @@ pub(crate) struct Args {
     /// The server, which a path may follow
     #[arg(value_name = "HOST:PORT")]
     target: Target,
-    /// The roots to trust [default: the system's]
+    /// The roots, named intermediates and Merkle Tree CAs to trust; it may be repeated [default: the system's roots]
     #[arg(long, value_name = "FILE")]
-    trust: Option<PathBuf>,
+    trust: Vec<PathBuf>,
+    /// The landmarks of those Merkle Tree CAs, for landmark-relative certificates
+    #[arg(long, value_name = "FILE", requires = "trust")]
+    landmarks: Option<PathBuf>,
     /// The name that the certificate must have [default: HOST]
     #[arg(long, value_name = "HOST")]
     name: Option<ServerName>,
@@ -46,7 +50,8 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self) -> Outcome {
-        let mut builder = ClientConfig::builder(trust::roots(self.trust.as_deref())?)
+        let mut builder = Anchors::load(&self.trust, self.landmarks.as_deref())?
+            .builder(ClientConfig::builder)
             .ticket_store(None)
             .wait_for_explicit_authentication(self.wait_explicit);
         if let Some(chain) = &self.cert {
@@ -82,17 +87,15 @@ fn summarize(
     }: &Response,
 ) -> Outcome {
     let mut summary = format!("{handshake}\n");
-    for info in handshake
-        .peer_chain
-        .iter()
-        .filter_map(|certificate| certificate.info().ok())
-    {
-        summary += &format!(
-            "  {}: {}, signed with {}\n",
-            info.subject,
-            info.algorithm.title(),
-            info.signature_algorithm
-        );
+    for certificate in &handshake.peer_chain {
+        let Ok(info) = certificate.info() else {
+            continue;
+        };
+        let proof = match certificate.mtc_form() {
+            Some(form) => format!("a {form} Merkle Tree Certificate ({})", mtc::DRAFT),
+            None => format!("signed with {}", info.signature_algorithm),
+        };
+        summary += &format!("  {}: {}, {proof}\n", info.subject, info.algorithm.title());
     }
     _ = io::stderr().write_all(summary.as_bytes());
     match status {

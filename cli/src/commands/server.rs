@@ -13,6 +13,7 @@ use crate::background_log::{self, Log};
 use crate::connection_flags::ConnectionFlags;
 use crate::failure::{Failure, Outcome};
 use crate::terminal;
+use crate::trust::Anchors;
 
 /// Serves HTTPS over TLS 1.3 or KEMTLS, as the leaf's key selects
 #[derive(Debug, clap::Args)]
@@ -20,15 +21,18 @@ pub(crate) struct Args {
     /// Where to listen; port 0 takes any free one
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:4433", value_parser = address)]
     listen: SocketAddr,
-    /// The leaf and its issuers. Given several, each client gets a KEM leaf if it takes one, and else the chain that it prefers
+    /// The leaf and its issuers. Given several, each client gets one whose trust anchor it names, a KEM leaf if it takes one, and else the chain that it prefers
     #[arg(long, value_name = "FILE", required = true)]
     cert: Vec<PathBuf>,
-    /// The private key, once for each --cert [default: in the same file]
+    /// The private key, once for all or for each --cert [default: in the same file]
     #[arg(long, value_name = "FILE")]
     key: Vec<PathBuf>,
-    /// Demand a client certificate under these roots
+    /// Demand a client certificate under these roots or Merkle Tree CAs; it may be repeated
     #[arg(long, value_name = "FILE")]
-    trust: Option<PathBuf>,
+    trust: Vec<PathBuf>,
+    /// The landmarks of those Merkle Tree CAs
+    #[arg(long, value_name = "FILE", requires = "trust")]
+    landmarks: Option<PathBuf>,
     #[command(flatten)]
     connection: ConnectionFlags,
     /// Drop a client whose handshake takes longer, in seconds or as in 500ms
@@ -57,17 +61,18 @@ impl Args {
         } else {
             &self.key
         };
-        if keys.len() != self.cert.len() {
+        if ![1, self.cert.len()].contains(&keys.len()) {
             return Err(Failure::usage(
-                "give one --key for each --cert, in the same order",
+                "give one --key for each --cert, in the same order, or one for them all",
             ));
         }
         let mut builder = ServerConfig::builder(Identity::load(&self.cert[0], &keys[0])?);
-        for (chain, key) in self.cert.iter().zip(keys).skip(1) {
+        for (chain, key) in self.cert.iter().zip(keys.iter().cycle()).skip(1) {
             builder = builder.identity(Identity::load(chain, key)?);
         }
-        if let Some(roots) = &self.trust {
-            builder = builder.require_client_certificate(crate::trust::roots(Some(roots))?);
+        if !self.trust.is_empty() {
+            let anchors = Anchors::load(&self.trust, self.landmarks.as_deref())?;
+            builder = anchors.builder(|roots| builder.require_client_certificate(roots));
         }
         let config = self
             .connection

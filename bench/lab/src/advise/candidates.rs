@@ -145,6 +145,7 @@ impl Candidates {
                     leaf,
                     issuers,
                     client_leaf: self.needs.mutual.then_some(leaf),
+                    chain: None,
                 }));
             }
         }

@@ -62,6 +62,8 @@ pub struct UserGroup {
     pub response_bytes: u32,
     /// Whether it resumes a session, where the protocol can.
     pub resume: bool,
+    /// Whether it holds the landmark of a landmark-relative certificate.
+    pub up_to_date: bool,
 }
 
 /// What an option adds for one group of users.

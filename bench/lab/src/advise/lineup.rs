@@ -7,7 +7,7 @@ use kemlab_crypto::{KeyAlg, KeyKind};
 use super::Question;
 use super::candidates::{Candidates, standard_hybrid};
 use super::remedies::{Deploy, REMEDIES, Remedy};
-use crate::experiment::{Algorithms, Cell, Change, Mix};
+use crate::experiment::{Algorithms, Cell, Change, Choice, Mix};
 use crate::observer::Observer;
 use crate::{Error, Result};
 
@@ -71,12 +71,15 @@ fn proposals(question: &Question, candidates: &Candidates) -> Vec<(&'static Reme
     for remedy in REMEDIES.iter().filter(is_allowed) {
         let mut choices = candidates.of(remedy.protocol);
         // With mixed chains too, one remedy would fill the screen.
-        choices.retain(|it| remedy.adjust.is_none() || it.leaf == it.issuers.into());
-        proposals.extend(
-            choices
-                .into_iter()
-                .map(|it| (remedy, Change::Algorithms(it))),
-        );
+        let first_issuers = choices.first().map(|it| it.issuers);
+        choices.retain(|it| match it.leaf {
+            _ if remedy.is_just_protocol() => true,
+            KeyAlg::Signature(leaf) => leaf == it.issuers,
+            KeyAlg::Kem(_) => Some(it.issuers) == first_issuers,
+        });
+        let chain = remedy.chain;
+        let change = |it| (remedy, Change::Algorithms(Choice { chain, ..it }));
+        proposals.extend(choices.into_iter().map(change));
     }
     proposals
 }

@@ -83,7 +83,8 @@ impl Question {
     }
 
     fn wants_remedies(&self) -> bool {
-        self.remedies || self.is_for_site()
+        let of_mtc = ["up-to-date", "tree-size", "cosigners"];
+        self.remedies || self.is_for_site() || of_mtc.iter().any(|it| self.flags.has(it))
     }
 }
 
@@ -209,7 +210,7 @@ pub(crate) fn run(workshop: &mut Workshop<'_>, question: &Question) -> Result<Co
         )));
     }
 
-    let (groups, alike) = (lineup.groups(&mix.resuming()), results.groups());
+    let (groups, alike) = (lineup.groups(&mix), results.groups());
     let measured = Measured {
         lineup: &lineup,
         results: &results,

@@ -2,7 +2,7 @@
 
 use super::counsel::UserGroup;
 use super::lineup::{Entry, Lineup};
-use crate::experiment::{Cell, Chain, Handshake};
+use crate::experiment::{Cell, Chain, Handshake, Mix};
 
 fn varies<T: PartialEq>(mut values: impl Iterator<Item = T>) -> bool {
     let first = values.next();
@@ -28,7 +28,13 @@ impl Lineup {
     fn settings(&self, entry: &Entry) -> Vec<String> {
         let mut handshake = self.handshake(entry).clone();
         (handshake.client_leaf, handshake.stand_ins, handshake.resume) = (None, Vec::new(), false);
-        if entry.remedy.adjust.is_some() && self.handshake(&self.today).chain == Chain::Full {
+        // These hold for every option that can heed them.
+        (
+            handshake.tree_size,
+            handshake.cosigners,
+            handshake.up_to_date,
+        ) = (None, None, true);
+        if entry.remedy.chain.is_some() {
             handshake.chain = Chain::Full;
         }
         handshake.options()
@@ -53,10 +59,10 @@ impl Lineup {
         words.join(", ")
     }
 
-    pub(super) fn groups(&self, resuming: &[bool]) -> Vec<UserGroup> {
+    pub(super) fn groups(&self, mix: &Mix<'_>) -> Vec<UserGroup> {
         let cells = Vec::from_iter(self.today.cells.iter().map(|&at| &self.cells[at]));
         let total: f64 = cells.iter().filter_map(|cell| cell.weight).sum();
-        let group = |(cell, &resume): (&&Cell, &bool)| {
+        let group = |(cell, (resume, is_stale)): (&&Cell, (bool, bool))| {
             let alike = || {
                 cells
                     .iter()
@@ -70,6 +76,7 @@ impl Lineup {
                 varies(alike().map(|it| it.handshake.response_bytes))
                     .then(|| format!("{reply} B reply")),
                 resume.then(|| "returning".into()),
+                is_stale.then(|| "stale landmarks".into()),
             ];
             UserGroup {
                 name: Vec::from_iter(words.into_iter().flatten()).join(", "),
@@ -77,8 +84,10 @@ impl Lineup {
                 network: cell.conditions.to_string(),
                 response_bytes: reply,
                 resume,
+                up_to_date: !is_stale,
             }
         };
-        cells.iter().zip(resuming).map(group).collect()
+        let visits = mix.resuming().into_iter().zip(mix.stale());
+        cells.iter().zip(visits).map(group).collect()
     }
 }

@@ -25,7 +25,9 @@ pub(super) struct Remedy {
     pub(super) deploy: Deploy,
     /// What it asks of whoever deploys it.
     pub(super) requires: Option<&'static str>,
-    /// What it changes in a cell, besides the protocol.
+    /// What the server sends, if that is not as today.
+    pub(super) chain: Option<Chain>,
+    /// What else it changes in a cell.
     pub(super) adjust: Option<fn(&mut Cell)>,
     /// Whether today's handshake would gain by it too, so that its gain is no merit of the option's.
     pub(super) helps_today: bool,
@@ -38,6 +40,7 @@ const PLAIN: Remedy = Remedy {
     protocol: Protocol::Tls13,
     deploy: Deploy::Standard,
     requires: None,
+    chain: None,
     adjust: None,
     helps_today: false,
     is_open: |_| true,
@@ -54,7 +57,7 @@ fn triple_window(cell: &mut Cell) {
     }
 }
 
-pub(super) static REMEDIES: [Remedy; 6] = [
+pub(super) static REMEDIES: [Remedy; 9] = [
     PLAIN,
     Remedy {
         name: Some("3x window"),
@@ -71,11 +74,27 @@ pub(super) static REMEDIES: [Remedy; 6] = [
         // draft-ietf-tls-trust-anchor-ids lets a client say so.
         deploy: Deploy::Draft,
         requires: Some("The server suppresses its intermediate, which every client must hold."),
-        adjust: Some(|cell| {
-            if !cell.handshake.resume {
-                cell.handshake.chain = Chain::Leaf;
-            }
-        }),
+        chain: Some(Chain::Leaf),
+        is_open: Question::wants_remedies,
+        ..PLAIN
+    },
+    Remedy {
+        name: Some("MTC"),
+        deploy: Deploy::Draft,
+        requires: Some(
+            "A standalone Merkle Tree Certificate (draft -07), whose CA every client must trust.",
+        ),
+        chain: Some(Chain::Mtc),
+        is_open: Question::wants_remedies,
+        ..PLAIN
+    },
+    Remedy {
+        name: Some("MTC landmark"),
+        deploy: Deploy::Draft,
+        requires: Some(
+            "A landmark-relative one (draft -07) for --up-to-date clients, by default all.",
+        ),
+        chain: Some(Chain::MtcLandmark),
         is_open: Question::wants_remedies,
         ..PLAIN
     },
@@ -96,6 +115,15 @@ pub(super) static REMEDIES: [Remedy; 6] = [
         ..PLAIN
     },
     Remedy {
+        name: Some("KEMTLS landmark"),
+        protocol: Protocol::Kemtls,
+        deploy: Deploy::KemlabOnly,
+        requires: Some("A landmark-relative certificate has a KEM key, and nobody resumes."),
+        chain: Some(Chain::MtcLandmark),
+        is_open: Question::wants_remedies,
+        ..PLAIN
+    },
+    Remedy {
         name: Some("KEMTLS-PDK"),
         protocol: Protocol::KemtlsPdk,
         deploy: Deploy::KemlabOnly,
@@ -108,9 +136,13 @@ pub(super) static REMEDIES: [Remedy; 6] = [
 ];
 
 impl Remedy {
+    pub(super) fn is_just_protocol(&self) -> bool {
+        self.chain.is_none() && self.adjust.is_none()
+    }
+
     /// The one that is just this protocol.
     pub(super) fn of(protocol: Protocol) -> &'static Self {
-        let is_it = |it: &&Self| it.protocol == protocol && it.adjust.is_none();
+        let is_it = |it: &&Self| it.protocol == protocol && it.is_just_protocol();
         REMEDIES.iter().find(is_it).unwrap_or(&REMEDIES[0])
     }
 }

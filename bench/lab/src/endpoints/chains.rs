@@ -6,9 +6,11 @@ use std::time::{Duration, Instant, SystemTime};
 
 use kemlab_crypto::{KeyAlg, PrivateKey, SigAlg};
 use kemlab_link::Side;
-use kemlab_pki::{Certificate, Check, Identity, Issued, Output, ServerName, Template, TrustStore};
+use kemlab_pki::{
+    Certificate, Check, Identity, Issued, Output, ServerName, Template, TrustStore, mtc,
+};
 
-use crate::experiment::Like;
+use crate::experiment::{Handshake, Like};
 use crate::{Error, Result};
 
 /// A chain that takes longer than this to make is cached.
@@ -110,6 +112,8 @@ pub(super) struct Chains {
     made: HashMap<ChainSpec, Credentials>,
     /// Chains whose leaves can be signed again, by the digest of the chain that they are like.
     issued: HashMap<(ChainSpec, Option<String>), Issued>,
+    /// By the X.509 leaf that they are like, their CA's algorithm, the tree's size and the cosigners.
+    mtcs: HashMap<(Certificate, SigAlg, Option<u64>, Option<u32>), mtc::Issued>,
 }
 
 impl Chains {
@@ -142,6 +146,32 @@ impl Chains {
         let name = like.map_or_else(server_name, |like| like.pattern.server_name());
         let padded = self.issued[&key].padded(pad).map_err(Error::failed)?;
         Ok(Credentials::of(padded, name))
+    }
+
+    /// Merkle Tree Certificates for the key and the names of `like`, as `handshake` wants them.
+    pub(super) fn mtc(
+        &mut self,
+        like: &Identity,
+        ca: SigAlg,
+        handshake: &Handshake,
+    ) -> Result<mtc::Issued> {
+        let (tree_size, cosigners) = (handshake.tree_size, handshake.cosigners);
+        let key = (like.certificate().clone(), ca, tree_size, cosigners);
+        if let Some(known) = self.mtcs.get(&key) {
+            return Ok(known.clone());
+        }
+        let mut shape = mtc::Shape::default();
+        if let Some(size) = tree_size {
+            shape = shape.with_tree_size(size).map_err(Error::failed)?;
+        }
+        if let Some(count) = cosigners {
+            shape = shape
+                .with_cosigners(count as usize)
+                .map_err(Error::failed)?;
+        }
+        let issued = mtc::issue(like, ca, &shape).map_err(Error::failed)?;
+        self.mtcs.insert(key, issued.clone());
+        Ok(issued)
     }
 
     pub(super) fn get(&mut self, spec: ChainSpec) -> Result<Credentials> {

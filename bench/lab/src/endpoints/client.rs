@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use kemlab_crypto::{KemAlg, KeyAlg, Registry, SigAlg};
-use kemlab_pki::{Certificate, Identity, ServerName, TrustStore};
+use kemlab_pki::{Certificate, Identity, ServerName, TrustStore, mtc};
 use kemlab_tls::{
     ClientConfig, ClientOptions, ConfigBuilder, Connection, HandshakeInfo, KeyLogFile, Mode,
     Ticket, TicketStore,
@@ -12,7 +12,7 @@ use kemlab_tls::{
 
 use super::peer::{Peer, Request};
 use super::transcript::Transcript;
-use crate::experiment::{Handshake, Protocol};
+use crate::experiment::{Compress, Handshake, Protocol};
 use crate::stand_in::StandIn;
 use crate::{Error, Result};
 
@@ -35,8 +35,9 @@ impl TicketStore for OneTicket {
 pub(super) struct ClientSpec {
     pub(super) name: ServerName,
     pub(super) trust: TrustStore,
+    pub(super) mtc: Option<mtc::Trust>,
     pub(super) identity: Option<Identity>,
-    /// Used only by the protocols that store it.
+    /// What the server is expected to send. Only the protocols that store it offer it.
     pub(super) server_chain: Option<Vec<Certificate>>,
     /// The server's key and issuers. A client that knows them offers no others, as in the papers.
     pub(super) known: Option<(KeyAlg, Vec<SigAlg>)>,
@@ -83,6 +84,7 @@ impl Client {
             .algorithms(spec.registry.clone())
             .groups(shares.clone())
             .cipher_suites([handshake.cipher.into()])
+            .compression(handshake.compress.algorithm())
             .request_staples(handshake.ocsp || handshake.scts > 0)
             .ticket_store(
                 handshake
@@ -99,6 +101,9 @@ impl Client {
                 builder.peer_keys(all.filter(|key| key.kind() == handshake.protocol.leaf_kind()))
             }
         };
+        if let Some(trust) = &spec.mtc {
+            builder = builder.verifier(trust.clone());
+        }
         if let Some(identity) = &spec.identity {
             builder = builder.identity(identity.clone());
         }
@@ -189,6 +194,8 @@ impl Client {
         };
         let status = peer.reply().map(|reply| reply.status);
         let sends_chain = matches!(mode, Mode::Tls13 | Mode::Kemtls);
+        let is_compressed = info.peer_compression.is_some();
+        let is_expected = || self.spec.server_chain.as_ref() == Some(&info.peer_chain);
         Err(Error::Failed(match status.zip(self.spec.request.status) {
             _ if info.mode != mode => format!("the server spoke {} and not {mode}", info.mode),
             _ if asked.retry && !info.retried => "the server asked for no other key share".into(),
@@ -197,6 +204,18 @@ impl Client {
             }
             _ if sends_chain && info.staples.scts.len() < asked.scts as usize => {
                 format!("the server sent {} SCTs", info.staples.scts.len())
+            }
+            _ if sends_chain && asked.compress != Compress::None && !is_compressed => {
+                format!(
+                    "the server did not compress its chain with {}",
+                    asked.compress
+                )
+            }
+            _ if sends_chain && asked.chain.is_negotiated() && !is_expected() => {
+                format!(
+                    "the server sent another chain than that of --chain {}",
+                    asked.chain
+                )
             }
             Some((status, expected)) if status != expected => format!("HTTP status {status}"),
             _ if asked.resume => return Ok(info),

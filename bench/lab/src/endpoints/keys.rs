@@ -1,51 +1,17 @@
-//! The certificates of a handshake, as each side sends them and as its peer trusts them.
+//! The certificates of both sides of a handshake.
 
 use std::path::{Path, PathBuf};
 
-use kemlab_crypto::{KeyAlg, Registry, SigAlg};
+use kemlab_crypto::Registry;
 use kemlab_link::Side;
-use kemlab_pki::{Certificate, Identity, Output, ServerName, TrustStore};
+use kemlab_pki::Output;
 
-use super::chains::{ChainSpec, Chains, Credentials};
+use super::chains::{ChainSpec, Chains};
 use super::client::{Client, ClientSpec};
+use super::party::Party;
 use super::peer::Request;
-use crate::experiment::{Chain, Handshake, Resources, leaf_algorithm};
+use crate::experiment::{Handshake, Resources, leaf_algorithm};
 use crate::{Error, Result};
-
-/// One side's.
-#[derive(Debug, Clone)]
-pub(crate) struct Party {
-    pub(crate) identity: Identity,
-    pub(crate) anchor: Certificate,
-    pub(crate) issuers: Vec<SigAlg>,
-    name: ServerName,
-}
-
-impl Party {
-    fn new(made: Credentials, chain: Chain, registry: &Registry) -> Result<Self> {
-        let (identity, anchor) = match (chain, made.identity.chain()) {
-            (Chain::Leaf, [_, issuer, ..]) => (made.identity.without_issuers(), issuer.clone()),
-            _ => (made.identity, made.root),
-        };
-        let mut issuers = Vec::new();
-        for issuer in identity.chain()[1..].iter().chain([&anchor]) {
-            let key = issuer.info_with(registry).map_err(Error::failed)?.algorithm;
-            if let KeyAlg::Signature(alg) = key {
-                issuers.push(alg);
-            }
-        }
-        Ok(Self {
-            identity,
-            anchor,
-            issuers,
-            name: made.name,
-        })
-    }
-
-    pub(super) fn trust(&self, registry: &Registry) -> Result<TrustStore> {
-        TrustStore::with_algorithms([self.anchor.clone()], registry).map_err(Error::failed)
-    }
-}
 
 #[derive(Debug, Clone)]
 pub(crate) struct Keys {
@@ -56,6 +22,8 @@ pub(crate) struct Keys {
 
 pub(crate) struct ServerFiles {
     pub(crate) chain: PathBuf,
+    /// Other chains for the same key.
+    pub(crate) fallbacks: Vec<PathBuf>,
     pub(crate) key: PathBuf,
     /// What the client's chain leads to, if it has one.
     pub(crate) client_root: Option<PathBuf>,
@@ -87,7 +55,11 @@ impl Keys {
             resources.like(handshake)?,
             handshake.pad as usize,
         )?;
-        let server = Party::new(made, handshake.chain, registry)?;
+        let mut server = Party::new(made, handshake.chain, registry)?;
+        if handshake.chain.is_mtc() {
+            let issued = chains.mtc(&server.identity, of_server.intermediate, handshake)?;
+            server = server.with_mtc(issued, handshake.chain, handshake.up_to_date);
+        }
         let client = match (
             &handshake.client_leaf,
             &handshake.client_issuer,
@@ -113,7 +85,12 @@ impl Keys {
             output.certificates("clients.pem", std::slice::from_ref(&client.anchor))
         };
         Ok(ServerFiles {
-            chain: output.certificates("chain.pem", identity.chain())?,
+            chain: output.text("chain.pem", &identity.chain_to_pem())?,
+            fallbacks: (self.server.fallbacks.iter().zip(1..))
+                .map(|(it, number)| {
+                    output.text(&format!("fallback-{number}.pem"), &it.chain_to_pem())
+                })
+                .collect::<Result<_, _>>()?,
             key: output.key("key.pem", identity.key())?,
             client_root: self.client.as_ref().map(root).transpose()?,
         })
@@ -133,6 +110,7 @@ impl Keys {
         let spec = ClientSpec {
             name: self.server.name.clone(),
             trust: self.server.trust(&self.registry)?,
+            mtc: (self.server.mtc.clone()).map(|it| it.using(&self.registry)),
             identity: self.client.as_ref().map(|client| client.identity.clone()),
             server_chain: Some(self.server.identity.chain().into()),
             known: Some((

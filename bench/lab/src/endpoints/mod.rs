@@ -9,6 +9,7 @@ mod keys;
 mod outside;
 mod own;
 mod pace;
+mod party;
 mod peer;
 mod process;
 mod program;

@@ -5,7 +5,7 @@ use std::net::{SocketAddr, TcpStream, ToSocketAddrs};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use kemlab_pki::{Certificate, Identity, ServerName, TrustStore};
+use kemlab_pki::{Certificate, Identity, ServerName, TrustStore, mtc};
 
 use super::client::ClientSpec;
 use super::outside::{Failed, Reach, Visit};
@@ -25,6 +25,7 @@ pub struct Remote {
     pub(crate) address: String,
     pub(crate) name: ServerName,
     pub(crate) trust: TrustStore,
+    mtc: Option<mtc::Trust>,
     identity: Option<Identity>,
     server_chain: Option<Vec<Certificate>>,
 }
@@ -103,6 +104,7 @@ impl Remote {
                 .parse()
                 .map_err(|error| Error::Usage(format!("{error}")))?,
             trust,
+            mtc: None,
             identity: identity
                 .map(|(chain, key)| Identity::load(chain, key))
                 .transpose()
@@ -112,6 +114,12 @@ impl Remote {
                 .transpose()
                 .map_err(Error::failed)?,
         })
+    }
+
+    /// The same server, for a client that also trusts and names these Merkle Tree CAs.
+    #[must_use]
+    pub fn with_mtc(self, mtc: Option<mtc::Trust>) -> Self {
+        Self { mtc, ..self }
     }
 
     pub(crate) fn host_of(address: &str) -> Result<&str> {
@@ -194,6 +202,7 @@ impl Remote {
         let spec = ClientSpec {
             name: self.name.clone(),
             trust: self.trust.clone(),
+            mtc: self.mtc.clone(),
             identity: self.identity.clone(),
             server_chain: self.server_chain.clone(),
             known: None,
@@ -267,6 +276,10 @@ impl Remote {
             handshake.root,
             handshake.chain,
         ) = self.describe(&visit.info.peer_chain);
+        if handshake.chain == Chain::Leaf && visit.info.peer_matched_anchor {
+            handshake.chain = Chain::Suppressed;
+        }
+        handshake.mtc_draft = handshake.chain.is_mtc().then(|| mtc::DRAFT.into());
         if let Some(identity) = self.identity.as_ref().filter(|_| visit.info.mutual) {
             let (leaf, issuer, _, chain) = self.describe(identity.chain());
             (
@@ -301,10 +314,11 @@ impl Remote {
             key(0),
             key(1),
             root.clone(),
-            if infos.len() > 1 {
-                Chain::Full
-            } else {
-                Chain::Leaf
+            match chain.first().and_then(Certificate::mtc_form) {
+                Some(mtc::Form::Standalone) => Chain::Mtc,
+                Some(_) => Chain::MtcLandmark,
+                None if infos.len() > 1 => Chain::Full,
+                None => Chain::Leaf,
             },
         )
     }

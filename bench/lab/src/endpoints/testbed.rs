@@ -1,6 +1,6 @@
 //! A client, and a server for it in this process.
 
-use kemlab_crypto::Registry;
+use kemlab_crypto::{Registry, fill_random};
 use kemlab_pki::Certificate;
 use kemlab_tls::{Connection, ServerConfig, Staples};
 
@@ -11,20 +11,25 @@ use crate::{Error, Result};
 
 /// What an SCT holds besides its signature: version, log ID, time, extensions, algorithm and length
 /// (RFC 6962, section 3.2).
-const SCT_OVERHEAD: usize = 1 + 32 + 8 + 2 + 2 + 2;
+pub(super) const SCT_OVERHEAD: usize = 1 + 32 + 8 + 2 + 2 + 2;
 
 pub(crate) struct Testbed {
     pub(super) client: Client,
     server: ServerConfig,
 }
 
-/// Filler of the true size. A client passes staples on unverified, so their content plays no part.
+/// Filler of the true size. A client passes staples on unverified, so all that matters of their
+/// content is that, like signatures, it does not compress.
 fn staples(handshake: &Handshake, leaf: &Certificate, registry: &Registry) -> Result<Staples> {
     let info = leaf.info_with(registry).map_err(Error::failed)?;
-    let filler = |overhead| vec![0; overhead + info.signature_len];
+    let filler = |overhead| {
+        let mut filler = vec![0; overhead + info.signature_len];
+        fill_random(&mut filler).map(|()| filler)
+    };
+    let scts = (0..handshake.scts).map(|_| filler(SCT_OVERHEAD));
     Ok(Staples::new(
-        handshake.ocsp.then(|| filler(STAPLE_OVERHEAD)),
-        vec![filler(SCT_OVERHEAD); handshake.scts as usize],
+        (handshake.ocsp.then(|| filler(STAPLE_OVERHEAD))).transpose()?,
+        scts.collect::<Result<_, _>>()?,
     ))
 }
 
@@ -34,8 +39,16 @@ impl Testbed {
         let mut server = ServerConfig::builder(identity.clone())
             .algorithms(registry.clone())
             .groups([registry.kem(&handshake.kex)?])
-            .staples(staples(handshake, identity.certificate(), registry)?)
+            .staples(staples(
+                handshake,
+                keys.server.x509().certificate(),
+                registry,
+            )?)
+            .compression(handshake.compress.algorithm())
             .tickets(handshake.resume.into());
+        for fallback in &keys.server.fallbacks {
+            server = server.identity(fallback.clone());
+        }
         if let Some(client) = &keys.client {
             server = server
                 .require_client_certificate(client.trust(registry)?)

@@ -1,4 +1,4 @@
-//! The experiment files that are built in: the overview, the mixes, and those of the papers.
+//! The experiment files that are built in: two comparisons, the mixes, and those of the papers.
 
 use std::path::Path;
 
@@ -18,9 +18,11 @@ pub(crate) const MIXES: [(&str, &str); 4] = [
 
 /// The name and the text of each that is no paper's.
 fn plain_files() -> impl Iterator<Item = (&'static str, &'static str)> {
-    [(OVERVIEW, include_str!("../../overview.toml"))]
-        .into_iter()
-        .chain(MIXES)
+    let comparisons = [
+        (OVERVIEW, include_str!("../../overview.toml")),
+        ("certificates", include_str!("../../certificates.toml")),
+    ];
+    comparisons.into_iter().chain(MIXES)
 }
 
 fn plain_text(name: &str) -> &'static str {

@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use kemlab_crypto::KeyKind;
 use kemlab_link::{Network, model::Model};
+use kemlab_tls::Compression;
 use serde::{Deserialize, Serialize};
 
 use crate::stand_in::StandIn;
-use crate::words::words;
+use crate::words::{counted, words};
 
 words! {
     /// How the server authenticates.
@@ -45,6 +46,59 @@ words! {
         Full = "full",
         /// The leaf alone: the peer trusts its issuer.
         Leaf = "leaf",
+        /// The leaf alone, since the client names its issuer in `trust_anchors`.
+        Suppressed = "suppressed",
+        /// A standalone Merkle Tree Certificate.
+        Mtc = "mtc",
+        /// A landmark-relative Merkle Tree Certificate, for a client that is up to date.
+        MtcLandmark = "mtc-landmark",
+    }
+}
+
+impl Chain {
+    /// Whether it is a Merkle Tree Certificate.
+    pub fn is_mtc(self) -> bool {
+        matches!(self, Self::Mtc | Self::MtcLandmark)
+    }
+
+    /// Whether the client asks for it in `trust_anchors`.
+    pub(crate) fn is_negotiated(self) -> bool {
+        !matches!(self, Self::Full | Self::Leaf)
+    }
+
+    /// In a list of a handshake's options.
+    fn words(self) -> &'static str {
+        match self {
+            Self::Full => "",
+            Self::Leaf => "leaf only",
+            Self::Suppressed => "suppressed",
+            Self::Mtc => "MTC",
+            Self::MtcLandmark => "MTC landmark",
+        }
+    }
+}
+
+words! {
+    /// How certificates are compressed (RFC 8879).
+    #[derive(Default)]
+    Compress {
+        /// Not at all.
+        #[default]
+        None = "none",
+        /// With zlib.
+        Zlib = "zlib",
+        /// With brotli.
+        Brotli = "brotli",
+    }
+}
+
+impl Compress {
+    pub(crate) fn algorithm(self) -> Option<Compression> {
+        match self {
+            Self::None => None,
+            Self::Zlib => Some(Compression::Zlib),
+            Self::Brotli => Some(Compression::Brotli),
+        }
     }
 }
 
@@ -150,6 +204,26 @@ pub struct Handshake {
     /// Those of its algorithms that are only sizes and times.
     #[serde(default)]
     pub stand_ins: Vec<StandIn>,
+    /// How both sides compress their certificates.
+    #[serde(default)]
+    pub compress: Compress,
+    /// The draft that its Merkle Tree Certificate follows, if it has one.
+    #[serde(default)]
+    pub mtc_draft: Option<String>,
+    /// The entries under its CA's landmark, if that is not the web's scale.
+    #[serde(default)]
+    pub tree_size: Option<u64>,
+    /// The cosignatures in a standalone certificate, if not the usual number.
+    #[serde(default)]
+    pub cosigners: Option<u32>,
+    /// Whether the client holds the landmark of a landmark-relative certificate. If not, it gets
+    /// the standalone one.
+    #[serde(default = "yes")]
+    pub up_to_date: bool,
+}
+
+fn yes() -> bool {
+    true
 }
 
 fn own_stack() -> String {
@@ -334,7 +408,7 @@ impl Handshake {
 
     /// The issuers that matter: the intermediate, and the root if it differs and signs something sent.
     pub fn issuers(&self) -> String {
-        if self.root == self.intermediate || self.chain == Chain::Leaf {
+        if self.root == self.intermediate || self.chain != Chain::Full {
             self.intermediate.clone()
         } else {
             format!("{}/{}", self.intermediate, self.root)
@@ -358,7 +432,16 @@ impl Handshake {
                 format!("like {}", self.like.as_deref().unwrap_or_default()),
             ),
             (self.pad > 0, format!("{} B pad", self.pad)),
-            (self.chain == Chain::Leaf, "leaf only".into()),
+            (self.chain != Chain::Full, self.chain.words().into()),
+            (!self.up_to_date, "stale client".into()),
+            (
+                self.tree_size.is_some(),
+                format!("tree of {}", self.tree_size.unwrap_or(0)),
+            ),
+            (
+                self.cosigners.is_some(),
+                counted(self.cosigners.unwrap_or(0), "cosigner", "cosigners"),
+            ),
             (
                 self.client_leaf.is_some(),
                 format!("client {}", client.join("/")),
@@ -370,6 +453,7 @@ impl Handshake {
             (self.cipher != Cipher::Aes128, self.cipher.to_string()),
             (self.ocsp, "OCSP".into()),
             (self.scts > 0, format!("{} SCTs", self.scts)),
+            (self.compress != Compress::None, self.compress.to_string()),
             (self.resume, "resumed".into()),
             (self.retry, "retry".into()),
             (page != "/", page.into()),

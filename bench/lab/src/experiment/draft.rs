@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use kemlab_crypto::{KemAlg, KeyAlg, KeyKind, Registry, SigAlg};
+use kemlab_pki::mtc;
 use kemlab_tls::limits::MAX_CERTIFICATE_MESSAGE_LEN;
 
 use super::RunSettings;
 use super::algorithms::Algorithms;
-use super::cell::{Chain, Cipher, Conditions, Handshake, LossUnit, Protocol, Start};
+use super::cell::{Chain, Cipher, Compress, Conditions, Handshake, LossUnit, Protocol, Start};
 use super::resources::{Like, Open, Server};
 use crate::stand_in::{Operation, StandIn};
 
@@ -42,6 +43,8 @@ pub(crate) struct Choice {
     pub(crate) leaf: KeyAlg,
     pub(crate) issuers: SigAlg,
     pub(crate) client_leaf: Option<KeyAlg>,
+    /// `None` leaves it as it was set.
+    pub(crate) chain: Option<Chain>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -54,6 +57,11 @@ pub(super) struct Draft {
     pub(super) intermediate: Option<SigAlg>,
     pub(super) root: Option<SigAlg>,
     pub(super) chain: Option<Chain>,
+    pub(super) tree_size: Option<u64>,
+    pub(super) cosigners: Option<u32>,
+    /// The share of clients whose landmarks are too old. A cell needs 0 or 1, as for `resumed`.
+    pub(super) stale: f64,
+    pub(super) compress: Compress,
     /// `Some(None)` turns client authentication off.
     pub(super) client_leaf: Option<Option<Leaf>>,
     pub(super) client_issuer: Option<SigAlg>,
@@ -142,6 +150,30 @@ fn check_leaf(key: KeyAlg, algorithms: &Algorithms) -> Result<(), String> {
 }
 
 impl Draft {
+    fn chain(&self) -> Chain {
+        self.chain.unwrap_or(Chain::Full)
+    }
+
+    /// A Merkle Tree Certificate is its own proof of having been logged.
+    fn scts(&self) -> u32 {
+        if self.chain().is_mtc() { 0 } else { self.scts }
+    }
+
+    /// Words for each setting of Merkle Tree Certificates that no handshake in `cells` heeds.
+    pub(super) fn unheeded_by(&self, cells: &[&Handshake]) -> impl Iterator<Item = String> {
+        let none = |heeds: fn(&Handshake) -> bool| !cells.iter().copied().any(heeds);
+        let unheeded = [
+            (self.tree_size.is_some() && none(|it| it.tree_size.is_some()))
+                .then_some(("tree-size", "Merkle Tree Certificate")),
+            (self.cosigners.is_some() && none(|it| it.cosigners.is_some()))
+                .then_some(("cosigners", "standalone Merkle Tree Certificate")),
+            (self.stale > 0.0 && none(|it| !it.up_to_date))
+                .then_some(("up-to-date", "landmark-relative certificate")),
+        ];
+        let words = |(flag, what)| format!("--{flag} has no effect, as no handshake has a {what}");
+        unheeded.into_iter().flatten().map(words)
+    }
+
     /// What the chain of `--like` has in a place, if there is such a chain.
     fn own<T>(
         &self,
@@ -230,7 +262,7 @@ impl Draft {
         if let Some(why) = no_room("ServerHello", kex.ciphertext_len()) {
             return Err(algorithms.blame(kex.into(), |given| &given.output_place, why));
         }
-        let staples = usize::from(self.ocsp) + self.scts as usize;
+        let staples = usize::from(self.ocsp) + self.scts() as usize;
         let stapled = staples * (intermediate.signature_len() + STAPLE_OVERHEAD);
         if stapled > FIELD_LIMIT {
             return Err(format!(
@@ -239,11 +271,7 @@ impl Draft {
         }
 
         let sent = [(keys.leaf, intermediate), (intermediate.into(), keys.root)];
-        let sent = &sent[..if self.chain == Some(Chain::Leaf) {
-            1
-        } else {
-            2
-        }];
+        let sent = &sent[..1 + usize::from(self.chain() == Chain::Full)];
         let bytes =
             |(key, by): &(KeyAlg, SigAlg)| key.public_key_len() + by.signature_len() + OTHER_FIELDS;
         let chain = sent.iter().map(bytes).sum::<usize>() + stapled + self.pad as usize;
@@ -325,6 +353,10 @@ impl Draft {
             ));
         }
         let (path, response_bytes) = self.request()?;
+        // Where a setting makes no difference it is dropped, so that such cells are one cell.
+        let chain = self.chain();
+        let up_to_date = chain != Chain::MtcLandmark || self.stale < 1.0;
+        let is_cosigned = chain == Chain::Mtc || !up_to_date;
         Ok(Handshake {
             label: self.label.clone(),
             protocol,
@@ -332,13 +364,13 @@ impl Draft {
             leaf: keys.leaf.to_string(),
             intermediate: keys.intermediate.to_string(),
             root: keys.root.to_string(),
-            chain: self.chain.unwrap_or(Chain::Full),
+            chain,
             client_leaf: client_leaf.map(|alg| alg.to_string()),
             client_issuer: client_issuer.map(|alg| alg.to_string()),
             client_chain: client_leaf.map(|_| self.client_chain.unwrap_or(Chain::Leaf)),
             cipher: self.cipher.unwrap_or(Cipher::Aes128),
             ocsp: self.ocsp,
-            scts: self.scts,
+            scts: self.scts(),
             resume: self.resumes(),
             response_bytes,
             like: self.like.as_ref().map(|like| like.name.clone()),
@@ -348,6 +380,11 @@ impl Draft {
             stack: self.server.name().into(),
             path,
             stand_ins: keys.stand_ins(algorithms),
+            compress: self.compress,
+            mtc_draft: chain.is_mtc().then(|| mtc::DRAFT.into()),
+            tree_size: self.tree_size.filter(|_| chain.is_mtc()),
+            cosigners: self.cosigners.filter(|_| is_cosigned),
+            up_to_date,
         })
     }
 

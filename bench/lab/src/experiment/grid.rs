@@ -134,7 +134,9 @@ impl Experiment {
             let (mut handshakes, mut seen) = (Vec::new(), HashSet::new());
             for (draft, share) in self.handshake_drafts(users) {
                 let made = reasons.unless_ok(draft.handshake(&algorithms));
-                handshakes.extend(made.filter(|it| seen.insert(it.clone())).zip(Some(share)));
+                // Stale and fresh clients may make one handshake, which then has both their shares.
+                let is_new = |it: &Handshake| seen.insert((it.clone(), draft.stale == 1.0));
+                handshakes.extend(made.filter(is_new).zip(Some(share)));
                 drafts.push(draft);
             }
             let layer = self.layer(&[&users.settings]);
@@ -181,7 +183,9 @@ impl Experiment {
             (cells.iter()).any(|(it, _)| it.conditions.slowdowns() != [1.0; 2]);
         let of_run = |setting: &Setting| setting.group == Group::Run;
         let left_out = reasons.iter().map(|why| format!("left out: {why}"));
-        let unheeded = BTreeSet::from_iter(drafts.iter().filter_map(Draft::unheeded_response));
+        let mut unheeded = BTreeSet::from_iter(drafts.iter().filter_map(Draft::unheeded_response));
+        let handshakes = Vec::from_iter(cells.iter().map(|(it, _)| &it.handshake));
+        unheeded.extend(drafts.iter().flat_map(|it| it.unheeded_by(&handshakes)));
         let notes = self.notes.iter().cloned().chain(left_out).chain(unheeded);
         let notes = notes.chain(idle_stand_ins(&resources.algorithms, &cells));
         let notes = notes.chain(resources.chains.values().filter_map(|it| it.unsent_root()));

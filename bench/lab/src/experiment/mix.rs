@@ -127,13 +127,14 @@ impl Mix<'_> {
                 (draft.leaf, draft.intermediate) =
                     (Some(Leaf::Key(choice.leaf)), Some(choice.issuers));
                 draft.client_leaf = Some(choice.client_leaf.map(Leaf::Key));
+                draft.chain = choice.chain.or(draft.chain);
             }
         }
         draft
     }
 
     fn handshake(&self, mut draft: Draft, visit: &Draft) -> Result<Handshake, String> {
-        draft.response_bytes = visit.response_bytes;
+        (draft.response_bytes, draft.stale) = (visit.response_bytes, visit.stale);
         let mut handshake = draft.handshake(&self.experiment.algorithms())?;
         if self.mutual && handshake.client_leaf.is_none() {
             handshake.client_leaf = Some(handshake.leaf.clone());
@@ -166,12 +167,17 @@ impl Mix<'_> {
         Vec::from_iter(self.groups.iter().map(|group| group.visit.resumes()))
     }
 
+    /// Whether each group's landmarks are too old.
+    pub(crate) fn stale(&self) -> Vec<bool> {
+        Vec::from_iter(self.groups.iter().map(|group| group.visit.stale == 1.0))
+    }
+
     /// A plan of such cells.
     pub(crate) fn plan(&self, cells: &[Cell], samples: u32) -> Result<Plan> {
         let cells = cells.iter().map(|cell| (cell.clone(), samples));
-        let mut plan = self
-            .experiment
-            .plan_of(cells.collect(), &self.setups, &[])?;
+        let mut setups = self.setups.clone();
+        setups[0].stale = self.stale().contains(&true).into();
+        let mut plan = self.experiment.plan_of(cells.collect(), &setups, &[])?;
         plan.reference = None;
         Ok(plan)
     }

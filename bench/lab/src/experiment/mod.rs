@@ -26,7 +26,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use algorithms::Algorithms;
-pub use cell::{Cell, Chain, Cipher, Conditions, Congestion, Handshake, LossUnit, Protocol, Start};
+pub use cell::{
+    Cell, Chain, Cipher, Compress, Conditions, Congestion, Handshake, LossUnit, Protocol, Start,
+};
 use draft::Draft;
 pub(crate) use draft::{Choice, STAPLE_OVERHEAD, leaf_algorithm};
 use figures::Figures;

@@ -6,10 +6,11 @@ use std::path::Path;
 use std::str::FromStr;
 use std::sync::Arc;
 
+use kemlab_pki::mtc;
 use kemlab_tls::CipherSuite;
 
 use super::algorithms::Algorithms;
-use super::cell::Cipher;
+use super::cell::{Chain, Cipher};
 use super::draft::{Draft, Leaf};
 use super::lists::{self, Takes};
 use super::resources::{Like, Server};
@@ -162,6 +163,17 @@ fn cipher(text: &str) -> Result<Cipher, String> {
     suite.map_or_else(|| word(text), Ok)
 }
 
+fn tree_size(text: &str) -> Result<u64, String> {
+    let size = number(text, &PLAIN, 1.0..=mtc::Shape::MAX_TREE_SIZE as f64)?;
+    let whole = Some(size as u64).filter(|_| size.fract() == 0.0);
+    whole.ok_or_else(|| format!("{} is not a whole number", quoted(text)))
+}
+
+fn client_chain(text: &str) -> Result<Chain, String> {
+    let chain = word(text).ok().filter(|it: &Chain| !it.is_negotiated());
+    chain.ok_or_else(|| format!("{} is not full or leaf", quoted(text)))
+}
+
 use Group::{Handshake, Network, Run, Sampling};
 use Kind::{Files, List, One, Programs, Sizes, Switch, Text};
 use Use::{Advise, Link, Load, Memory, Remote, Reproduce};
@@ -193,10 +205,18 @@ pub static SETTINGS: &[Setting] = &[
         |t, c| set((fold(t) != "none").then(|| c.leaf(t)).transpose(), |d, v| d.client_leaf = Some(v))),
     row(Handshake, "client-issuer", ALGORITHMS, &[Memory, Load], "The signature of the client's issuers; turns on mutual authentication [default: the intermediate's]",
         |t, c| set(c.algorithms.registry().signature(t), |d, v| d.client_issuer = Some(v))),
-    row(Handshake, "chain", List, &[Memory, Advise, Load], "full sends the intermediate; leaf trusts it as the root [default: full]",
+    row(Handshake, "chain", List, &[Memory, Advise, Load], "full sends the intermediate, leaf trusts it as the root, and suppressed names it; mtc and mtc-landmark are Merkle Tree Certificates [default: full]",
         |t, _| set(word(t), |d, v| d.chain = Some(v))),
+    row(Handshake, "tree-size", Sizes, &[Memory, Advise, Load], "The entries under a Merkle Tree CA's landmark; a standalone proof is for 1/1800 of them [default: 5400000]",
+        |t, _| set(tree_size(t), |d, v| d.tree_size = Some(v))),
+    row(Handshake, "cosigners", List, &[Memory, Advise, Load], "The cosignatures in a standalone one, the CA's included [default: 2]",
+        |t, _| set(whole(t, &PLAIN, 1..=mtc::MAX_COSIGNERS as u32), |d, v| d.cosigners = Some(v))),
+    row(Handshake, "up-to-date", Switch, &[Memory, Advise], "The client holds the landmark of mtc-landmark; or the share of users who do, as in 80% [default: yes]",
+        |t, _| set(values::share(t), |d, v| d.stale = 1.0 - v)),
+    row(Handshake, "compress", List, &[Memory, Advise, Load, Remote], "Compress certificates: none, zlib or brotli [default: none]",
+        |t, _| set(word(t), |d, v| d.compress = v)),
     row(Handshake, "client-chain", List, &[Memory, Load], "leaf sends the client's certificate alone; full adds an intermediate [default: leaf]",
-        |t, _| set(word(t), |d, v| d.client_chain = Some(v))),
+        |t, _| set(client_chain(t), |d, v| d.client_chain = Some(v))),
     row(Handshake, "cipher", List, &[Memory, Load, Remote], "aes128, aes256 or chacha20 [default: aes128]",
         |t, _| set(cipher(t), |d, v| d.cipher = Some(v))),
     row(Handshake, "ocsp", Switch, &[Memory, Advise], "Staple an OCSP response, of its size under the intermediate's signature",
@@ -336,7 +356,7 @@ impl Setting {
 
     /// Whether it says what users do on a visit, and so may differ from one network to the next.
     pub(super) fn is_of_visit(&self) -> bool {
-        matches!(self.name, "response" | "resume")
+        matches!(self.name, "response" | "resume" | "up-to-date")
     }
 
     pub(super) fn is_of_network(&self) -> bool {

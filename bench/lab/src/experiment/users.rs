@@ -19,10 +19,10 @@ impl Users {
         }
     }
 
-    /// Their weight, where `layer` is all that holds for them. A share of resumptions needs one.
+    /// Their weight, where `layer` is all that holds for them. A share of visits needs one.
     pub(super) fn weight_in(&self, layer: &Settings) -> Option<f64> {
         let drafts = layer.expand(&[Draft::default()], Setting::is_of_visit);
-        let is_split = drafts.iter().any(|draft| draft.resumed.fract() > 0.0);
+        let is_split = drafts.iter().any(|it| it.split().count() > 1);
         self.weight.or(is_split.then_some(1.0))
     }
 }
@@ -37,22 +37,27 @@ impl Draft {
         self.resumed == 1.0
     }
 
-    pub(super) fn visit(&self) -> (Option<u32>, bool) {
-        (self.response_bytes, self.resumes())
+    pub(super) fn visit(&self) -> (Option<u32>, bool, bool) {
+        (self.response_bytes, self.resumes(), self.stale == 1.0)
     }
 
-    /// A draft for those who make a full handshake and one for those who resume, with their shares.
+    /// Drafts for those who make a full handshake with fresh landmarks and with stale ones, and for
+    /// those who resume, with their shares.
     pub(super) fn split(&self) -> impl Iterator<Item = (Self, f64)> {
-        let parts = [(0.0, 1.0 - self.resumed), (1.0, self.resumed)];
-        let parts = parts.into_iter().filter(|&(_, share)| share > 0.0);
-        parts.map(|(resumed, share)| {
-            (
-                Self {
-                    resumed,
-                    ..self.clone()
-                },
-                share,
-            )
+        let full = 1.0 - self.resumed;
+        let parts = [
+            (0.0, 0.0, full * (1.0 - self.stale)),
+            (0.0, 1.0, full * self.stale),
+            (1.0, 0.0, self.resumed),
+        ];
+        let parts = parts.into_iter().filter(|&(.., share)| share > 0.0);
+        parts.map(|(resumed, stale, share)| {
+            let draft = Self {
+                resumed,
+                stale,
+                ..self.clone()
+            };
+            (draft, share)
         })
     }
 }

@@ -264,7 +264,7 @@ fn set_up<'a>(
         }
     };
     let keys = workshop.keys(handshake, &plan.resources)?;
-    let server = Server::start(program, &keys, &handshake.kex, route)?;
+    let server = Server::start(program, &keys, handshake, route)?;
     let (engine, conditions) = match route {
         Some(_) => ("link", cell.conditions),
         None => ("loopback", Conditions::unknown()),

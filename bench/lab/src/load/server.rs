@@ -9,6 +9,7 @@ use std::thread;
 use kemlab_link::{Program, Route, Side};
 
 use crate::endpoints::Keys;
+use crate::experiment::Handshake;
 use crate::system::{self, Usage};
 use crate::{Error, Result};
 
@@ -46,13 +47,17 @@ fn command(
     program: &Path,
     dir: &Path,
     keys: &Keys,
-    kex: &str,
+    handshake: &Handshake,
     ip: Ipv4Addr,
 ) -> Result<Command, kemlab_pki::Error> {
     let files = keys.save(dir)?;
     let mut command = Command::new(program);
-    command.args(["server", "--listen", &format!("{ip}:0"), "--kex", kex]);
-    command.arg("--cert").arg(files.chain);
+    command.args(["server", "--listen", &format!("{ip}:0")]);
+    command.args(["--kex", &handshake.kex]);
+    command.args(["--compress", &handshake.compress.to_string()]);
+    for chain in [files.chain].into_iter().chain(files.fallbacks) {
+        command.arg("--cert").arg(chain);
+    }
     command.arg("--key").arg(files.key);
     if let Some((client, root)) = keys.client.as_ref().zip(files.client_root) {
         command.arg("--trust").arg(root);
@@ -74,13 +79,14 @@ impl<'a> Server<'a> {
     pub(super) fn start(
         program: &Path,
         keys: &Keys,
-        kex: &str,
+        handshake: &Handshake,
         route: Option<&Route<'a>>,
     ) -> Result<Self> {
         let dir = tempfile::tempdir()
             .map_err(|error| Error::Failed(format!("cannot make a temporary folder: {error}")))?;
         let ip = route.map_or(Ipv4Addr::LOCALHOST, |route| route.address(Side::Server));
-        let mut command = command(program, dir.path(), keys, kex, ip).map_err(Error::failed)?;
+        let mut command =
+            command(program, dir.path(), keys, handshake, ip).map_err(Error::failed)?;
         let spawned = match route {
             Some(route) => route
                 .spawn(Side::Server, command)

@@ -4,10 +4,10 @@ use std::io::{self, Read};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use kemlab_crypto::KeyKind;
-use kemlab_pki::{Certificate, Check, Pattern, ServerName, TrustStore};
+use kemlab_crypto::{KeyKind, PublicKey};
+use kemlab_pki::{Certificate, Check, Invalid, ServerName, TrustStore};
 use kemlab_tls::scout::Hello;
-use kemlab_tls::{ClientConfig, Connection, Mode, Ticket, TicketStore};
+use kemlab_tls::{ClientConfig, Connection, Mode, Ticket, TicketStore, Verifier};
 
 use super::dialer::{Answer, Dialer, Reply};
 
@@ -38,8 +38,19 @@ impl TicketStore for Kept {
     }
 }
 
-/// A client that takes one leaf, whatever is wrong with its chain. The leaf is its only root, its
-/// clock stands at the start of the leaf's validity, and it asks for a name that the leaf has.
+/// Takes one leaf, whatever is wrong with it or with its chain.
+struct Leaf(Certificate);
+
+impl Verifier for Leaf {
+    fn verify(&self, chain: &[Certificate], _: &Check<'_>) -> Result<PublicKey, Invalid> {
+        match chain.first() == Some(&self.0) {
+            true => self.0.public_key(),
+            false => Err(Invalid::Refused("it is not the one from before".into())),
+        }
+    }
+}
+
+/// A client for a server whose leaf is known.
 struct Pinned {
     config: ClientConfig,
     name: ServerName,
@@ -47,21 +58,13 @@ struct Pinned {
 }
 
 impl Pinned {
-    fn new(leaf: &Certificate, plain: &Hello, asked: &ServerName) -> Result<Self, String> {
+    fn new(leaf: &Certificate, plain: &Hello, name: &ServerName) -> Result<Self, String> {
         let refusal = |why| format!("kemlab's client cannot take its leaf, as {why}");
-        let (info, only) = (leaf.info().map_err(refusal)?, std::slice::from_ref(leaf));
-        let name = match Pattern::new(only) {
-            Ok(pattern) if !leaf.is_for(asked) && !info.names.is_empty() => pattern.server_name(),
-            _ => asked.clone(),
-        };
-        let trust = TrustStore::new([leaf.clone()]).map_err(refusal)?;
-        (trust.verify(only, &Check::server(&name, info.not_before))).map_err(refusal)?;
-        let (ticket, start) = (Arc::<Kept>::default(), Instant::now());
-        let config = ClientConfig::builder(trust)
-            .clock(move || info.not_before + start.elapsed())
-            .sni(asked.dns().is_some())
+        let (key, ticket) = (leaf.public_key().map_err(refusal)?, Arc::<Kept>::default());
+        let config = ClientConfig::builder(TrustStore::new([]).map_err(refusal)?)
+            .verifier(Leaf(leaf.clone()))
             .groups(plain.groups.clone())
-            .peer_keys([info.algorithm])
+            .peer_keys([key.algorithm()])
             // HTTP/1.1 goes first, for the request.
             .alpn(plain.alpn.iter().rev().cloned())
             .ticket_store(Some(ticket.clone()))
@@ -69,7 +72,7 @@ impl Pinned {
             .map_err(|error| error.to_string())?;
         Ok(Self {
             config,
-            name,
+            name: name.clone(),
             ticket,
         })
     }

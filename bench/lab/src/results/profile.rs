@@ -36,12 +36,16 @@ pub struct Profile {
     pub key_exchange_bytes: usize,
     /// The handshake signatures, and the ciphertexts in KEMEncapsulation messages.
     pub authentication_bytes: usize,
-    /// The certificates, as encoded.
+    /// The certificates, as encoded; or all that a CompressedCertificate holds, as compressed.
     pub certificate_bytes: usize,
     /// The rest of the messages, staples included, and the record framing.
     pub metadata_bytes: usize,
-    /// The bare public keys, ciphertexts and signatures, wherever they are.
+    /// The bare public keys, ciphertexts, signatures and proofs' hashes, wherever they are.
     pub public_key_bytes: usize,
+    /// Those that authenticate a side, with the signatures of SCTs and OCSP responses. Results of
+    /// some releases lack it.
+    #[serde(default)]
+    pub credential_bytes: Option<usize>,
     /// The client's CPU time.
     pub client_cpu_ms: f64,
     /// The server's, unless it is another process.

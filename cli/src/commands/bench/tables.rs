@@ -64,6 +64,7 @@ fn table(rows: &[Row<'_>], named_baseline: bool, doubts: &Doubts) -> Table {
         ">window",
         ">bytes\nup",
         ">bytes\ndown",
+        ">keys and\nproofs",
         ">sent\nms",
         ">reply\nms",
         if named_baseline {
@@ -87,6 +88,7 @@ fn table(rows: &[Row<'_>], named_baseline: bool, doubts: &Doubts) -> Table {
         .filter(|time| time.is_finite())
         .fold(0.0, f64::max);
     let (tail, divided) = (has_tail(rows), is_divided(rows));
+    let has_mtc = rows.iter().any(|(_, it)| it.cell.handshake.chain.is_mtc());
     for block in blocks(rows) {
         if divided && !table.rows.is_empty() {
             table.push(vec![String::new(); table.columns.len()]);
@@ -97,6 +99,7 @@ fn table(rows: &[Row<'_>], named_baseline: bool, doubts: &Doubts) -> Table {
                 only_if(windows_vary, cell.cell.conditions.windows()),
                 cell.bytes_to_server.to_string(),
                 cell.bytes_to_client.to_string(),
+                only_if(has_mtc, cell.credential_bytes.unwrap_or_default()),
                 figure(cell.client_sent_ms.median),
                 figure(received.median),
                 if named_baseline && cell.baseline_cell == Some(at) {
@@ -185,6 +188,13 @@ fn legend(results: &Results, cells: &[CellSummary], networks: &[&[Row<'_>]]) -> 
         text += "? marks an end of an interval that the samples do not fix.\n";
     }
     text += &unsettled(with_tails().filter_map(|(_, cell)| cell.samples_to_settle_p95));
+    let mut drafts = cells.iter().map(|it| &it.cell.handshake.mtc_draft);
+    if let Some(draft) = drafts.find_map(Option::as_ref) {
+        text += &format!(
+            "MTC is a Merkle Tree Certificate, by {draft}.\n\
+             Keys and proofs are the bytes of the keys, signatures, ciphertexts and hashes that authenticate.\n"
+        );
+    }
     text.extend(servers(cells));
     text + &format!("Engine: {}. {}.\n", results.engine, results.host)
 }

@@ -6,12 +6,15 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::process::Command;
 
-use crate::experiment::{Handshake, Protocol};
+use crate::experiment::{Compress, Handshake, Protocol};
 
 /// What no version of `s_server` can do, as it is set up here.
 pub(super) fn lacks(handshake: &Handshake) -> Option<String> {
     match handshake.protocol {
         Protocol::Tls13 if handshake.ocsp || handshake.scts > 0 => Some("it has no staples".into()),
+        Protocol::Tls13 if handshake.chain.is_negotiated() => {
+            Some("it has no trust anchor IDs".into())
+        }
         Protocol::Tls13 => None,
         protocol => Some(format!("it has no {protocol}")),
     }
@@ -45,6 +48,7 @@ pub(super) fn command(handshake: &Handshake, has_issuers: bool) -> String {
         (has_issuers, "-cert_chain issuers.pem"),
         (handshake.response_bytes > 0, "-HTTP"),
         (handshake.response_bytes == 0, "-www"),
+        (handshake.compress != Compress::None, "-cert_comp"),
         (handshake.resume, "-num_tickets 1"),
         (!handshake.resume, "-num_tickets 0"),
         (
