@@ -18,6 +18,7 @@ mod load;
 #[cfg(unix)]
 mod manual;
 mod measuring;
+mod mtc;
 mod overwriting;
 #[cfg(unix)]
 mod probe;
