@@ -3,6 +3,7 @@
 
 mod certificates;
 mod lab;
+mod mtc;
 mod tls;
 
 /// Code that must cope with any input.
@@ -17,12 +18,13 @@ pub struct Target {
 }
 
 /// Every target.
-pub const TARGETS: [Target; 7] = [
+pub const TARGETS: [Target; 8] = [
     tls::RECORDS,
     tls::MESSAGES,
     tls::CLIENT,
     tls::SERVER,
     certificates::TARGET,
+    mtc::TARGET,
     lab::EXPERIMENTS,
     lab::RESULTS,
 ];

@@ -55,6 +55,11 @@ fn changed_certificates_and_keys_do_no_harm() {
 }
 
 #[test]
+fn changed_merkle_tree_certificates_and_their_cas_do_no_harm() {
+    fuzz("mtc", 200);
+}
+
+#[test]
 fn changed_experiment_files_do_no_harm() {
     fuzz("experiments", 60);
 }
