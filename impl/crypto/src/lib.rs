@@ -1,4 +1,4 @@
-//! The cryptography of kemlab: KEMs, signatures, their hybrids, AEADs and hashes.
+//! The cryptography of kemlab: KEMs, signatures, their hybrids and composites, AEADs and hashes.
 //!
 //! An algorithm is a value that is found by name, so one binary runs them all:
 //!

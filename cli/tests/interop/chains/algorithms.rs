@@ -237,13 +237,13 @@ fn a_key_in_an_unsupported_form_is_not_called_another_or_a_malformed_one() {
 }
 
 #[test]
-fn inspect_gives_the_sizes_of_a_composite_certificate() {
-    let (folder, id) = (Folder::new(), sequence(&[&oid("1.3.6.1.5.5.7.6.40")]));
+fn inspect_gives_the_sizes_of_a_composite_that_kemlab_lacks() {
+    let (folder, id) = (Folder::new(), sequence(&[&oid("1.3.6.1.5.5.7.6.51")]));
     let mut leaf = Draft::leaf("CN=a");
-    leaf.spki = super::draft::spki(&id, &[7; 1377]);
+    leaf.spki = super::draft::spki(&id, &[7; 2649]);
     write(&folder, "leaf.pem", &[leaf.signed_by(&Draft::ca("CN=CA"))]);
     folder.ok(KEMLAB, "inspect leaf.pem").says(&[
-        "unsupported algorithm Composite ML-DSA (1.3.6.1.5.5.7.6.40), 1377 bytes",
+        "unsupported algorithm MLDSA87-Ed448-SHAKE256 (1.3.6.1.5.5.7.6.51), a composite with Ed448, 2649 bytes",
         HOST,
         "issuer     CN=CA",
         "2020-01-01T00:00:00Z to 9999-12-31T23:59:59Z",

@@ -229,8 +229,8 @@ fn an_unsupported_signature_is_named_and_leaves_a_root_a_root() {
         ),
         ("1.3.101.113", "unsupported algorithm Ed448"),
         (
-            "1.3.6.1.5.5.7.6.40",
-            "unsupported algorithm Composite ML-DSA",
+            "1.3.6.1.5.5.7.6.51",
+            "unsupported algorithm MLDSA87-Ed448-SHAKE256",
         ),
         (
             "2.16.840.1.101.3.4.4.2",

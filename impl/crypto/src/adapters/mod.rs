@@ -7,6 +7,7 @@
 pub(crate) mod absent;
 pub(crate) mod added;
 mod aws_lc;
+pub(crate) mod composite;
 mod cpu;
 pub(crate) mod ecdh;
 pub(crate) mod ecdsa;
@@ -19,6 +20,7 @@ pub(crate) mod ml_kem;
 #[cfg(feature = "research")]
 pub(crate) mod pqclean;
 pub(crate) mod rsa;
+pub(crate) mod rsa_oaep;
 mod seeded_key;
 pub(crate) mod slh_dsa;
 pub(crate) mod xmss;

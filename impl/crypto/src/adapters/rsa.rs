@@ -18,6 +18,7 @@ use super::{
 use crate::{
     Error,
     encoding::PrivateKeyInfo,
+    error::check_length,
     variant::{Pss, Sha, Variant},
 };
 
@@ -29,13 +30,13 @@ pub(crate) static RSA_4096: Rsa = Rsa(KeySize::Rsa4096);
 
 /// `RSAPublicKey` (RFC 8017).
 #[derive(Sequence)]
-struct PublicNumbers<'a> {
-    modulus: UintRef<'a>,
-    exponent: UintRef<'a>,
+pub(super) struct PublicNumbers<'a> {
+    pub(super) modulus: UintRef<'a>,
+    pub(super) exponent: UintRef<'a>,
 }
 
 impl<'a> PublicNumbers<'a> {
-    fn parse(der: &'a [u8]) -> Result<Self, Error> {
+    pub(super) fn parse(der: &'a [u8]) -> Result<Self, Error> {
         Self::from_der(der)
             .map_err(|_| MALFORMED_PUBLIC_KEY)?
             .supported()
@@ -61,6 +62,14 @@ fn bits(number: UintRef<'_>) -> usize {
 /// Checks that `public_key` is an `RSAPublicKey` of a supported size.
 pub(crate) fn check_size(public_key: &[u8]) -> Result<(), Error> {
     PublicNumbers::parse(public_key).map(drop)
+}
+
+impl Rsa {
+    /// Checks that `public_key` is an `RSAPublicKey` of just this size.
+    pub(super) fn check_modulus(&self, public_key: &[u8]) -> Result<(), Error> {
+        let modulus = PublicNumbers::parse(public_key)?.modulus;
+        check_length("RSA modulus", modulus.as_bytes(), self.0.len())
+    }
 }
 
 type Padding = (

@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use super::{Parts, Status, names, table};
+use super::{Parts, Status, composites::COMPOSITE_KEMS, names, table};
 use crate::{Error, Kem};
 
 /// A key encapsulation mechanism. Every key exchange is treated as one, curves too.
@@ -46,7 +46,14 @@ impl KemAlg {
         Parts::pairs(table::CURVES, table::kems()).map(|parts| Self { parts })
     }
 
-    /// The curve, if this is one or has one.
+    /// Every pair of Composite ML-KEM whose classical half kemlab has.
+    pub fn composites() -> impl Iterator<Item = Self> {
+        COMPOSITE_KEMS.iter().map(|composite| Self {
+            parts: Parts::Composite(composite),
+        })
+    }
+
+    /// The curve, if this is one or has one. A composite with RSA has none.
     pub fn classical_part(self) -> Option<Self> {
         self.parts.classical().map(|row| Self {
             parts: Parts::Classical(row),
@@ -118,7 +125,7 @@ impl KemAlg {
     pub(crate) fn standard_group(self) -> Option<&'static table::StandardGroup> {
         table::STANDARD_GROUPS
             .iter()
-            .find(|group| group.arcs == self.parts.arcs())
+            .find(|group| group.arcs == self.parts.arcs() && !self.parts.is_composite())
     }
 }
 

@@ -1,5 +1,7 @@
-//! Algorithms as values: one row of the table, or a classical and a post-quantum row paired.
+//! Algorithms as values: one row of the table, a classical and a post-quantum row paired, or a
+//! composite.
 
+mod composites;
 mod identifier;
 mod kem;
 pub(crate) mod names;
@@ -59,7 +61,7 @@ pub enum KeyAlg {
 }
 
 impl KeyAlg {
-    /// Every built-in KEM and signature of this build, then every hybrid.
+    /// Every built-in KEM and signature of this build, then every hybrid, then every composite.
     pub fn all() -> impl Iterator<Item = Self> {
         let singles = KemAlg::singles()
             .map(Self::Kem)
@@ -67,6 +69,17 @@ impl KeyAlg {
         singles
             .chain(KemAlg::hybrids().map(Self::Kem))
             .chain(SigAlg::hybrids().map(Self::Signature))
+            .chain(KemAlg::composites().map(Self::Kem))
+            .chain(SigAlg::composites().map(Self::Signature))
+    }
+
+    /// Whether it is a pair of the IETF's Composite ML-DSA or Composite ML-KEM, and not one of
+    /// kemlab's own hybrids.
+    pub fn is_composite(self) -> bool {
+        match self {
+            Self::Signature(alg) => alg.parts.is_composite(),
+            Self::Kem(alg) => alg.parts.is_composite(),
+        }
     }
 
     /// Whether it was added to a [`Registry`](crate::Registry), or is a hybrid of such an algorithm.

@@ -1,7 +1,7 @@
 //! Finding an algorithm by a name as people type it.
 
 use super::{KemAlg, KeyAlg, KeyKind, SigAlg, table};
-use crate::Error;
+use crate::{Error, encoding::foreign::ABSENT_COMPOSITES};
 
 /// `name` without what carries no meaning in one: case, hyphens, underscores and dots.
 #[doc(hidden)]
@@ -65,6 +65,12 @@ fn unknown(name: &str, wanted: Option<KeyKind>, added: &[KeyAlg]) -> Error {
     let shown = name.chars().take(60).collect::<String>();
     let folded = fold_name(&shown);
     let shown = shown.escape_debug();
+    let mut absent = ABSENT_COMPOSITES.iter();
+    if let Some((_, name, half)) = absent.find(|pair| fold_name(pair.1) == folded) {
+        return Error::UnknownName(format!(
+            "`{name}` is a composite with {half}, which kemlab lacks"
+        ));
+    }
     Error::UnknownName(match wanted {
         Some(KeyKind::Kem) if find_signature(name, added).is_some() => {
             format!("`{shown}` is a signature, but a KEM such as mlkem768 is needed here")

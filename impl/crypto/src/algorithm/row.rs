@@ -6,7 +6,8 @@ use super::{Id, Status};
 
 /// One algorithm, from the table or from a user.
 pub(crate) struct Row<A: ?Sized + 'static> {
-    /// What the row contributes to private OIDs: from 1 within its table, and 0 for an added row.
+    /// What the row contributes to private OIDs: from 1 within its table, and 0 for an added row
+    /// or a composite.
     pub(crate) arc: u8,
     pub(crate) name: &'static str,
     pub(crate) title: &'static str,
@@ -50,6 +51,14 @@ impl<A: ?Sized> Row<A> {
     }
 }
 
+/// A LAMPS composite: an algorithm in its own right, which knows its halves.
+pub(crate) struct Composite<A: ?Sized + 'static> {
+    pub(crate) row: Row<A>,
+    pub(crate) pq: &'static Row<A>,
+    /// RSA-OAEP has no row.
+    pub(crate) classical: Option<&'static Row<A>>,
+}
+
 /// The rows that make up an algorithm.
 pub(crate) enum Parts<A: ?Sized + 'static> {
     Classical(&'static Row<A>),
@@ -58,6 +67,7 @@ pub(crate) enum Parts<A: ?Sized + 'static> {
         classical: &'static Row<A>,
         pq: &'static Row<A>,
     },
+    Composite(&'static Composite<A>),
 }
 
 impl<A: ?Sized> Parts<A> {
@@ -96,6 +106,7 @@ impl<A: ?Sized> Parts<A> {
     pub(crate) fn classical(self) -> Option<&'static Row<A>> {
         match self {
             Self::Classical(classical) | Self::Hybrid { classical, .. } => Some(classical),
+            Self::Composite(composite) => composite.classical,
             Self::PostQuantum(_) => None,
         }
     }
@@ -103,13 +114,20 @@ impl<A: ?Sized> Parts<A> {
     pub(crate) fn pq(self) -> Option<&'static Row<A>> {
         match self {
             Self::PostQuantum(pq) | Self::Hybrid { pq, .. } => Some(pq),
+            Self::Composite(composite) => Some(composite.pq),
             Self::Classical(_) => None,
         }
     }
 
+    pub(crate) fn is_composite(self) -> bool {
+        matches!(self, Self::Composite(_))
+    }
+
+    /// The row that says everything of the algorithm. Only a hybrid has none.
     pub(crate) fn single(self) -> Option<&'static Row<A>> {
         match self {
             Self::Classical(row) | Self::PostQuantum(row) => Some(row),
+            Self::Composite(composite) => Some(&composite.row),
             Self::Hybrid { .. } => None,
         }
     }
@@ -118,11 +136,14 @@ impl<A: ?Sized> Parts<A> {
     pub(crate) fn main(self) -> &'static Row<A> {
         match self {
             Self::Classical(row) | Self::PostQuantum(row) | Self::Hybrid { pq: row, .. } => row,
+            Self::Composite(composite) => &composite.row,
         }
     }
 
+    /// The single row, or both of a hybrid.
     pub(crate) fn rows(self) -> impl Iterator<Item = &'static Row<A>> {
-        self.classical().into_iter().chain(self.pq())
+        let partner = self.classical().filter(|_| self.single().is_none());
+        partner.into_iter().chain([self.main()])
     }
 
     /// The post-quantum and the classical arc, with 0 for a part that is absent.
@@ -133,10 +154,10 @@ impl<A: ?Sized> Parts<A> {
 
     pub(crate) fn name(self) -> String {
         match self {
-            Self::Classical(row) | Self::PostQuantum(row) => row.name.into(),
             Self::Hybrid { classical, pq } => {
                 format!("{}_{}", classical.as_partner().1, pq.name)
             }
+            _ => self.main().name.into(),
         }
     }
 
@@ -154,16 +175,13 @@ impl<A: ?Sized> Parts<A> {
     /// The entry of `signature_algorithms`.
     pub(crate) fn scheme(self) -> u16 {
         match self {
-            Self::Classical(row) | Self::PostQuantum(row) => row.numbers.scheme,
             Self::Hybrid { classical, pq } => pq.numbers.hybrids[usize::from(classical.arc) - 1],
+            _ => self.main().numbers.scheme,
         }
     }
 
     fn key(self) -> impl Eq + Hash {
-        (
-            self.classical().map(|row| row.name),
-            self.pq().map(Row::key),
-        )
+        (self.classical().map(|row| row.name), self.main().key())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use super::{Parts, Status, identifier::Id, names, table};
+use super::{Parts, Status, composites::COMPOSITE_SIGNATURES, identifier::Id, names, table};
 use crate::{
     Error,
     adapters::SignatureAdapter,
@@ -36,6 +36,13 @@ impl SigAlg {
     /// Every pair of a classical and a post-quantum signature.
     pub fn hybrids() -> impl Iterator<Item = Self> {
         Parts::pairs(table::CLASSICAL_SIGNATURES, table::signatures()).map(|parts| Self { parts })
+    }
+
+    /// Every pair of Composite ML-DSA whose classical half kemlab has.
+    pub fn composites() -> impl Iterator<Item = Self> {
+        COMPOSITE_SIGNATURES.iter().map(|composite| Self {
+            parts: Parts::Composite(composite),
+        })
     }
 
     /// The classical algorithm, if this is one or has one.
@@ -137,7 +144,7 @@ impl SigAlg {
     /// The RSA sizes share their identifiers: this picks the largest that `public_key` reaches.
     pub(crate) fn sized_for(self, public_key: &[u8]) -> Self {
         let is_rsa = |row: &&super::Row<_>| matches!(row.id, Id::Rsa);
-        if !self.parts.classical().as_ref().is_some_and(is_rsa) {
+        if self.parts.is_composite() || !self.parts.classical().as_ref().is_some_and(is_rsa) {
             return self;
         }
         let mut sizes = table::CLASSICAL_SIGNATURES

@@ -25,6 +25,7 @@ pub(crate) fn with_kem<T>(alg: KemAlg, usage: KemUse, f: impl FnOnce(&dyn Kem) -
     };
     match alg.parts {
         Parts::Classical(row) | Parts::PostQuantum(row) => f(form(row)),
+        Parts::Composite(composite) => f(composite.row.adapter),
         Parts::Hybrid { classical, pq } => {
             let mut pair = [form(pq), form(classical)];
             let curve_first = alg.standard_group().is_some_and(|group| group.curve_first);

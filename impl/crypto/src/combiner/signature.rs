@@ -17,6 +17,7 @@ use crate::{
 pub(crate) fn with_signature<T>(alg: SigAlg, f: impl FnOnce(&dyn SignatureAdapter) -> T) -> T {
     match alg.parts {
         Parts::Classical(row) | Parts::PostQuantum(row) => f(row.adapter),
+        Parts::Composite(composite) => f(composite.row.adapter),
         Parts::Hybrid { classical, pq } => f(&Pair {
             alg,
             pq: pq.adapter,

@@ -42,10 +42,33 @@ const NAMES: &[(&str, RangeInclusive<u128>, &str)] = &[
     ("2.16.840.1.101.3.4.3", 13..=16, "RSA with SHA-3"),
     ("2.16.840.1.101.3.4.3", 32..=34, "HashML-DSA"),
     ("2.16.840.1.101.3.4.3", 35..=46, "HashSLH-DSA"),
+    ("2.16.840.1.114027.80.5", 2..=2, "Composite ML-KEM of an earlier draft"),
+    ("2.16.840.1.114027.80", 8..=9, "Composite ML-DSA of an earlier draft"),
 ];
+
+/// The composites whose classical half `aws-lc-rs` lacks: the OID's last arc, the name, and that half.
+#[rustfmt::skip]
+pub(crate) const ABSENT_COMPOSITES: [(u8, &str, &str); 6] = [
+    (47, "MLDSA65-ECDSA-brainpoolP256r1-SHA512", "brainpoolP256r1"),
+    (50, "MLDSA87-ECDSA-brainpoolP384r1-SHA512", "brainpoolP384r1"),
+    (51, "MLDSA87-Ed448-SHAKE256", "Ed448"),
+    (61, "MLKEM768-ECDH-brainpoolP256r1-SHA3-256", "brainpoolP256r1"),
+    (64, "MLKEM1024-ECDH-brainpoolP384r1-SHA3-256", "brainpoolP384r1"),
+    (65, "MLKEM1024-X448-SHA3-256", "X448"),
+];
+
+/// The last arc of the `dotted` OID, if that is a composite's.
+pub(super) fn composite_arc(dotted: &str) -> Option<u8> {
+    let arc = dotted.strip_prefix("1.3.6.1.5.5.7.6.")?.parse().ok();
+    arc.filter(|arc| (37..=66).contains(arc))
+}
 
 /// The `dotted` OID, led by its name if it is well known.
 pub(super) fn name(dotted: &str) -> String {
+    let mut absent = ABSENT_COMPOSITES.iter();
+    if let Some((_, name, half)) = absent.find(|pair| Some(pair.0) == composite_arc(dotted)) {
+        return format!("{name} ({dotted}), a composite with {half}");
+    }
     let number_after = |arc: &str| {
         let rest = dotted.strip_prefix(arc)?.strip_prefix('.')?;
         rest.split('.').next()?.parse::<u128>().ok()

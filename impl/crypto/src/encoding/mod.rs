@@ -1,6 +1,6 @@
 //! The ASN.1 structures that name and wrap keys.
 
-mod foreign;
+pub(crate) mod foreign;
 
 use der::{
     AnyRef, Decode, Encode, Reader, Sequence, Tag, Tagged,
@@ -40,6 +40,11 @@ impl<'a> AlgorithmIdentifier<'a> {
         self.is(oid) && self.parameters.is_none_or(AnyRef::is_null)
     }
 
+    fn is_composite(&self) -> bool {
+        let oid = self.oid.decode_as::<ObjectIdentifier>();
+        oid.is_ok_and(|oid| foreign::composite_arc(&oid.to_string()).is_some())
+    }
+
     /// What to call it if it is none of ours.
     pub(crate) fn name(&self) -> String {
         let name = |oid: AnyRef<'_>| match oid.decode_as::<ObjectIdentifier>() {
@@ -51,6 +56,12 @@ impl<'a> AlgorithmIdentifier<'a> {
                 format!("EC on the curve {}", name(curve))
             }
             Some(_) => "EC on a curve that is spelled out and not named".into(),
+            None if self.parameters.is_some() && self.is_composite() => {
+                format!(
+                    "{} with parameters, which its draft forbids",
+                    name(self.oid)
+                )
+            }
             None => name(self.oid),
         }
     }

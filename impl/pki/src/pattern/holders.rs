@@ -156,7 +156,9 @@ impl Holder {
                 own == id || Family::of(id).is_some_and(|family| Family::of(&own) == Some(family));
             is_named && (len..=len + SLACK).contains(&alg.signature_len())
         };
-        let algorithm = SigAlg::all().chain(SigAlg::hybrids()).find(fits);
+        let algorithm = (SigAlg::all().chain(SigAlg::hybrids()))
+            .chain(SigAlg::composites())
+            .find(fits);
         Self {
             name: certificate.issuer.to_string(),
             role: Role::Root,

@@ -174,15 +174,26 @@ fn has_large_trees(alg: KeyAlg) -> bool {
     (alg.is_stateful() && alg.level() > 1) || (is_small_slh && text(alg) != "slhdsa-sha2-128s")
 }
 
+/// A composite's turn takes several RSA keys, and up to a second for each.
+fn is_composite_with_rsa(alg: KeyAlg) -> bool {
+    alg.is_composite() && text(alg).contains("RSA")
+}
+
 #[test]
 fn every_algorithm_completes_a_handshake_in_every_role_and_fails_when_changed() {
-    check_each(|alg| !has_large_trees(alg));
+    check_each(|alg| !has_large_trees(alg) && !is_composite_with_rsa(alg));
 }
 
 #[test]
 #[ignore = "takes a minute: ci/test runs it"]
 fn so_do_those_with_large_trees() {
     check_each(has_large_trees);
+}
+
+#[test]
+#[ignore = "makes many RSA keys: ci/test runs it"]
+fn so_do_the_composites_with_rsa() {
+    check_each(is_composite_with_rsa);
 }
 
 fn check_each(is_wanted: fn(KeyAlg) -> bool) {
@@ -204,7 +215,8 @@ fn check_each(is_wanted: fn(KeyAlg) -> bool) {
     let algorithms = kems
         .into_iter()
         .map(KeyAlg::Kem)
-        .chain(signatures.into_iter().map(KeyAlg::Signature));
+        .chain(signatures.into_iter().map(KeyAlg::Signature))
+        .chain(KeyAlg::all().filter(|alg| alg.is_composite()));
     let algorithms: Vec<_> = algorithms
         .filter(|&alg| is_wanted(alg))
         .filter(|alg| {

@@ -88,8 +88,7 @@ fn default_lists_are_short_and_begin_with_what_most_peers_have() {
     let [_, [kems, kem_issuers]] = lists_sent("mlkem768", None);
     assert!(kems.len() <= 128);
     for list in in_hello.iter().chain(&in_request).chain([&kem_issuers]) {
-        // With room for twenty composites.
-        assert!(list.len() + 20 <= 128, "{}", list.len());
+        assert!(list.len() <= 128, "{}", list.len());
         assert_eq!(list.iter().collect::<HashSet<_>>().len(), list.len());
         assert!(
             common.iter().all(|scheme| list[..16].contains(scheme)),
