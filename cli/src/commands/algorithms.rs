@@ -26,6 +26,8 @@ pub(crate) struct Args {
 struct Entry {
     name: String,
     kind: &'static str,
+    #[serde(skip)]
+    is_composite: bool,
     level: u8,
     public_key_bytes: usize,
     ciphertext_bytes: Option<usize>,
@@ -45,6 +47,7 @@ impl From<KeyAlg> for Entry {
                 Self {
                     name: $alg.to_string(),
                     kind: $kind,
+                    is_composite: key.is_composite(),
                     level: $alg.level(),
                     public_key_bytes: $alg.public_key_len(),
                     ciphertext_bytes: $ciphertext,
@@ -75,6 +78,7 @@ impl Args {
             KemAlg::all()
                 .map(KeyAlg::Kem)
                 .chain(SigAlg::all().map(KeyAlg::Signature))
+                .chain(KeyAlg::all().filter(|alg| alg.is_composite()))
                 .collect()
         } else {
             let named = self.names.iter().map(|name| known.find(name));
@@ -117,8 +121,10 @@ fn of_stand_ins(stand_ins: &[(KeyAlg, &StandIn)]) -> String {
 fn text(entries: &[Entry]) -> String {
     let mut text = String::new();
     for (kind, title, output) in [
-        ("kem", "KEM", ">ciphertext"),
-        ("signature", "signature", ">signature"),
+        (("kem", false), "KEM", ">ciphertext"),
+        (("signature", false), "signature", ">signature"),
+        (("kem", true), "composite KEM", ">ciphertext"),
+        (("signature", true), "composite signature", ">signature"),
     ] {
         let mut table = Table::new(
             "",
@@ -126,7 +132,7 @@ fn text(entries: &[Entry]) -> String {
                 title, ">level", ">key", output, "code", "status", "version", "backend",
             ],
         );
-        for e in entries.iter().filter(|entry| entry.kind == kind) {
+        for e in entries.iter().filter(|e| (e.kind, e.is_composite) == kind) {
             let sizes = [
                 e.level.into(),
                 e.public_key_bytes,

@@ -145,3 +145,18 @@ fn a_wrong_call_is_refused_and_loses_nothing() {
         MIX
     );
 }
+
+#[test]
+fn a_composite_is_ranked_as_a_draft_that_the_proofs_do_not_cover() {
+    const NAME: &str = "MLDSA44-Ed25519-SHA512";
+    let advice = json(&mut kemlab(&format!("advise --samples 1 --with {NAME}")));
+    let options = advice["advice"].as_array().unwrap();
+    for option in options {
+        let keys = ["leaf", "intermediate", "root"];
+        let has_it = keys.iter().any(|&key| option[key] == NAME);
+        let caveats = option["caveats"].to_string();
+        assert_eq!(caveats.contains("do not cover"), has_it, "{option:#}");
+    }
+    let is_plain = |it: &&serde_json::Value| it["leaf"] == NAME && it["root"] == NAME;
+    assert_eq!(options.iter().find(is_plain).unwrap()["deploy"], "draft");
+}

@@ -15,6 +15,7 @@ pub(super) struct Keys {
 /// Whether the key has a classical part, and whether it has a post-quantum one.
 fn parts(key: KeyAlg) -> (bool, bool) {
     match key {
+        _ if key.is_composite() => (true, true),
         KeyAlg::Kem(it) => (
             it.classical_part().is_some(),
             it.post_quantum_part().is_some(),
@@ -38,7 +39,8 @@ impl Keys {
         }
     }
 
-    /// A hybrid that is no standard is kemlab's own, and a stand-in exists nowhere else.
+    /// A hybrid that is no standard is kemlab's own, and a stand-in exists nowhere else. The
+    /// composites' drafts are for certificates, and define no key exchange.
     pub(super) fn deploy(&self, handshake: &Handshake) -> Deploy {
         let kex = self.kex.map(|it| (it.into(), it.status()));
         let deploy = |(key, status)| match status {
@@ -46,9 +48,12 @@ impl Keys {
             Status::Draft if parts(key) != (true, true) => Deploy::Draft,
             _ => Deploy::KemlabOnly,
         };
-        let chain = self.chain.iter().map(|&it| (it, it.status()));
+        let chain = self.chain.iter().map(|&it| match it.is_composite() {
+            true => Deploy::Draft,
+            false => deploy((it, it.status())),
+        });
         let stand_ins = handshake.stand_ins.iter().map(|_| Deploy::KemlabOnly);
-        let all = chain.chain(kex).map(deploy).chain(stand_ins);
+        let all = chain.chain(kex.map(deploy)).chain(stand_ins);
         all.max().unwrap_or(Deploy::Standard)
     }
 
@@ -65,6 +70,10 @@ impl Keys {
         }
         if self.chain.iter().any(|&key| !parts(key).1) {
             caveats.push("The chain has classical keys, so an attacker who has a quantum computer can pose as the server.".into());
+        }
+        let mut keys = self.chain.iter().copied().chain(self.kex.map(KeyAlg::from));
+        if keys.any(KeyAlg::is_composite) {
+            caveats.push("A composite joins its halves in its draft's own way, which kemlab's proofs of hybrids do not cover.".into());
         }
         if !handshake.stand_ins.is_empty() {
             caveats.push("A stand-in has only a scheme's sizes and times: nothing is known here of that scheme's security.".into());
