@@ -2,9 +2,11 @@
 //!
 //! A test whose program is missing says so and passes, unless `KEMLAB_REQUIRE_ALL=1`.
 
+mod bouncy_castle;
 mod browsers;
 mod chains;
 mod commands;
+mod composites;
 mod gnutls;
 mod go;
 #[path = "../host/mod.rs"]
