@@ -1,4 +1,6 @@
 //! The OIDs and names by which Merkle Tree Certificates are known, wherever one turns up.
+//!
+//! Sections are those of the draft that `mtc::DRAFT` names.
 
 use der::{AnyRef, Encode, Reader, Tag, Tagged, asn1::ObjectIdentifier};
 

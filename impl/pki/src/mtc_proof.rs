@@ -1,4 +1,4 @@
-//! The `MTCProof` that a Merkle Tree Certificate has in place of a signature (section 6.2).
+//! The `MTCProof` that a Merkle Tree Certificate has in place of a signature (its draft, 6.2).
 
 use std::fmt;
 

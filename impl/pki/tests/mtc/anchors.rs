@@ -108,14 +108,7 @@ fn an_identity_keeps_its_properties_in_a_file() {
         "name its landmark, but no CERTIFICATE PROPERTIES",
     );
 
-    let with = |list: &[u8]| {
-        let list = <base64ct::Base64 as base64ct::Encoding>::encode_string(list);
-        let label = "CERTIFICATE PROPERTIES";
-        load(&format!(
-            "-----BEGIN {label}-----\n{list}\n-----END {label}-----\n{}",
-            bare[1]
-        ))
-    };
+    let with = |list: &[u8]| load(&(pem("CERTIFICATE PROPERTIES", list) + &bare[1]));
     let unknown_property = with(&[0, 9, 0, 0, 0, 1, 7, 0, 9, 0, 0]).unwrap();
     assert!(is_named(&unknown_property, "7") && unknown_property.is_only_on_request());
     assert_fails(with(&[0, 9, 0, 2, 0, 0, 0, 0, 0, 1, 7]), "out of order");

@@ -1,8 +1,9 @@
 //! The files of CAs and of landmarks.
 
-use std::fs;
+use std::{fs, time::SystemTime};
 
-use kemlab_pki::{Template, TrustStore, mtc::Trust};
+use kemlab_crypto::{PrivateKey, SigAlg};
+use kemlab_pki::{Check, Template, TrustStore, mtc::Trust};
 
 use crate::support::*;
 
@@ -70,6 +71,39 @@ fn a_policy_is_obeyed_or_refused_and_never_skipped() {
     assert_fails(load(&(whole.clone() + &laxer)), "two policies");
     let twin = changed(&ca_certificate(&issued.trust), |fields, _| fields[1][2] = 2);
     assert_fails(load(&(whole + &twin.to_pem())), "two certificates");
+}
+
+#[test]
+fn a_cosigner_counts_once_and_only_with_an_accepted_algorithm() {
+    let (issued, name) = (issued(small()), name());
+    let fields = elements(&block(&issued.trust.to_pem(), "MTC POLICY"));
+    let with_cosigners = |cosigners: &[[&Vec<u8>; 3]]| {
+        let list = Vec::from_iter(cosigners.iter().map(|it| sequence(&it.map(Vec::clone))));
+        let policy = [&fields[0], &fields[1], &sequence(&list), &fields[3]].map(Vec::clone);
+        trust_in(&(ca_certificate(&issued.trust).to_pem() + &pem("MTC POLICY", &sequence(&policy))))
+    };
+    let [id, algorithm, key] = &elements(&elements(&fields[2])[0])[..] else {
+        panic!("a cosigner has three fields");
+    };
+    let (own, other_id) = ([id, algorithm, key], vec![0x0d, 1, 7]);
+    let other_key = PrivateKey::generate(SigAlg::ECDSA_P256).unwrap().spki();
+    assert_fails(with_cosigners(&[own, [id, algorithm, &other_key]]), "twice");
+    assert_fails(with_cosigners(&[own, [&other_id, algorithm, key]]), "twice");
+    assert_fails(with_cosigners(&[[&fields[0], algorithm, key]]), "twice");
+
+    let (accepted, chain) = ([ed25519()], issued.standalone.chain());
+    let check = Check::server(&name, SystemTime::now()).issuers(&accepted);
+    let verdict = |cosigner| {
+        with_cosigners(&[cosigner])
+            .unwrap()
+            .unwrap()
+            .verify(chain, &check)
+    };
+    verdict(own).unwrap();
+    assert_fails(
+        verdict([id, algorithm, &other_key]),
+        "not among the accepted",
+    );
 }
 
 #[test]

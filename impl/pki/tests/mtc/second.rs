@@ -2,17 +2,11 @@
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use base64ct::{Base64, Encoding};
 use kemlab_crypto::KeyAlg;
 use kemlab_pki::{Template, mtc};
 use mtcs::{CaTrust, CosignerInfo, SignatureAlgorithm, Subtree, TrustedSubtree, VerificationKind};
 
 use crate::support::*;
-
-fn block(text: &str, label: &str) -> Vec<u8> {
-    let body = text.split(&format!(" {label}-----")).nth(1).unwrap();
-    Base64::decode_vec(&body.replace("-----END", "").replace('\n', "")).unwrap()
-}
 
 /// The CA, with every cosigner of its policy required and every landmark trusted.
 fn theirs(ours: &mtc::Trust, algorithm: SignatureAlgorithm) -> mtcs::TrustStore {

@@ -2,6 +2,7 @@
 
 use std::time::SystemTime;
 
+use base64ct::{Base64, Encoding};
 use der::{AnyRef, Decode, Encode, Tag, asn1::BitStringRef};
 use kemlab_crypto::{KeyAlg, PublicKey, SigAlg};
 use kemlab_pki::{
@@ -51,6 +52,16 @@ pub(crate) fn proof_of(certificate: &Certificate) -> ProofInfo {
         Ok(Some(Info::Proof(proof))) => proof,
         other => panic!("{other:?}"),
     }
+}
+
+pub(crate) fn block(text: &str, label: &str) -> Vec<u8> {
+    let body = text.split(&format!(" {label}-----")).nth(1).unwrap();
+    Base64::decode_vec(&body.replace("-----END", "").replace('\n', "")).unwrap()
+}
+
+pub(crate) fn pem(label: &str, bytes: &[u8]) -> String {
+    let body = Base64::encode_string(bytes);
+    format!("-----BEGIN {label}-----\n{body}\n-----END {label}-----\n")
 }
 
 pub(crate) fn contents(text: &str) -> Contents {
