@@ -50,7 +50,7 @@ pub(crate) struct Args {
     /// Clients can hold the server's certificate beforehand: adds tls13-cached and kemtls-pdk
     #[arg(long)]
     stored: bool,
-    /// Try a larger window, no intermediate and a cached certificate, as is done with a mix or --like
+    /// Try a larger window, no intermediate, Merkle Tree Certificates and a cached certificate, as is done with a mix or --like
     #[arg(long)]
     remedies: bool,
     /// Rank these algorithms too, such as the built-in stand-ins mayo1,sqisign1

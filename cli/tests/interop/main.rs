@@ -2,6 +2,7 @@
 //!
 //! A test whose program is missing says so and passes, unless `KEMLAB_REQUIRE_ALL=1`.
 
+mod anchors;
 mod bouncy_castle;
 mod browsers;
 mod chains;

@@ -146,7 +146,7 @@ pub struct Advice {
     pub net: Option<Deltas>,
     /// The share of users whose median grows by three quarters of their round trip or more.
     pub round_trip_share: f64,
-    /// The group whose median grows most, if there are several and one's does.
+    /// The group whose median grows most, if one's grows and the groups differ in that.
     pub pays_most: Option<GroupCost>,
     /// What it adds for each group.
     pub groups: Vec<GroupCost>,

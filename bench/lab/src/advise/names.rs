@@ -72,7 +72,8 @@ impl Lineup {
             let has_others = varies(alike().map(|it| it.conditions));
             let words = [
                 cell.network_label.clone(),
-                (cell.network_label.is_none() || has_others).then(|| cell.conditions.to_string()),
+                (has_others || (cell.network_label.is_none() && !is_stale))
+                    .then(|| cell.conditions.to_string()),
                 varies(alike().map(|it| it.handshake.response_bytes))
                     .then(|| format!("{reply} B reply")),
                 resume.then(|| "returning".into()),

@@ -83,8 +83,8 @@ impl<'a> Measured<'a> {
         };
         let costs = Vec::from_iter(self.groups.iter().enumerate().map(cost));
         let delta = |at: usize| costs[at].median_delta_ms;
-        let pays =
-            |&at: &usize| costs.len() > 1 && delta(at) > ours[at].drift_ms(self.results.engine);
+        let differ = (1..costs.len()).any(|at| delta(at) != delta(0));
+        let pays = |&at: &usize| differ && delta(at) > ours[at].drift_ms(self.results.engine);
         let most = (0..costs.len())
             .filter(pays)
             .max_by(|&a, &b| delta(a).total_cmp(&delta(b)));

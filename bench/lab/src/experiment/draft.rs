@@ -274,7 +274,19 @@ impl Draft {
         let sent = &sent[..1 + usize::from(self.chain() == Chain::Full)];
         let bytes =
             |(key, by): &(KeyAlg, SigAlg)| key.public_key_len() + by.signature_len() + OTHER_FIELDS;
-        let chain = sent.iter().map(bytes).sum::<usize>() + stapled + self.pad as usize;
+        let more_cosigners = self
+            .cosigners
+            .filter(|_| self.chain().is_mtc())
+            .unwrap_or(1)
+            - 1;
+        let cosigned = more_cosigners as usize * intermediate.signature_len();
+        let chain = sent.iter().map(bytes).sum::<usize>() + cosigned + stapled + self.pad as usize;
+        if self.chain().is_mtc() && self.pad as usize + OTHER_FIELDS > FIELD_LIMIT {
+            return Err(format!(
+                "a pad of {} bytes does not fit a Merkle Tree Certificate, as its log's entry holds at most {FIELD_LIMIT}",
+                self.pad
+            ));
+        }
         if chain > MAX_CERTIFICATE_MESSAGE_LEN {
             let largest = sent.iter().max_by_key(|it| bytes(it)).unwrap_or(&sent[0]);
             return too_large(

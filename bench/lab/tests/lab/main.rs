@@ -2,6 +2,7 @@
 
 mod answers;
 mod causes;
+mod certificates;
 mod comparisons;
 mod devices;
 mod experiments;

@@ -1,6 +1,7 @@
 //! What `advise` prints for people: the best options on one screen.
 
-use kemlab_lab::advise::{Advice, Counsel};
+use kemlab_lab::advise::{Advice, Counsel, Deploy};
+use kemlab_lab::experiment::Chain;
 use kemlab_lab::table::{Table, delta, unsettled};
 
 use crate::doubts::Doubts;
@@ -128,10 +129,25 @@ fn opened_windows(options: &[&Advice]) -> String {
     }
 }
 
-pub(super) fn text(counsel: &Counsel, all: bool) -> String {
+/// The best options, with the plain one and the web's two forms of Merkle Tree Certificates.
+fn shown(counsel: &Counsel) -> Vec<&Advice> {
+    let best_with = |chain| {
+        let mut signing = (counsel.advice.iter()).filter(|it| it.deploy != Deploy::KemlabOnly);
+        Some(signing.find(|it| it.cell.handshake.chain == chain)?.rank)
+    };
+    let forms = [Chain::Mtc, Chain::MtcLandmark].map(best_with);
+    let others = (1..).filter(|&rank| !forms.contains(&Some(rank)));
+    let ranks = Vec::from_iter(forms.into_iter().flatten().chain(others).take(BEST));
     let plain = counsel.plain().map(|it| it.rank);
-    let is_shown = |it: &&Advice| all || it.rank <= BEST || Some(it.rank) == plain;
-    let options = Vec::from_iter(counsel.advice.iter().filter(is_shown));
+    let is_shown = |it: &&Advice| ranks.contains(&it.rank) || Some(it.rank) == plain;
+    counsel.advice.iter().filter(is_shown).collect()
+}
+
+pub(super) fn text(counsel: &Counsel, all: bool) -> String {
+    let options = match all {
+        true => Vec::from_iter(&counsel.advice),
+        false => shown(counsel),
+    };
     let unranked = counsel.controls.iter().chain(&counsel.first_step);
     let rows = Vec::from_iter(unranked.chain(options.iter().copied()));
     // A control is no option, so its caveats would only take up room.
