@@ -6,7 +6,7 @@ use std::{
 };
 
 use kemlab_crypto::{Digest, HashAlg, KeyAlg, KeyKind, Registry};
-use kemlab_pki::Identity;
+use kemlab_pki::{Identity, mtc::Form};
 
 use super::{Compressor, compression};
 use crate::{
@@ -32,6 +32,7 @@ struct Prepared {
     /// The Certificate message with no extension.
     plain: Message,
     fingerprint: Digest,
+    is_landmark_relative: bool,
     /// The other forms of that message which have been made.
     packed: Mutex<Vec<(Packing, Message)>>,
 }
@@ -73,6 +74,7 @@ impl Candidate {
             KeyKind::Signature => plain.bytes(),
         });
         let candidate = Self(Arc::new(Prepared {
+            is_landmark_relative: identity.certificate().mtc_form() == Some(Form::LandmarkRelative),
             needs: Needs::of(&identity, registry),
             identity,
             staples,
@@ -101,8 +103,10 @@ impl Candidate {
         &self.0.staples
     }
 
-    pub(super) fn chain_len(&self) -> usize {
-        self.0.plain.bytes().len()
+    /// Its place among chains for named anchors: the shortest first, but a landmark-relative one
+    /// before all (section 8.2 of the draft on Merkle Tree Certificates).
+    pub(super) fn preference(&self) -> (bool, usize) {
+        (!self.0.is_landmark_relative, self.0.plain.bytes().len())
     }
 
     /// What a client that holds the chain knows it by: the SHA-256 of a KEM leaf, or that of the

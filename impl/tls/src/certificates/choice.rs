@@ -65,8 +65,8 @@ impl Ranking {
                 (!is_named, !is_held, follows_peer && !matches_anchor),
                 (!fit.is_verifiable, candidate.kind() != KeyKind::Kem),
                 follows_peer.then(|| {
-                    let len = matches_anchor.then(|| candidate.chain_len());
-                    (fit.has_private_signature, fit.place, len)
+                    let form = matches_anchor.then(|| candidate.preference());
+                    (fit.has_private_signature, fit.place, form)
                 }),
             );
             let packing = Packing {

@@ -68,8 +68,10 @@ impl ConfigBuilder<ServerOptions> {
     /// Adds another certificate. Of those whose algorithm a client offers, the server takes one for
     /// the name in SNI; then one that the client holds; one whose trust anchor the client names; one
     /// whose issuers' signatures the client lists; one with a KEM key; one whose signatures all have
-    /// assigned numbers; the one that the client lists first; the shortest for a named anchor; and
-    /// the first. One that is [only on request](Identity::is_only_on_request) goes to no other client
+    /// assigned numbers; the one that the client lists first; for a named anchor, a landmark-relative
+    /// one and then the shortest; and the first.
+    ///
+    /// One that is [only on request](Identity::is_only_on_request) goes to no other client
     /// than one that names its anchor or holds it.
     pub fn identity(mut self, identity: Identity) -> Self {
         self.options.identities.push((identity, Staples::default()));

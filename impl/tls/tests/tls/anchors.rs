@@ -66,11 +66,9 @@ fn run(
 }
 
 #[test]
-fn a_client_gets_the_smallest_form_that_it_names() {
+fn a_client_gets_the_best_form_that_it_names() {
     for (leaf, mode) in LEAVES {
-        // With a short signature a standalone certificate would be the smallest.
-        let mut site = Site::of(leaf);
-        site.mtc = mtc::issue(&site.pki.leaf, SigAlg::MLDSA44, &mtc::Shape::default()).unwrap();
+        let site = Site::of(leaf);
         let [x509, suppressed, standalone, relative] = site.forms();
         let (trust, intermediate) = (&site.mtc.trust, site.pki.intermediate.certificate());
         let naming = (site.pki.trust_root()).naming(intermediate.clone(), id("32473.9"));
