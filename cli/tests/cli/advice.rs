@@ -36,7 +36,7 @@ fn the_ten_best_fit_100_columns_with_the_caveats_of_those_rows() {
     // The standard chain with no remedy is shown too, though it is not among them.
     assert_eq!(screen.lines().filter(is_ranked).count(), 11, "{screen}");
     assert!(
-        screen.lines().count() <= 40 && screen.contains("--all shows 5 more"),
+        screen.lines().count() <= 40 && screen.contains("--all shows 11 more"),
         "{screen}"
     );
     let row = screen

@@ -32,8 +32,10 @@
 
 mod alert;
 mod certificates;
+mod checks;
 mod client;
 mod codec;
+mod compression;
 mod config;
 mod connection;
 mod error;
@@ -57,7 +59,8 @@ pub use kemlab_crypto as crypto;
 pub use kemlab_pki as pki;
 
 pub use alert::Alert;
-pub use certificates::{Candidate, Compression, Compressor, Request, Resolver, Verifier};
+pub use certificates::{Candidate, Request, Resolver, Verifier};
+pub use compression::{Compression, Compressor};
 pub use config::{ClientConfig, ClientOptions, ConfigBuilder, ServerConfig, ServerOptions};
 pub use connection::Connection;
 pub use error::Error;

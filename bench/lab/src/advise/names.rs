@@ -12,7 +12,9 @@ fn varies<T: PartialEq>(mut values: impl Iterator<Item = T>) -> bool {
 /// The leaf, and after a slash the issuers if they are others and their signatures are sent.
 pub(super) fn keys(handshake: &Handshake) -> String {
     let issuers = handshake.issuers();
-    let is_moot = handshake.protocol.stores_certificate() && handshake.client_leaf.is_none();
+    let is_unsigned = handshake.chain == Chain::MtcLandmark && handshake.up_to_date;
+    let is_moot =
+        (handshake.protocol.stores_certificate() || is_unsigned) && handshake.client_leaf.is_none();
     match issuers == handshake.leaf || is_moot {
         true => handshake.leaf.clone(),
         false => format!("{}/{issuers}", handshake.leaf),

@@ -83,15 +83,15 @@ fn a_self_signed_leaf_is_probed_whatever_its_key_and_its_subject_stays_text() {
         assert!(text.contains("[2J") && !text.contains('\x1b'), "{text}");
     }
 
-    // kemlab's client completes no handshake with these two, so it cannot try to resume.
-    for (flags, leaf, valid) in [
-        (curve, "ecdsa-p256", json!(false)),
-        ("-newkey ed448", "ed448", Value::Null),
+    // Neither has a name. With a key that kemlab lacks, the probe cannot try to resume.
+    for (flags, leaf, valid, resumes) in [
+        (curve, "ecdsa-p256", json!(false), json!(true)),
+        ("-newkey ed448", "ed448", Value::Null, Value::Null),
     ] {
         let found = probe(dir, serve(flags).1, "--trust self.pem --save saved.pem");
         assert_has(
             &found,
-            json!({ "groups": ["x25519"], "leaves": [leaf], "chain_valid": valid, "resumption": null }),
+            json!({ "groups": ["x25519"], "leaves": [leaf], "chain_valid": valid, "resumption": resumes }),
         );
         assert!(found["server_flight_bytes"].as_u64() > found["chain"][0]["bytes"].as_u64());
         assert_eq!(

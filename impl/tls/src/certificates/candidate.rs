@@ -8,10 +8,10 @@ use std::{
 use kemlab_crypto::{Digest, HashAlg, KeyAlg, KeyKind, Registry};
 use kemlab_pki::{Identity, mtc::Form};
 
-use super::{Compressor, compression};
+use super::compressed::deflate;
 use crate::{
-    Error, Staples,
-    config::{require, require_fit},
+    Compressor, Error, Staples,
+    checks::{require, require_fit},
     messages::{
         CertificateMessage, Extensions, Message,
         extensions::OCSP,
@@ -116,7 +116,7 @@ impl Candidate {
     }
 
     /// Makes every message that a peer can ask for, so that no handshake waits for `compressors`.
-    pub(crate) fn pack_ahead(&self, compressors: &[Arc<dyn Compressor>]) -> Result<(), Error> {
+    pub(super) fn pack_ahead(&self, compressors: &[Arc<dyn Compressor>]) -> Result<(), Error> {
         let cases =
             |is_possible: bool| [false, true].into_iter().take(1 + usize::from(is_possible));
         let numbers = compressors.iter().map(|it| Some(it.code_point()));
@@ -161,7 +161,7 @@ impl Candidate {
         let mut message = CertificateMessage::encode(self.identity().chain(), &of_leaf)?;
         let is_chosen = |it: &&Arc<dyn Compressor>| Some(it.code_point()) == packing.compression;
         if let Some(compressor) = compressors.iter().find(is_chosen) {
-            message = compression::deflate(&message, &**compressor)?;
+            message = deflate(&message, &**compressor)?;
         }
         packed.push((packing, message.clone()));
         Ok(message)

@@ -3,10 +3,9 @@
 use kemlab_crypto::KeyKind;
 use kemlab_pki::TrustAnchorId;
 
-use super::{Candidate, Packing, Request};
+use super::{Candidate, Packing, Request, Stock};
 use crate::{
     Error,
-    config::Settings,
     messages::{Message, extensions::OCSP},
     schemes::{Offered, distinct},
 };
@@ -29,8 +28,8 @@ impl Credential {
         }
     }
 
-    pub(crate) fn message(&self, settings: &Settings) -> Result<Message, Error> {
-        self.candidate.message(self.packing, &settings.compressors)
+    pub(crate) fn message(&self, stock: &Stock) -> Result<Message, Error> {
+        self.candidate.message(self.packing, &stock.compressors)
     }
 }
 
@@ -46,13 +45,13 @@ struct Ranked {
 impl Ranking {
     /// `standing` says whether a candidate is for the wanted name, and whether the peer holds it.
     pub(crate) fn new(
-        settings: &Settings,
+        stock: &Stock,
         candidates: impl IntoIterator<Item = Candidate>,
         request: &Request<'_>,
         standing: impl Fn(&Candidate) -> (bool, bool),
     ) -> Self {
         let asked = request.extensions;
-        let mut compressors = settings.compressors.iter().map(|it| it.code_point());
+        let mut compressors = stock.compressors.iter().map(|it| it.code_point());
         let compression = (asked.compression)
             .and_then(|offered| compressors.find(|&ours| offered.0.contains(ours)));
         let rank = |candidate: Candidate| {
@@ -60,7 +59,7 @@ impl Ranking {
             let (identity, staples) = (candidate.identity(), candidate.staples());
             let matches_anchor = request.trust_anchors().any(|id| identity.is_named_by(id));
             let (is_named, is_held) = standing(&candidate);
-            let follows_peer = !settings.strict_identity_order;
+            let follows_peer = !stock.has_strict_order;
             let order = (
                 (!is_named, !is_held, follows_peer && !matches_anchor),
                 (!fit.is_verifiable, candidate.kind() != KeyKind::Kem),

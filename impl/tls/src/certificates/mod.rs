@@ -2,14 +2,15 @@
 
 mod candidate;
 mod choice;
-mod compression;
+mod compressed;
 mod resolver;
+mod stock;
 mod verifier;
 
 pub use candidate::Candidate;
 use candidate::Packing;
 pub(crate) use choice::{Credential, Ranking};
-pub(crate) use compression::inflate;
-pub use compression::{Compression, Compressor};
+pub(crate) use compressed::inflate;
 pub use resolver::{Request, Resolver};
+pub(crate) use stock::Stock;
 pub use verifier::Verifier;

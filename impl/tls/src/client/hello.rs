@@ -104,7 +104,7 @@ fn send_early_certificate(
     let early = EarlySecret::new(suite.hash(), stored_key.ss_s.expose());
     let secret = early.client_early_handshake_traffic(&suite.hash().digest(hello.bytes()));
     endpoint.protect(Side::Client, Stage::Early, suite, secret)?;
-    endpoint.port.send(own.message(endpoint.settings)?);
+    endpoint.port.send(own.message(&endpoint.settings.stock)?);
     // A second ClientHello, or an alert about the ServerHello, is not protected.
     endpoint.port.ask(Action::WriteWith(None));
     Ok(())
@@ -198,7 +198,7 @@ fn settle_shortcut<'a>(
                 "the server took the stored key with another cipher suite than our first",
             )?;
             if let Some(own) = &key.early_auth {
-                (handshake.transcript).add(own.message(&config.settings)?.bytes());
+                (handshake.transcript).add(own.message(&config.settings.stock)?.bytes());
             }
             let info = &mut handshake.info;
             (info.mode, info.mutual) = (Mode::KemtlsPdk, key.early_auth.is_some());

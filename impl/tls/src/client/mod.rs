@@ -111,9 +111,9 @@ async fn receive_server_certificate<'a>(
             server_name: Some(name),
             extensions,
         };
-        let candidates = config.settings.candidates(&request).into_iter();
+        let candidates = config.settings.stock.candidates(&request).into_iter();
         let of_kind = candidates.filter(|own| own.kind() == kind);
-        let ranking = Ranking::new(&config.settings, of_kind, &request, |_| (true, false));
+        let ranking = Ranking::new(&config.settings.stock, of_kind, &request, |_| (true, false));
         handshake.credential = ranking.best();
         Alert::HANDSHAKE_FAILURE.unless(
             handshake.credential.is_some() || !config.switches.requires_identity,

@@ -163,7 +163,7 @@ impl<'a> Shortcut<'a> {
                     .verify(chain, Some(name), Some(KeyKind::Kem), now)?
                     .encapsulate()?,
             };
-            let candidates = config.settings.candidates(&Request {
+            let candidates = config.settings.stock.candidates(&Request {
                 server_name: Some(name),
                 extensions: &Extensions::default(),
             });

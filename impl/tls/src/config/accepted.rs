@@ -82,7 +82,7 @@ impl Accepted {
             keys_are_named,
             issuers,
             certificate_schemes: pairs(certificate_schemes),
-            compression: pairs(settings.compressors.iter().map(|it| it.code_point())),
+            compression: pairs(settings.stock.compressors.iter().map(|it| it.code_point())),
         })
     }
 

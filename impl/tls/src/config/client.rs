@@ -164,7 +164,7 @@ impl ConfigBuilder<ClientOptions> {
         let mut accepted = Accepted::new(options.trust, peers, &settings)?;
         let signs = |identity: &Identity| identity.algorithm().kind() == KeyKind::Signature;
         if !accepted.keys_are_named
-            && settings.resolvers.is_empty()
+            && settings.stock.resolvers.is_empty()
             && !options.identities.is_empty()
             && options.identities.iter().all(signs)
         {
@@ -172,8 +172,9 @@ impl ConfigBuilder<ClientOptions> {
         }
         let store = |chain| StoredServer::new(chain, &mut accepted, &settings);
         let stored_server = options.server_chain.map(store).transpose()?;
-        let identities = options.identities.into_iter();
-        settings.hold(identities.map(|identity| (identity, Staples::default())))?;
+        let unstapled = |identity| (identity, Staples::default());
+        let identities = options.identities.into_iter().map(unstapled);
+        settings.stock.hold(identities, &settings.algorithms)?;
         let keeper = |store| Arc::new(TicketKeeper::new(store, settings.clock.clone()));
         let tickets = options
             .tickets

@@ -7,7 +7,7 @@ mod server;
 use std::{fmt, sync::Arc, time::SystemTime};
 
 use kemlab_crypto::{KemAlg, KeyAlg, Registry, SigAlg, Status};
-use kemlab_pki::{Identity, TrustAnchorId, TrustStore};
+use kemlab_pki::{TrustAnchorId, TrustStore};
 
 pub(crate) use accepted::Accepted;
 use accepted::Peers;
@@ -17,15 +17,13 @@ pub(crate) use server::Server;
 pub use server::{ServerConfig, ServerOptions};
 
 use crate::{
-    Candidate, CipherSuite, Compressor, Error, KeyLog, ObservedMessage, Request, Resolver, Staples,
-    Verifier,
+    CipherSuite, Compressor, Error, KeyLog, ObservedMessage, Resolver, Verifier,
+    certificates::Stock,
+    checks::{MAX_FIELD_LEN, require, require_fit},
     hooks::Clock,
     record::{Framing, MAX_FRAGMENT_LEN},
     schemes::distinct,
 };
-
-/// What a key share, a ciphertext or a signature may take of a field with a 16-bit length.
-const MAX_FIELD_LEN: usize = u16::MAX as usize;
 
 type Observer = dyn Fn(ObservedMessage<'_>) + Send + Sync;
 
@@ -45,9 +43,7 @@ pub(crate) struct Settings {
     /// Whether the user has chosen `groups`.
     pub(crate) groups_are_named: bool,
     pub(crate) algorithms: Registry,
-    resolvers: Vec<Box<dyn Resolver>>,
-    pub(crate) strict_identity_order: bool,
-    pub(crate) compressors: Vec<Arc<dyn Compressor>>,
+    pub(crate) stock: Stock,
     pub(crate) alpn: Vec<Vec<u8>>,
     pub(crate) framing: Framing,
     pub(crate) middlebox_compatibility: bool,
@@ -84,9 +80,7 @@ impl<O> ConfigBuilder<O> {
             groups,
             groups_are_named: false,
             algorithms: Registry::default(),
-            resolvers: Vec::new(),
-            strict_identity_order: false,
-            compressors: Vec::new(),
+            stock: Stock::default(),
             alpn: Vec::new(),
             framing: Framing::default(),
             middlebox_compatibility: true,
@@ -163,7 +157,7 @@ impl<O> ConfigBuilder<O> {
 
     /// Adds a source of our certificates. Among equals, its candidates go before the identities.
     pub fn resolver(mut self, resolver: impl Resolver + 'static) -> Self {
-        self.settings.resolvers.push(Box::new(resolver));
+        self.settings.stock.resolvers.push(Box::new(resolver));
         self
     }
 
@@ -174,7 +168,7 @@ impl<O> ConfigBuilder<O> {
         mut self,
         algorithms: impl IntoIterator<Item = C>,
     ) -> Self {
-        let ours = &mut self.settings.compressors;
+        let ours = &mut self.settings.stock.compressors;
         for algorithm in algorithms {
             if (ours.iter()).all(|it| it.code_point() != algorithm.code_point()) {
                 ours.push(Arc::new(algorithm));
@@ -186,7 +180,7 @@ impl<O> ConfigBuilder<O> {
     /// Whether to send the first of our certificates that suits the peer, whichever the peer would
     /// prefer. The default is to follow the peer. A KEM key goes before a signature key either way.
     pub fn strict_identity_order(mut self, strict: bool) -> Self {
-        self.settings.strict_identity_order = strict;
+        self.settings.stock.has_strict_order = strict;
         self
     }
 
@@ -249,20 +243,6 @@ impl<O> fmt::Debug for ConfigBuilder<O> {
     }
 }
 
-pub(crate) fn require(condition: bool, reason: &str) -> Result<(), Error> {
-    if condition {
-        Ok(())
-    } else {
-        Err(Error::Config(reason.into()))
-    }
-}
-
-pub(crate) fn require_fit(what: &str, title: String, len: usize) -> Result<(), Error> {
-    let reason =
-        format!("a {what} of {title} has {len} bytes, but its field in TLS holds {MAX_FIELD_LEN}");
-    require(len <= MAX_FIELD_LEN, &reason)
-}
-
 impl Settings {
     /// Takes the algorithms that were `chosen`, or else those of `trust`.
     fn adopt(&mut self, chosen: Option<Registry>, trust: Option<&TrustStore>) {
@@ -276,27 +256,6 @@ impl Settings {
             });
             self.groups.extend(added.filter(is_usable));
         }
-    }
-
-    /// Checks `identities` and makes them the last resolver.
-    fn hold(
-        &mut self,
-        identities: impl IntoIterator<Item = (Identity, Staples)>,
-    ) -> Result<(), Error> {
-        let prepare = |(identity, staples)| {
-            let candidate = Candidate::with(identity, staples, &self.algorithms)?;
-            candidate.pack_ahead(&self.compressors)?;
-            Ok(candidate)
-        };
-        let candidates: Result<Vec<_>, Error> = identities.into_iter().map(prepare).collect();
-        self.resolvers.push(Box::new(candidates?));
-        Ok(())
-    }
-
-    /// Our certificates for `request`, from every resolver.
-    pub(crate) fn candidates(&self, request: &Request<'_>) -> Vec<Candidate> {
-        let resolvers = self.resolvers.iter();
-        resolvers.flat_map(|it| it.resolve(request)).collect()
     }
 
     /// Our suite with this number.

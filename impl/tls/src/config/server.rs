@@ -137,7 +137,9 @@ impl ConfigBuilder<ServerOptions> {
                 clients.schemes(identity.algorithm().kind())?;
             }
         }
-        settings.hold(options.identities)?;
+        settings
+            .stock
+            .hold(options.identities, &settings.algorithms)?;
         Ok(ServerConfig(Arc::new(Server {
             settings: Arc::new(settings),
             clients,

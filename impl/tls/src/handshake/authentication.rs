@@ -76,7 +76,7 @@ impl Handshake<'_> {
     /// as it was sent (RFC 8879, section 4).
     pub(crate) fn read_chain(&mut self, message: &Message) -> Result<Vec<Certificate>, Error> {
         let certificate = if message.kind() == MessageType::COMPRESSED_CERTIFICATE {
-            let (plain, algorithm) = inflate(message, &self.endpoint.settings.compressors)?;
+            let (plain, algorithm) = inflate(message, &self.endpoint.settings.stock.compressors)?;
             self.info.peer_compression = Some(algorithm);
             CertificateMessage::parse(&plain, &self.asked)?
         } else {
@@ -117,7 +117,7 @@ impl Handshake<'_> {
         if self.is(Side::Client) {
             self.info.mutual = self.credential.is_some();
             self.send(match &self.credential {
-                Some(credential) => credential.message(self.endpoint.settings)?,
+                Some(credential) => credential.message(&self.endpoint.settings.stock)?,
                 None => CertificateMessage::encode(&[], &Extensions::default())?,
             });
             return Ok(());

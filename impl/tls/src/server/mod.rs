@@ -109,7 +109,7 @@ fn send_certificate(
     }
     handshake.send(match handshake.info.mode {
         Mode::Tls13Cached => messages::cached_certificate(own.fingerprint())?,
-        _ => credential.message(&config.settings)?,
+        _ => credential.message(&config.settings.stock)?,
     });
     Ok(())
 }

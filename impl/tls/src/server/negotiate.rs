@@ -63,7 +63,7 @@ impl<'a> Choice<'a> {
             extensions: &hello.extensions,
         };
         // The resolvers are asked once, and not at all for a session that is resumed.
-        let candidates = LazyCell::new(|| config.settings.candidates(&request));
+        let candidates = LazyCell::new(|| config.settings.stock.candidates(&request));
         if first
             && hello.extensions.stored_key.is_some()
             && hello.key_share(group).is_some()
@@ -211,7 +211,12 @@ fn choose_certificate(
         let is_named = name.is_some_and(|name| own.identity().certificate().is_for(name));
         (is_named, own.is_held_by(hello))
     };
-    let ranking = Ranking::new(&config.settings, candidates.to_vec(), request, standing);
+    let ranking = Ranking::new(
+        &config.settings.stock,
+        candidates.to_vec(),
+        request,
+        standing,
+    );
     Ok(Route::Certificate {
         credential: (ranking.best()).ok_or_else(|| none_suits(candidates, &ranking))?,
         available: match hello.extensions.named_anchors {
