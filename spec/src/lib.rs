@@ -8,6 +8,8 @@
 //! | [`schedule`] | the three key schedules, over bytes or over symbolic terms |
 //! | [`transcript`] | the transcript hash, and where each secret cuts the transcript |
 //! | [`handshake`] | every secret of one handshake, from its messages and KEM secrets |
+//! | [`certificate`] | the Certificate and CompressedCertificate messages |
+//! | [`trust_anchors`] | when a chain matches the trust anchors that a peer names |
 //! | [`record`] | traffic keys, nonces and record protection |
 //! | [`hybrid`] | the dual-PRF combiner and hybrid signatures |
 //! | [`machine`] | both roles as step functions over abstract messages |
@@ -22,6 +24,7 @@
 
 extern crate alloc;
 
+pub mod certificate;
 pub mod handshake;
 pub mod hash;
 pub mod hybrid;
@@ -29,6 +32,7 @@ pub mod machine;
 pub mod record;
 pub mod schedule;
 pub mod transcript;
+pub mod trust_anchors;
 
 /// A string of bytes.
 pub type Bytes = alloc::vec::Vec<u8>;

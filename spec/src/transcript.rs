@@ -3,7 +3,7 @@
 use crate::hash::{Hash, digest};
 use crate::{Bytes, Mode, Role, concat, vector};
 
-/// `HandshakeType` values (§4; draft-celi-wiggers-tls-authkem for `kem_encapsulation`).
+/// `HandshakeType` values (§4; RFC 8879; draft-celi-wiggers-tls-authkem for `kem_encapsulation`).
 #[allow(missing_docs, reason = "each has the name that its source gives it")]
 pub mod kind {
     pub const CLIENT_HELLO: u8 = 1;
@@ -13,6 +13,7 @@ pub mod kind {
     pub const CERTIFICATE_REQUEST: u8 = 13;
     pub const CERTIFICATE_VERIFY: u8 = 15;
     pub const FINISHED: u8 = 20;
+    pub const COMPRESSED_CERTIFICATE: u8 = 25;
     pub const KEM_ENCAPSULATION: u8 = 30;
     pub const MESSAGE_HASH: u8 = 254;
 }

@@ -19,6 +19,7 @@
 //! ```
 
 pub mod client;
+pub mod compression;
 pub mod server;
 
 use alloc::vec;

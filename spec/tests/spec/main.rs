@@ -1,5 +1,6 @@
 //! The spec against RFC 8448, a second HKDF, and its own stated conditions.
 
+mod certificate;
 mod contracts;
 mod hybrid;
 mod machine;
