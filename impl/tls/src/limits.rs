@@ -1,5 +1,6 @@
 //! What a peer may make a connection do. A length is checked when it is read, and memory is taken
-//! only for bytes that have arrived.
+//! only for bytes that have arrived. The exception is a compressed chain: while it is inflated, it
+//! takes the length that it claims, and with brotli a window of up to 16 MiB.
 
 /// The longest Certificate message: room for a Classic McEliece key under SLH-DSA issuers.
 pub const MAX_CERTIFICATE_MESSAGE_LEN: usize = 2 << 20;

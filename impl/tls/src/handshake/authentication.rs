@@ -68,7 +68,8 @@ impl Handshake<'_> {
             MessageType::CERTIFICATE,
             MessageType::COMPRESSED_CERTIFICATE,
         ];
-        let may_be_compressed = self.asked.has_compression() && self.info.mode != Mode::Tls13Cached;
+        let is_hash = self.is(Side::Client) && self.info.mode == Mode::Tls13Cached;
+        let may_be_compressed = self.asked.has_compression() && !is_hash;
         &ALL[usize::from(!or_request)..2 + usize::from(may_be_compressed)]
     }
 
