@@ -4,6 +4,7 @@ mod added;
 mod algorithms;
 mod anchors;
 mod authentication;
+mod compression;
 mod differential;
 mod hellos;
 mod key_work;

@@ -6,9 +6,10 @@ use std::{
     thread,
 };
 
+use kemlab_spec::transcript::kind;
 use kemlab_tls::{
-    Alert, CipherSuite, ClientConfig, Connection, Error, HandshakeInfo, Mode, ServerConfig, Side,
-    Stream,
+    Alert, CipherSuite, ClientConfig, Compression, Compressor, Connection, Error, HandshakeInfo,
+    Mode, ServerConfig, Side, Stream,
     crypto::KemAlg,
     pki::{Hierarchy, Identity},
 };
@@ -21,6 +22,7 @@ use rustls::{
 };
 
 use crate::support::{
+    log::Log,
     setup::{client_pki, name, server_pki},
     sockets,
 };
@@ -35,6 +37,9 @@ struct Terms {
     server: Hierarchy,
     client: Option<Hierarchy>,
     version: &'static SupportedProtocolVersion,
+    /// Ours. rustls has both algorithms.
+    compression: Option<Compression>,
+    log: Arc<Log>,
 }
 
 fn roots(pki: &Hierarchy) -> Arc<RootCertStore> {
@@ -64,6 +69,8 @@ impl Terms {
             server,
             client: None,
             version: &TLS13,
+            compression: None,
+            log: Arc::default(),
         }
     }
 
@@ -94,7 +101,10 @@ impl Terms {
     fn connector(&self, side: Side) -> Box<dyn Fn() -> (Connection, rustls::Connection)> {
         let (provider, groups) = (self.provider(side.peer()), self.groups_of(side).to_vec());
         if side == Side::Client {
-            let mut ours = ClientConfig::builder(self.server.trust_root())
+            let mut ours = self
+                .log
+                .attach(ClientConfig::builder(self.server.trust_root()))
+                .compression(self.compression)
                 .groups(groups)
                 .alpn(["h2"]);
             let mut verifier = WebPkiClientVerifier::no_client_auth();
@@ -124,7 +134,10 @@ impl Terms {
                 )
             });
         }
-        let mut ours = ServerConfig::builder(self.server.leaf.clone())
+        let mut ours = self
+            .log
+            .attach(ServerConfig::builder(self.server.leaf.clone()))
+            .compression(self.compression)
             .groups(groups)
             .alpn(["h2"]);
         let theirs = rustls::ClientConfig::builder_with_provider(provider)
@@ -287,6 +300,25 @@ fn retries_and_resumption_work_alone_and_together() {
                     (Mode::Tls13Resumed, HandshakeKind::Resumed, first.peer_chain)
                 );
             }
+        }
+    }
+}
+
+#[test]
+fn both_chains_go_compressed_with_zlib_and_with_brotli() {
+    for &algorithm in Compression::ALL {
+        for side in SIDES {
+            let terms = Terms {
+                client: Some(client_pki("mldsa44", "ecdsa-p256")),
+                compression: Some(algorithm),
+                ..Terms::new("ecdsa-p256")
+            };
+            let (info, _) = converse(terms.connector(side)());
+            assert_eq!(info.peer_compression, Some(algorithm.code_point()));
+            let mut chains = terms.log.messages();
+            chains.retain(|it| it.1[0] == kind::COMPRESSED_CERTIFICATE);
+            let senders = Vec::from_iter(chains.iter().map(|it| it.0));
+            assert_eq!(senders, [Side::Server, Side::Client]);
         }
     }
 }

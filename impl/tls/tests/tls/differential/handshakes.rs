@@ -7,21 +7,27 @@ use kemlab_spec::{
     schedule::{self, PskKind, Secret},
     transcript::{self, kind},
 };
-use kemlab_tls::{Mode, Side};
+use kemlab_tls::{Compression, Mode, Side};
 use proptest::prelude::*;
 
-use super::{scenario, seeded};
+use super::{
+    chains::{Chains, Stage, chains},
+    scenario, seeded,
+};
 use crate::support::{
     craft::{self, Hello},
-    setup::{HYBRID, PURE, SMALL, Setup},
+    forms::FORMS,
+    setup::{HYBRID, MODES, PURE, SMALL, Scenario, Setup},
     wire::{self, Item, Opener},
 };
 
 const NEW_SESSION_TICKET: u8 = 4;
+const CHAINS: [u8; 2] = [kind::CERTIFICATE, kind::COMPRESSED_CERTIFICATE];
 
 /// Follows a connection with the spec.
 struct Eavesdropper<'a> {
     setup: &'a Setup,
+    stage: &'a Stage,
     view: Handshake,
     /// The PDK offer, which protects the early Certificate whether or not it is taken.
     offer: Handshake,
@@ -58,6 +64,10 @@ impl Eavesdropper<'_> {
             content,
         }: Item,
     ) {
+        if kind == wire::HANDSHAKE && CHAINS.contains(&content[0]) {
+            self.stage
+                .check(sender, epoch, &content, &self.view.messages);
+        }
         match (kind, epoch) {
             (wire::DATA, Epoch::Application) => self.data.extend(content),
             (wire::HANDSHAKE, Epoch::Application) if content[0] == NEW_SESSION_TICKET => {
@@ -155,7 +165,8 @@ impl Eavesdropper<'_> {
 }
 
 /// Runs a connection, has the spec follow it, and gives the PSK of its ticket.
-fn follow(setup: &Setup, psk: Option<Vec<u8>>, data: &[u8]) -> Option<Vec<u8>> {
+fn follow(stage: &Stage, psk: Option<Vec<u8>>, data: &[u8]) -> Option<Vec<u8>> {
+    let setup = &stage.setup;
     let (mut pair, mut flights, mut sent) = (setup.bare_pair(), Vec::new(), Vec::new());
     for turn in 0..14 {
         let (side, sender, receiver) = match turn % 2 {
@@ -190,6 +201,7 @@ fn follow(setup: &Setup, psk: Option<Vec<u8>>, data: &[u8]) -> Option<Vec<u8>> {
     let offer = Handshake::new(view.hash, kemlab_spec::Mode::Pdk);
     let mut eve = Eavesdropper {
         setup,
+        stage,
         view,
         offer,
         data: Vec::new(),
@@ -220,24 +232,51 @@ fn follow(setup: &Setup, psk: Option<Vec<u8>>, data: &[u8]) -> Option<Vec<u8>> {
     eve.next_psk
 }
 
+/// Follows a first connection, and two that resume if the scenario does.
+fn follow_all(stage: &Stage, data: &[u8]) {
+    let psk = follow(stage, None, data);
+    assert_eq!(
+        psk.is_some(),
+        stage.setup.scenario.mode == Mode::Tls13Resumed
+    );
+    if psk.is_some() {
+        follow(stage, follow(stage, psk, data), data);
+    }
+}
+
+#[test]
+fn every_form_of_both_chains_is_as_the_spec_has_it_in_every_mode_and_compression() {
+    for mode in MODES {
+        for form in FORMS {
+            for compression in [&[][..], &[Compression::Zlib], &[Compression::Brotli]] {
+                let chains = Chains {
+                    forms: [form; 2],
+                    compression: [compression; 2],
+                };
+                println!("{mode}, {chains:?}");
+                let scenario = Scenario::new(mode, SMALL).mutual();
+                follow_all(&chains.stage(scenario, |it| it, |it| it), b"data");
+            }
+        }
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(300))]
 
     #[test]
     fn the_specs_keys_open_every_record(
         scenario in scenario(vec![SMALL, PURE, HYBRID]),
+        chains in chains(),
         fragment in prop_oneof![Just(1 << 14), 200..3000usize],
         padding in 1..100usize,
         data in prop::collection::vec(any::<u8>(), 1..300),
     ) {
-        let setup = scenario.build_with(
+        let stage = chains.stage(
+            scenario,
             |client| client.max_fragment_len(fragment).record_padding(padding),
             |server| server.max_fragment_len(fragment),
         );
-        let psk = follow(&setup, None, &data);
-        prop_assert_eq!(psk.is_some(), scenario.mode == Mode::Tls13Resumed);
-        if psk.is_some() {
-            follow(&setup, follow(&setup, psk, &data), &data);
-        }
+        follow_all(&stage, &data);
     }
 }

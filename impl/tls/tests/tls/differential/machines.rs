@@ -3,6 +3,7 @@
 
 use kemlab_spec::machine::{
     self, Certificate, ClientHello, Epoch, KeyKind, Message, Offer, ServerHello, Step, client,
+    compression::{self, Compressed},
     server,
 };
 use kemlab_tls::{Mode, Side};
@@ -12,6 +13,7 @@ use super::{
     offers::{Offers, offers},
     puppet::Puppet,
     scenario, seeded,
+    wrapping::{Wrap, Wrapping},
 };
 use crate::support::{
     setup::{SMALL, Scenario},
@@ -27,22 +29,16 @@ enum Model {
     Server(server::State),
 }
 
+fn wrap<S>(step: Step<S>, model: fn(S) -> Model) -> Step<Model> {
+    Step {
+        state: model(step.state),
+        send: step.send,
+        deliver: step.deliver,
+    }
+}
+
 impl Model {
     fn step(self, epoch: Epoch, message: Message) -> Result<Step<Self>, machine::Alert> {
-        fn wrap<S>(
-            Step {
-                state,
-                send,
-                deliver,
-            }: Step<S>,
-            model: fn(S) -> Model,
-        ) -> Step<Model> {
-            Step {
-                state: model(state),
-                send,
-                deliver,
-            }
-        }
         match self {
             Self::Client(state) => {
                 client::step(state, epoch, message).map(|step| wrap(step, Self::Client))
@@ -50,6 +46,20 @@ impl Model {
             Self::Server(state) => {
                 server::step(state, epoch, message).map(|step| wrap(step, Self::Server))
             }
+        }
+    }
+
+    fn step_compressed(
+        self,
+        offered: bool,
+        epoch: Epoch,
+        found: Compressed,
+    ) -> Result<Step<Self>, machine::Alert> {
+        match self {
+            Self::Client(state) => compression::client_step(state, offered, epoch, found)
+                .map(|step| wrap(step, Self::Client)),
+            Self::Server(state) => compression::server_step(state, offered, epoch, found)
+                .map(|step| wrap(step, Self::Server)),
         }
     }
 
@@ -227,8 +237,14 @@ fn apply(scenario: Scenario, script: &mut Flight, edit: &Edit) {
 }
 
 /// The handshake type that carries `message`, leaving out what is sent at a time of the sender's choosing.
-fn wire_type(message: &Message) -> Option<u8> {
+/// If both sides `compress`, the stack does so with every chain that it may.
+fn wire_type(epoch: Epoch, message: Message, compress: bool) -> Option<u8> {
     match message {
+        Message::Certificate(held)
+            if held != Certificate::Empty && compression::may_send(compress, epoch, held) =>
+        {
+            Some(25)
+        }
         Message::ClientHello(_) => Some(1),
         Message::HelloRetryRequest | Message::ServerHello(_) => Some(2),
         Message::EncryptedExtensions { .. } => Some(8),
@@ -245,6 +261,13 @@ fn wire_type(message: &Message) -> Option<u8> {
 fn compare(scenario: Scenario, side: Side, offers: Offers, script: &Flight) -> usize {
     let setup = offers.build(scenario, side);
     let mut puppet = Puppet::facing(&setup, side);
+    let Wrapping {
+        real_offers,
+        puppet_offers,
+        wraps,
+    } = offers.wrapping;
+    puppet.offers_compression = puppet_offers;
+    let mut wraps = wraps.into_iter().cycle();
     let signer = puppet.identity(KeyKind::Signature);
     let (first, server) = start(scenario, offers.accepted(scenario, side));
     let (mut model, mut expected, log) = match side {
@@ -268,10 +291,15 @@ fn compare(scenario: Scenario, side: Side, offers: Offers, script: &Flight) -> u
         } else {
             wire::HANDSHAKE
         };
-        let (real, step) = (
-            puppet.send_record(epoch, kind, bytes),
-            model.step(epoch, message),
-        );
+        let compressed = match message {
+            Message::Certificate(held) => wraps.next().unwrap().apply(held, &bytes),
+            _ => None,
+        };
+        let (step, bytes) = match compressed {
+            Some((found, bytes)) => (model.step_compressed(real_offers, epoch, found), bytes),
+            None => (model.step(epoch, message), bytes),
+        };
+        let real = puppet.send_record(epoch, kind, bytes);
 
         let context = format!("at {index} of {script:?}: {real:?} in {model:?}");
         let alert = real
@@ -308,7 +336,7 @@ fn compare(scenario: Scenario, side: Side, offers: Offers, script: &Flight) -> u
             .filter(|(sender, message)| *sender == side && message[0] != 4);
         let expected: Vec<_> = expected
             .iter()
-            .filter_map(|(_, message)| wire_type(message))
+            .filter_map(|&(epoch, message)| wire_type(epoch, message, real_offers && puppet_offers))
             .collect();
         assert_eq!(
             sent.map(|(_, message)| message[0]).collect::<Vec<_>>(),
@@ -339,6 +367,33 @@ fn an_undisturbed_script_delivers_its_data() {
                     ),
                     2,
                     "{scenario:?}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn a_compressed_certificate_is_taken_only_if_offered_and_neither_for_a_hash_nor_early() {
+    for scenario in Scenario::all(SMALL) {
+        for side in [Side::Client, Side::Server] {
+            let script = honest_script(scenario, side);
+            let is_sent = (script.iter()).any(|it| matches!(it.1, Message::Certificate(_)));
+            let is_barred = matches!(
+                (scenario.mode, side),
+                (Mode::Tls13Cached, Side::Client) | (Mode::KemtlsPdk, Side::Server)
+            );
+            for real_offers in [false, true] {
+                let offers = Offers::with(Wrapping {
+                    real_offers,
+                    puppet_offers: true,
+                    wraps: [Wrap::Sound; 2],
+                });
+                let completes = compare(scenario, side, offers, &script) > 0;
+                assert_eq!(
+                    completes,
+                    !is_sent || (real_offers && !is_barred),
+                    "{scenario:?}, {side:?}"
                 );
             }
         }

@@ -2,10 +2,12 @@
 //!
 //! The key schedule, which is private, is compared in `src/key_schedule/tests.rs`.
 
+mod chains;
 mod handshakes;
 mod machines;
 mod offers;
 pub(crate) mod puppet;
+mod wrapping;
 
 use kemlab_tls::CipherSuite;
 use proptest::{prelude::*, sample::select, test_runner::RngSeed};

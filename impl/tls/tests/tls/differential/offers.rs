@@ -2,9 +2,10 @@
 //! scenario's own client and server would choose.
 
 use kemlab_spec::machine::{ClientHello, KeyKind, Message, Offer};
-use kemlab_tls::{Mode, Side};
+use kemlab_tls::{ConfigBuilder, Mode, Side};
 use proptest::{option::weighted, prelude::*, sample::select};
 
+use super::wrapping::{Wrapping, wrapping};
 use crate::support::setup::{Scenario, Setup};
 
 /// `None` leaves a field as the scenario has it.
@@ -21,6 +22,7 @@ pub(super) struct Offers {
     /// the spec's server does not compare a second ClientHello with the first.
     stored_auth_key: [Option<Offer>; 2],
     early_auth: [Option<bool>; 2],
+    pub(super) wrapping: Wrapping,
 }
 
 pub(super) fn offers() -> impl Strategy<Value = Offers> {
@@ -33,9 +35,15 @@ pub(super) fn offers() -> impl Strategy<Value = Offers> {
     };
     let kind = weighted(0.5, select(&[KeyKind::Signature, KeyKind::Kem][..]));
     let flags = [flag(), flag(), flag(), flag(), flag()];
-    (kind, flags, [offer(), offer(), offer(), offer()]).prop_map(|(accepted, flags, offers)| {
-        Offers {
+    (
+        kind,
+        flags,
+        [offer(), offer(), offer(), offer()],
+        wrapping(),
+    )
+        .prop_map(|(accepted, flags, offers, wrapping)| Offers {
             accepted,
+            wrapping,
             lists_signature: flags[0],
             lists_kem: flags[1],
             binder_valid: flags[2],
@@ -43,11 +51,17 @@ pub(super) fn offers() -> impl Strategy<Value = Offers> {
             psk: offers[0],
             cached_info: offers[1],
             stored_auth_key: [offers[2], offers[3]],
-        }
-    })
+        })
 }
 
 impl Offers {
+    pub(super) fn with(wrapping: Wrapping) -> Self {
+        Self {
+            wrapping,
+            ..Self::default()
+        }
+    }
+
     /// A client that holds a chain or a ticket, and a server, must accept the scenario's kind.
     pub(super) fn accepted(self, scenario: Scenario, real: Side) -> Option<KeyKind> {
         let is_free = real == Side::Client && matches!(scenario.mode, Mode::Tls13 | Mode::Kemtls);
@@ -56,13 +70,22 @@ impl Offers {
     }
 
     pub(super) fn build(self, scenario: Scenario, real: Side) -> Setup {
-        let Some(kind) = self.accepted(scenario, real) else {
-            return scenario.build();
-        };
-        let only = [scenario.keys.algorithm(kind)];
         match real {
-            Side::Client => scenario.build_with(|client| client.peer_keys(only), |server| server),
-            Side::Server => scenario.build_with(|client| client, |server| server.peer_keys(only)),
+            Side::Client => scenario.build_with(|it| self.configure(scenario, real, it), |it| it),
+            Side::Server => scenario.build_with(|it| it, |it| self.configure(scenario, real, it)),
+        }
+    }
+
+    fn configure<O>(
+        self,
+        scenario: Scenario,
+        real: Side,
+        builder: ConfigBuilder<O>,
+    ) -> ConfigBuilder<O> {
+        let builder = self.wrapping.configure(builder);
+        match self.accepted(scenario, real) {
+            Some(kind) => builder.peer_keys([scenario.keys.algorithm(kind)]),
+            None => builder,
         }
     }
 

@@ -2,7 +2,9 @@
 //! transcript and keys, so that only the state machine can refuse it.
 
 use kemlab_spec::{
-    Role, concat,
+    Role,
+    certificate::COMPRESS_CERTIFICATE,
+    concat,
     handshake::Handshake,
     machine::{self, Epoch, KeyKind, Message, Offer},
     schedule::{self, PskKind, Secret},
@@ -16,6 +18,7 @@ use kemlab_tls::{
 };
 
 use crate::support::{
+    compressors::Reversing,
     craft::{self, Hello},
     log::Log,
     setup::{Setup, name},
@@ -32,6 +35,8 @@ pub(crate) struct Puppet<'a> {
     /// A real client's first ClientHello.
     hello: Hello,
     psk: Option<Vec<u8>>,
+    /// Whether its ClientHello and CertificateRequest offer compression.
+    pub(super) offers_compression: bool,
 }
 
 impl<'a> Puppet<'a> {
@@ -51,7 +56,13 @@ impl<'a> Puppet<'a> {
             sealer: Sealer::new(setup.scenario.suite),
             hello,
             psk,
+            offers_compression: false,
         }
+    }
+
+    /// The contents of its `compress_certificate`.
+    fn compression(&self) -> Option<Vec<u8>> {
+        (self.offers_compression).then(|| vector(1, &Reversing::CODE_POINT.to_be_bytes()))
     }
 
     fn role(&self) -> Role {
@@ -170,6 +181,7 @@ impl<'a> Puppet<'a> {
                 craft::STORED_AUTH_KEY,
                 stored.map(|hash| concat(&hash, &vector(2, &ciphertext_for(server)))),
             ),
+            (COMPRESS_CERTIFICATE, self.compression()),
             (craft::EARLY_AUTH, offers.early_auth.then(Vec::new)),
         ] {
             match body {
@@ -330,10 +342,10 @@ impl<'a> Puppet<'a> {
                 let schemes = [KeyKind::Kem, KeyKind::Signature]
                     .into_iter()
                     .flat_map(|kind| self.algorithm(kind).schemes());
-                let extensions = craft::extension_block(&[(
-                    craft::SIGNATURE_ALGORITHMS,
-                    craft::code_points(schemes),
-                )]);
+                let mut extensions =
+                    vec![(craft::SIGNATURE_ALGORITHMS, craft::code_points(schemes))];
+                extensions.extend(self.compression().map(|it| (COMPRESS_CERTIFICATE, it)));
+                let extensions = craft::extension_block(&extensions);
                 message(kind::CERTIFICATE_REQUEST, &concat(&[0], &extensions))
             }
             Message::Certificate(machine::Certificate::Empty) => craft::certificate(&[]),

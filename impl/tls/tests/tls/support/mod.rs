@@ -1,6 +1,8 @@
 //! What the tests share: set-ups, a look at the wire, and hand-made messages.
 
+pub(crate) mod compressors;
 pub(crate) mod craft;
+pub(crate) mod forms;
 pub(crate) mod log;
 mod logged;
 pub(crate) mod setup;
