@@ -14,7 +14,11 @@ use kemlab_tls::{
     pki::{Identity, ServerName, TrustStore},
 };
 
-use crate::flags::{Flags, base64, items, refuse_if_left_out};
+use crate::{
+    compression,
+    flags::{Flags, anchor_ids, base64, items, refuse_if_left_out},
+    properties,
+};
 
 /// The name in the runner's certificates.
 const SERVER_NAME: &str = "test";
@@ -111,12 +115,21 @@ impl Endpoint {
 /// the last resort.
 fn credentials(flags: &Flags) -> Result<Vec<(Identity, Staples)>> {
     let (mut chain, mut list) = ("", Vec::<(Identity, Staples)>::new());
-    let mut defaults = None;
+    let (mut key, mut must_match, mut defaults) = ("", false, None);
     for (flag, value) in flags.iter() {
         match (flag, list.last_mut()) {
             ("-new-x509-credential", _) => _ = defaults.get_or_insert(list.len()),
             ("-cert-file", _) => chain = value,
-            ("-key-file", _) => list.push((Identity::load(chain, value)?, Staples::default())),
+            ("-key-file", _) => {
+                refuse_match_without_anchor(must_match)?;
+                key = value;
+                list.push((Identity::load(chain, key)?, Staples::default()));
+            }
+            ("-must-match-issuer", _) => must_match = true,
+            ("-cert-properties", Some((identity, _))) => {
+                *identity = properties::apply(identity, key, &base64(value)?, must_match)?;
+                must_match = false;
+            }
             ("-ocsp-response", _) if flags.has("-decline-ocsp-callback") => {}
             ("-ocsp-response", Some((_, staples))) => staples.ocsp = Some(base64(value)?),
             ("-signed-cert-timestamps", Some((_, staples))) => {
@@ -129,8 +142,17 @@ fn credentials(flags: &Flags) -> Result<Vec<(Identity, Staples)>> {
             _ => {}
         }
     }
+    refuse_match_without_anchor(must_match)?;
     list.rotate_left(defaults.unwrap_or(0));
     Ok(list)
+}
+
+/// Such a credential could be asked for only with `certificate_authorities`.
+fn refuse_match_without_anchor(must_match: bool) -> Result<()> {
+    match must_match {
+        true => refuse_if_left_out("-must-match-issuer with no trust anchor ID"),
+        false => Ok(()),
+    }
 }
 
 /// The runner's root, if its certificate has one.
@@ -168,11 +190,15 @@ fn common<O>(
     if let Some(len) = flags.number("-max-send-fragment")? {
         builder = builder.max_fragment_len(len);
     }
+    if let Some(ids) = flags.text("-requested-trust-anchors") {
+        builder = builder.trust_anchors(anchor_ids(ids)?);
+    }
     // The clock stands still, since some cases check a ticket's age to the millisecond.
     let start = SystemTime::now();
     let (for_clock, for_messages) = (hooks.clone(), hooks.clone());
     Ok(builder
         .peer_keys(keys)
+        .compression(compression::installed(flags)?)
         .strict_identity_order(true)
         .key_log(hooks.clone())
         .clock(move || start + *for_clock.clock_ahead.lock().unwrap())

@@ -5,7 +5,7 @@ use kemlab_tls::{Authentication, Connection, MessageType, Mode, Side, pki::Certi
 
 use crate::{
     config::Endpoint,
-    flags::{Flags, TLS_1_3, base64, items},
+    flags::{Flags, TLS_1_3, anchor_ids, base64, items},
 };
 
 fn contains(message: Option<&Vec<u8>>, part: &[u8]) -> bool {
@@ -69,6 +69,9 @@ pub(crate) fn check(
                 };
                 contains(message(side.peer(), request), &list)
             }
+            "-expect-peer-match-trust-anchor" => info.peer_matched_anchor,
+            "-expect-no-peer-match-trust-anchor" => !info.peer_matched_anchor,
+            "-expect-peer-available-trust-anchors" => info.available_anchors == anchor_ids(value)?,
             "-expect-version" => value.parse::<u16>()? == TLS_1_3,
             // X.509.
             "-expect-peer-certificate-type" => value == "0",

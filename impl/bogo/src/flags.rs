@@ -4,6 +4,7 @@ use std::str::FromStr;
 
 use anyhow::{Context, Result, bail};
 use base64ct::{Base64, Encoding};
+use kemlab_tls::pki::TrustAnchorId;
 
 use crate::LeftOut;
 
@@ -12,7 +13,9 @@ const CONFIGURING: &str = "-server -trust-cert= -cert-file= -key-file= -new-x509
     -ocsp-response= -signed-cert-timestamps= -enable-ocsp-stapling -enable-signed-cert-timestamps \
     -curves= -key-shares= -no-key-shares -verify-prefs= -verify-peer \
     -require-any-client-certificate -host-name= -advertise-alpn= -select-alpn= -reject-alpn \
-    -decline-ocsp-callback -skip-ticket -no-ticket -max-send-fragment=";
+    -decline-ocsp-callback -skip-ticket -no-ticket -max-send-fragment= \
+    -install-cert-compression-algs -install-one-cert-compression-alg= -requested-trust-anchors= \
+    -cert-properties= -must-match-issuer";
 
 /// Flags that shape a connection, or say what to expect of it.
 const PER_CONNECTION: &str = "-port= -shim-id= -ipv6 -resume-count= -resumption-delay= -async \
@@ -24,7 +27,8 @@ const PER_CONNECTION: &str = "-port= -shim-id= -ipv6 -resume-count= -resumption-
     -expect-ocsp-response= -expect-signed-cert-timestamps= -expect-no-peer-cert \
     -expect-peer-cert-file= -expect-selected-credential= -expect-cipher-aes= \
     -expect-cipher-no-aes= -expect-verify-result -expect-peer-verify-pref= -expect-version= \
-    -expect-peer-certificate-type=";
+    -expect-peer-certificate-type= -expect-peer-match-trust-anchor \
+    -expect-no-peer-match-trust-anchor -expect-peer-available-trust-anchors=";
 
 /// Flags that ask for what kemlab does anyway, or that only BoringSSL's interface can tell apart or report.
 /// `-signing-prefs` is here because kemlab signs with any scheme of its key that the peer offers.
@@ -152,6 +156,11 @@ pub(crate) fn items(mut list: &[u8], width: usize) -> Vec<Vec<u8>> {
         list.split_off(..len).map(Vec::from)
     };
     std::iter::from_fn(next).collect()
+}
+
+pub(crate) fn anchor_ids(text: &str) -> Result<Vec<TrustAnchorId>> {
+    let ids = items(&base64(text)?, 1).into_iter();
+    ids.map(|id| Ok(TrustAnchorId::from_bytes(&id)?)).collect()
 }
 
 #[cfg(test)]

@@ -1,10 +1,12 @@
 //! The program that BoGo starts for each case. Its flags say how to set the stack up and what to
 //! expect of it; `ssl/test/PORTING.md` in BoringSSL describes the contract.
 
+mod compression;
 mod config;
 mod exchange;
 mod expect;
 mod flags;
+mod properties;
 
 use std::{
     env, fmt,
