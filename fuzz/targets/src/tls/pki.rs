@@ -7,7 +7,7 @@ use std::{
 
 use kemlab_tls::{
     crypto::{KeyAlg, PrivateKey},
-    pki::{Identity, ServerName, Template, TrustStore},
+    pki::{Identity, ServerName, Template, TrustStore, mtc},
 };
 
 const YEAR: Duration = Duration::from_secs(365 * 24 * 60 * 60);
@@ -47,6 +47,17 @@ fn leaf(template: Template, algorithm: &str) -> Identity {
 
 pub(crate) fn server(algorithm: &str) -> Identity {
     leaf(Template::server([name()]), algorithm)
+}
+
+/// `leaf` with no intermediate and as both Merkle Tree Certificates, and what accepts those two. Their
+/// CA is new in each process, so a recorded one is good only until the next.
+pub(crate) fn forms(leaf: &Identity) -> ([Identity; 3], mtc::Trust) {
+    let issued = mtc::issue(leaf, "ed25519".parse().unwrap(), &mtc::Shape::default()).unwrap();
+    let suppressed = (leaf.without_issuers()).under_anchor("32473.9".parse().unwrap());
+    (
+        [suppressed, issued.standalone, issued.landmark_relative],
+        issued.trust,
+    )
 }
 
 pub(crate) fn client(algorithm: &str) -> Identity {

@@ -8,8 +8,8 @@ use std::{
 };
 
 use kemlab_tls::{
-    CipherSuite, ClientConfig, ConfigBuilder, Connection, Mode, ServerConfig, Side, Staples,
-    Ticket, TicketStore,
+    CipherSuite, ClientConfig, Compression, ConfigBuilder, Connection, Mode, ServerConfig, Side,
+    Staples, Ticket, TicketStore,
     crypto::KemAlg,
     pki::{Identity, ServerName},
 };
@@ -31,12 +31,18 @@ const RETRY: u8 = 16;
 const STALE: u8 = 32;
 /// Hybrid keys and SHA-384, in place of the quickest algorithms.
 const HYBRID: u8 = 64;
+/// Both sides name trust anchors and have their chains in every form: the server is asked for a
+/// landmark-relative certificate, and the client for a standalone one. Alone it leaves the chains
+/// plain, where a change reaches their parsers. With [`STALE`] they are also compressed, the client's
+/// by zlib and the server's by brotli.
+const FORMS: u8 = 128;
 
 /// Every mode, server-only and mutual, with each option by itself.
 pub(super) fn choices() -> impl Iterator<Item = u8> {
     let modes = (0..MODES.len() as u8).flat_map(|mode| [mode, mode | MUTUAL]);
-    let all = modes.flat_map(|mode| [0, RETRY, STALE, HYBRID].map(|option| mode | option));
-    all.filter(|&choice| choice & STALE == 0 || holds_chain(mode(choice)))
+    let options = [0, RETRY, STALE, HYBRID, FORMS, FORMS | STALE];
+    let all = modes.flat_map(move |mode| options.map(|option| mode | option));
+    all.filter(|&choice| choice & (FORMS | STALE) != STALE || holds_chain(mode(choice)))
 }
 
 fn mode(choice: u8) -> Mode {
@@ -126,6 +132,19 @@ impl Setup {
         if has(MUTUAL) {
             client = client.identity(identities[0].clone());
             server = server.require_client_certificate(pki::trust());
+        }
+        if has(FORMS) {
+            let [user, site] = identities.each_ref().map(pki::forms);
+            server = (site.0.into_iter()).fold(server, |it, form| it.identity(form));
+            client = client.verifier(site.1);
+            if has(MUTUAL) {
+                client = (user.0.into_iter()).fold(client, |it, form| it.identity(form));
+                server = server.verifier(user.1.with_stale_landmarks());
+            }
+        }
+        if has(FORMS) && has(STALE) {
+            client = client.compression([Compression::Zlib, Compression::Brotli]);
+            server = server.compression([Compression::Brotli, Compression::Zlib]);
         }
         if holds_chain(mode) {
             let older = has(STALE).then(|| pki::server(leaf));
