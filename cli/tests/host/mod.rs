@@ -70,7 +70,7 @@ pub(crate) fn version_in(text: &str) -> (u32, u32) {
 }
 
 /// The paths that `KEMLAB_OPENSSL`, for example, lists in the manner of `PATH`.
-fn named_builds(program: &str) -> Vec<String> {
+pub(crate) fn named_builds(program: &str) -> Vec<String> {
     let list = env::var_os(format!("KEMLAB_{}", program.to_uppercase())).unwrap_or_default();
     let paths = env::split_paths(&list).map(|path| path.display().to_string());
     paths.filter(|path| !path.is_empty()).collect()

@@ -1,5 +1,6 @@
 //! OpenSSL. Each test runs with the one on `PATH` and those in `KEMLAB_OPENSSL`, if new enough.
 
+mod compression;
 mod files;
 mod handshakes;
 mod signatures;
