@@ -93,3 +93,11 @@ macro_rules! words {
     };
 }
 pub(crate) use words;
+
+/// Joins the parts of a description that apply.
+pub(crate) fn describe<const N: usize>(parts: [(bool, String); N]) -> Vec<String> {
+    parts
+        .into_iter()
+        .filter_map(|(applies, text)| applies.then_some(text))
+        .collect()
+}

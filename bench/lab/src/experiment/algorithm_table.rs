@@ -6,7 +6,7 @@ use std::ops::Range;
 use kemlab_tls::limits::MAX_CERTIFICATE_MESSAGE_LEN;
 use toml::de::DeTable;
 
-use super::draft::FIELD_LIMIT;
+use super::sizes::FIELD_LIMIT;
 use super::text::{Mistake, Text, entries};
 use super::values::{self, BYTES, MILLISECONDS, PLAIN};
 use crate::stand_in::{Kind, Operation, StandIn};

@@ -4,6 +4,7 @@ mod algorithm_table;
 mod algorithms;
 pub(crate) mod built_in;
 mod cell;
+mod conditions;
 mod draft;
 mod figures;
 mod file;
@@ -18,6 +19,7 @@ mod resources;
 mod rows;
 mod selector;
 mod settings;
+mod sizes;
 mod text;
 mod users;
 mod values;
@@ -26,11 +28,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use algorithms::Algorithms;
-pub use cell::{
-    Cell, Chain, Cipher, Compress, Conditions, Congestion, Handshake, LossUnit, Protocol, Start,
-};
+pub use cell::{Cell, Chain, Cipher, Compress, Handshake, Protocol};
+pub use conditions::{Conditions, Congestion, LossUnit, Start};
 use draft::Draft;
-pub(crate) use draft::{Choice, STAPLE_OVERHEAD, leaf_algorithm};
+pub(crate) use draft::{Choice, leaf_algorithm};
 use figures::Figures;
 pub(crate) use figures::{Original, Reference, Row, Sheet, figure, push_new};
 pub(crate) use metric::{Cost, Metric};
@@ -42,6 +43,7 @@ pub(crate) use rows::Kind;
 pub use rows::{Group, SETTINGS, Setting, Use};
 pub(crate) use selector::{Selector, Test, spelled};
 pub use settings::Settings;
+pub(crate) use sizes::STAPLE_OVERHEAD;
 use text::Text;
 pub(crate) use text::read as read_text;
 use users::Users;
