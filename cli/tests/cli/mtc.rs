@@ -1,12 +1,12 @@
-//! `pki` and `inspect` with Merkle Tree Certificates and a named intermediate.
+//! The commands with Merkle Tree Certificates and a named intermediate.
 
-use std::time::SystemTime;
+use std::{collections::HashSet, time::SystemTime};
 
 use kemlab_pki::{Check, Identity, TrustStore, mtc};
 use serde_json::json as value;
 use tempfile::TempDir;
 
-use super::{json, kemlab, refusal, stdout};
+use super::{json, kemlab, refusal, stderr, stdout};
 
 fn issued(flags: &str) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
@@ -91,4 +91,48 @@ fn pki_refuses_a_wrong_shape_or_id_and_writes_nothing() {
     let said = refusal(kemlab("pki --mtc --out .").current_dir(&folder), 1);
     assert!(said.contains("landmarks.txt exists"), "{said}");
     assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+}
+
+#[test]
+fn a_joined_file_loses_its_ca_and_is_refused_if_it_has_several_forms() {
+    let folder = issued("--mtc --leaf ed25519 --ca ed25519");
+    let path = |name| folder.path().join(name);
+    let joined = |names: [&'static str; 2]| {
+        let texts = names.map(|name| std::fs::read_to_string(path(name)).unwrap());
+        std::fs::write(path("joined.pem"), texts.concat()).unwrap();
+        Identity::load(path("joined.pem"), path("key.pem"))
+    };
+    for names in [["mtc.pem", "mtc-ca.pem"], ["mtc-ca.pem", "mtc.pem"]] {
+        let identity = joined(names).unwrap();
+        assert!(matches!(identity.chain(), [own] if own.is_mtc()));
+    }
+    for names in [["mtc.pem", "mtc-landmark.pem"], ["chain.pem", "mtc.pem"]] {
+        let said = joined(names).unwrap_err().to_string();
+        assert!(said.contains("a file of its own"), "{said}");
+    }
+    let said = refusal(kemlab("size --like mtc.pem").current_dir(&folder), 2);
+    assert!(said.contains("only an X.509 chain"), "{said}");
+}
+
+#[test]
+fn inspect_goes_on_past_files_that_it_cannot_read_and_names_each() {
+    let folder = issued("--mtc --leaf ed25519 --ca ed25519");
+    let mut inspect = kemlab("inspect landmarks.txt absent.pem mtc.pem");
+    let output = inspect.current_dir(&folder).output().unwrap();
+    let said = stderr(&output);
+    assert_eq!(output.status.code(), Some(1));
+    assert!(said.contains("landmarks.txt") && said.contains("absent.pem"));
+    assert!(output.stdout.starts_with(b"mtc.pem: certificate 1"));
+}
+
+#[test]
+fn advice_on_a_chain_that_is_a_draft_calls_no_option_standard() {
+    let flags = "advise --chain mtc-landmark --rate 2mbit --samples 2";
+    let counsel = json(&mut kemlab(flags));
+    let options = counsel["advice"].as_array().unwrap();
+    let names = HashSet::<_>::from_iter(options.iter().map(|it| &it["name"]));
+    assert_eq!(names.len(), options.len());
+    assert!(options.iter().all(|it| it["deploy"] != "standard"));
+    let said = refusal(&mut kemlab(&format!("{flags} --standard")), 2);
+    assert!(said.contains("rules out --chain mtc-landmark"), "{said}");
 }

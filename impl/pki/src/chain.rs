@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::{Certificate, distinguished::Name, parse::Parsed};
+use crate::{Certificate, distinguished::Name, mtc_names::UNSIGNED_ALGORITHM, parse::Parsed};
 
 /// The most certificates that a chain may have.
 pub(crate) const MAX_CHAIN_LEN: usize = 64;
@@ -24,7 +24,8 @@ pub(crate) fn as_chain(certificates: &[Certificate]) -> Vec<Certificate> {
             let parsed = certificate.parse().ok()?;
             Some(Entry {
                 certificate,
-                is_root: parsed.is_self_signed(),
+                // An unsigned certificate (RFC 9925), such as a Merkle Tree CA's, is on no path.
+                is_root: parsed.is_self_signed() || parsed.signature_id == UNSIGNED_ALGORITHM,
                 parsed,
             })
         })

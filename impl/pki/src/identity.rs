@@ -58,7 +58,8 @@ impl Identity {
         let given =
             (0..all.len()).find_map(|at| chain_file.properties(at).filter(|_| all[at] == *leaf));
         let properties = properties_of(leaf, given.cloned().unwrap_or_default());
-        check_can_be_sent(leaf, &properties).map_err(|why| Error::file(chain_path, why))?;
+        check_can_be_sent(&certificates, &properties)
+            .map_err(|why| Error::file(chain_path, why))?;
         all.retain(|certificate| !certificates.contains(certificate));
         let key_file = Contents::read(key_path)?;
         let in_chain = |error| Error::file(chain_path, error);
@@ -220,8 +221,15 @@ fn properties_of(leaf: &Certificate, given: Properties) -> Properties {
     }
 }
 
-/// Refuses a chain that would never be chosen.
-fn check_can_be_sent(leaf: &Certificate, properties: &Properties) -> Result<(), String> {
+/// Refuses a chain that would never be chosen, or that is several forms in one file.
+fn check_can_be_sent(chain: &[Certificate], properties: &Properties) -> Result<(), String> {
+    if chain.len() > 1 && chain.iter().any(Certificate::is_mtc) {
+        return Err(format!(
+            "it has {} certificates to send, but a Merkle Tree Certificate goes alone; give each form a file of its own",
+            chain.len()
+        ));
+    }
+    let leaf = &chain[0];
     if leaf.is_mtc() {
         let leaf = leaf.parse().map_err(|error| error.to_string())?;
         if leaf.is_earlier_mtc() {

@@ -40,6 +40,11 @@ impl Pattern {
         }
         let sent = as_chain(certificates);
         let leaf = sent.first().ok_or(Invalid::Empty)?.parse()?;
+        if sent.iter().any(Certificate::is_mtc) {
+            return Err(Error::Input(
+                "it has a Merkle Tree Certificate, but only an X.509 chain can be a pattern; both forms are made from one".into(),
+            ));
+        }
         if sent.len() > TrustStore::MAX_CHAIN_LEN {
             return Err(Error::Input(format!(
                 "there are {} certificates to send, but a chain has {} at most",
