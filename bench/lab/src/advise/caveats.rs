@@ -53,7 +53,8 @@ impl Keys {
             false => deploy((it, it.status())),
         });
         let stand_ins = handshake.stand_ins.iter().map(|_| Deploy::KemlabOnly);
-        let all = chain.chain(kex.map(deploy)).chain(stand_ins);
+        let form = handshake.chain.is_negotiated().then_some(Deploy::Draft);
+        let all = chain.chain(kex.map(deploy)).chain(stand_ins).chain(form);
         all.max().unwrap_or(Deploy::Standard)
     }
 

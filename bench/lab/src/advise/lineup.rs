@@ -7,7 +7,7 @@ use kemlab_crypto::{KeyAlg, KeyKind};
 use super::Question;
 use super::candidates::{Candidates, standard_hybrid};
 use super::remedies::{Deploy, REMEDIES, Remedy};
-use crate::experiment::{Algorithms, Cell, Change, Choice, Mix};
+use crate::experiment::{Algorithms, Cell, Chain, Change, Choice, Handshake, Mix};
 use crate::observer::Observer;
 use crate::{Error, Result};
 
@@ -61,8 +61,28 @@ fn more(question: &Question, algorithms: &Algorithms, observer: &Observer<'_>) -
     named.filter(is_fit).collect()
 }
 
+/// Options have today's form of chain unless their remedy has its own, so a draft there is in all.
+fn check_form(question: &Question, today: &Handshake, observer: &Observer<'_>) -> Result<()> {
+    let chain = today.chain;
+    if question.needs.standard && chain.is_negotiated() {
+        return Err(Error::Usage(format!(
+            "--standard rules out --chain {chain}, which is a draft"
+        )));
+    }
+    if let Some(draft) = &today.mtc_draft {
+        observer.note(&format!(
+            "--chain {chain} gives today's handshake a Merkle Tree Certificate ({draft}), and the options too; to set those against X.509, give --remedies in its place"
+        ));
+    }
+    Ok(())
+}
+
 /// Each remedy with each change of algorithms that it is tried with.
-fn proposals(question: &Question, candidates: &Candidates) -> Vec<(&'static Remedy, Change)> {
+fn proposals(
+    question: &Question,
+    candidates: &Candidates,
+    today: Chain,
+) -> Vec<(&'static Remedy, Change)> {
     let is_allowed = |remedy: &&Remedy| {
         (remedy.is_open)(question)
             && (!question.needs.standard || remedy.deploy == Deploy::Standard)
@@ -73,7 +93,7 @@ fn proposals(question: &Question, candidates: &Candidates) -> Vec<(&'static Reme
         // With mixed chains too, one remedy would fill the screen.
         let first_issuers = choices.first().map(|it| it.issuers);
         choices.retain(|it| match it.leaf {
-            _ if remedy.is_just_protocol() => true,
+            _ if remedy.is_just_protocol() && !today.is_mtc() => true,
             KeyAlg::Signature(leaf) => leaf == it.issuers,
             KeyAlg::Kem(_) => Some(it.issuers) == first_issuers,
         });
@@ -93,6 +113,7 @@ impl Lineup {
     ) -> Result<Self> {
         let today = mix.cells(0, Change::Nothing).map_err(Error::Usage)?;
         let (resuming, handshake) = (mix.resuming(), today[0].handshake.clone());
+        check_form(question, &handshake, observer)?;
         let size = |&group: &usize| (!resuming[group], today[group].weight.map(f64::to_bits));
         let lead = (0..today.len()).rev().max_by_key(size).unwrap_or(0);
         let mut needs = question.needs;
@@ -119,7 +140,7 @@ impl Lineup {
             let changes = match mix.is_own_option(setup) {
                 true => vec![(None, Change::Nothing)],
                 false => Vec::from_iter(
-                    proposals(question, &candidates)
+                    proposals(question, &candidates, handshake.chain)
                         .into_iter()
                         .map(|(it, change)| (Some(it), change)),
                 ),

@@ -92,7 +92,7 @@ pub(super) static REMEDIES: [Remedy; 9] = [
         name: Some("MTC landmark"),
         deploy: Deploy::Draft,
         requires: Some(
-            "A landmark-relative one (draft -07) for --up-to-date clients, by default all.",
+            "A landmark-relative Merkle Tree Certificate (draft -07), for --up-to-date clients.",
         ),
         chain: Some(Chain::MtcLandmark),
         is_open: Question::wants_remedies,
