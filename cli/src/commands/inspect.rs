@@ -31,13 +31,16 @@ struct Shown {
 impl Args {
     pub(crate) fn run(self) -> Outcome {
         let mut shown = Shown::default();
-        // What is sound is shown even if something after it is not.
-        let outcome = self.files.iter().try_for_each(|path| shown.add_file(path));
+        // What is sound is shown even if something beside it is not.
+        let mut failures =
+            Vec::from_iter(self.files.iter().filter_map(|it| shown.add_file(it).err()));
         if !shown.items.is_empty() {
             (self.output).print_list("items", &shown.items, || shown.text)?;
         }
         shown.notes.iter().for_each(|note| terminal::note(note));
-        outcome
+        let last = failures.pop();
+        failures.into_iter().for_each(|it| _ = it.report());
+        last.map_or(Ok(()), Err)
     }
 }
 

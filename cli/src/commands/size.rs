@@ -57,7 +57,8 @@ impl Args {
 }
 
 const LEGEND: &str = "\nThe four parts add up to the total: hellos, handshake signatures or KEM ciphertexts, encoded\n\
-    certificates, and the rest. \"raw\" counts only the keys, ciphertexts, signatures and hashes in all of them.\n";
+    certificates, and the rest. \"raw\" counts only the keys, ciphertexts, signatures and hashes in all of them,\n\
+    but none in an SCT or an OCSP response.\n";
 
 fn messages(Counted { handshake, profile }: &Counted) -> Table {
     let mut table = Table::new(

@@ -64,7 +64,9 @@ impl Alert {
     pub(crate) fn meaning(self) -> &'static str {
         match self {
             Self::PROTOCOL_VERSION => ": it does not speak TLS 1.3",
-            Self::HANDSHAKE_FAILURE => ": it found no algorithms in common",
+            Self::HANDSHAKE_FAILURE => {
+                ": it found no algorithms in common, or no certificate for our trust anchors"
+            }
             Self::CERTIFICATE_REQUIRED => ": it wants a client certificate",
             Self::UNKNOWN_CA => ": it does not trust the issuer of our certificate",
             Self::NO_APPLICATION_PROTOCOL => ": it speaks none of the offered ALPN protocols",

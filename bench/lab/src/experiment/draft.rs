@@ -130,7 +130,7 @@ impl Draft {
         if self.chain().is_mtc() { 0 } else { self.scts }
     }
 
-    /// Words for each setting of Merkle Tree Certificates that no handshake in `cells` heeds.
+    /// Words for each setting of one form of certificate that no handshake in `cells` heeds.
     pub(super) fn unheeded_by(&self, cells: &[&Handshake]) -> impl Iterator<Item = String> {
         let none = |heeds: fn(&Handshake) -> bool| !cells.iter().copied().any(heeds);
         let unheeded = [
@@ -140,6 +140,8 @@ impl Draft {
                 .then_some(("cosigners", "standalone Merkle Tree Certificate")),
             (self.stale > 0.0 && none(|it| !it.up_to_date))
                 .then_some(("up-to-date", "landmark-relative certificate")),
+            (self.scts > 0 && none(|it| !it.chain.is_mtc()))
+                .then_some(("scts", "certificate that needs them")),
         ];
         let words = |(flag, what)| format!("--{flag} has no effect, as no handshake has a {what}");
         unheeded.into_iter().flatten().map(words)

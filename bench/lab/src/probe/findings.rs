@@ -68,7 +68,7 @@ impl Probe {
             Fault::Tls(AlertReceived(Alert::UNRECOGNIZED_NAME)) => {
                 format!("The server has no certificate for {}. Give one of its host names with --name.", remote.name)
             }
-            _ => format!("The server answers no hello of TLS 1.3: {fault}. It may lack TLS 1.3, take only key exchanges or cipher suites that kemlab lacks, such as X448 or AES-CCM, or {hint}."),
+            _ => format!("The server answers no hello of TLS 1.3: {fault}. It may lack TLS 1.3, take only key exchanges or cipher suites that kemlab lacks, such as X448 or AES-CCM, have only Merkle Tree Certificates, or {hint}."),
         });
         if is_certain {
             self.kemtls = Some(false);

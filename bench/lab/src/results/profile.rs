@@ -40,7 +40,8 @@ pub struct Profile {
     pub certificate_bytes: usize,
     /// The rest of the messages, staples included, and the record framing.
     pub metadata_bytes: usize,
-    /// The bare public keys, ciphertexts, signatures and proofs' hashes, wherever they are.
+    /// The bare public keys, ciphertexts, signatures and proofs' hashes, but for those of SCTs and
+    /// OCSP responses.
     pub public_key_bytes: usize,
     /// Those that authenticate a side, with the signatures of SCTs and OCSP responses. Results of
     /// some releases lack it.

@@ -135,6 +135,7 @@ fn a_setting_that_a_form_cannot_heed_makes_no_more_cells_and_alone_gets_a_note()
         "tree-size=9",
         "chain=mtc-landmark cosigners=3",
         "chain=mtc up-to-date=no",
+        "chain=mtc scts=2",
     ] {
         assert!(plan(flags).notes[0].contains("has no effect"), "{flags}");
     }

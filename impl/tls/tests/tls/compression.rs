@@ -226,7 +226,8 @@ fn a_wrong_zlib_checksum_is_a_bad_certificate() {
 
 #[test]
 fn a_malformed_message_is_a_decode_error() {
-    let changes: [fn(&[u8]) -> Vec<u8>; 4] = [
+    type Change = fn(&[u8]) -> Vec<u8>;
+    let changes: [Change; 4] = [
         |body| concat(body, &[0]),
         |body| body[..body.len() - 1].to_vec(),
         |body| concat(&body[..5], &[0; 3]),
