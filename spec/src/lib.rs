@@ -8,6 +8,7 @@
 //! | [`schedule`] | the three key schedules, over bytes or over symbolic terms |
 //! | [`transcript`] | the transcript hash, and where each secret cuts the transcript |
 //! | [`handshake`] | every secret of one handshake, from its messages and KEM secrets |
+//! | [`groups`] | the choice of the group, and when it takes a retry |
 //! | [`certificate`] | the Certificate and CompressedCertificate messages |
 //! | [`trust_anchors`] | when a chain matches the trust anchors that a peer names |
 //! | [`record`] | traffic keys, nonces and record protection |
@@ -25,6 +26,7 @@
 extern crate alloc;
 
 pub mod certificate;
+pub mod groups;
 pub mod handshake;
 pub mod hash;
 pub mod hybrid;

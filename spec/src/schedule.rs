@@ -341,3 +341,15 @@ pub fn export(h: Hash, exp_master: &[u8], label: &[u8], context: &[u8], size: us
     let secret = derive_from_nothing(&h, &exp_master.to_vec(), label);
     hash::hkdf_expand_label(h, &secret, b"exporter", &hash::digest(h, context), size)
 }
+
+/// [`export`] with a `key_length` of `Hash.length`, which needs no bytes (§7.5).
+#[hax_lib::requires(hash::label_fits(0, label, &[]))]
+pub fn exported<O: Operations>(
+    o: &O,
+    exp_master: &O::Value,
+    label: &[u8],
+    context: &O::Value,
+) -> O::Value {
+    let base = derive_from_nothing(o, exp_master, label);
+    o.expand(&base, b"exporter", &o.hash(context))
+}

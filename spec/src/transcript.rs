@@ -1,6 +1,7 @@
 //! The transcript hash (§4.4.1). A message is its bytes, with the four of its header.
 
 use crate::hash::{Hash, digest};
+use crate::schedule::Operations;
 use crate::{Bytes, Mode, Role, concat, vector};
 
 /// `HandshakeType` values (§4; RFC 8879; draft-celi-wiggers-tls-authkem for `kem_encapsulation`).
@@ -35,6 +36,11 @@ pub fn is_retry(message: &[u8]) -> bool {
     message.len() >= 38 && message[0] == kind::SERVER_HELLO && message[6..38] == retry_random()[..]
 }
 
+/// The body of the `message_hash` that stands for the first ClientHello after a retry (§4.4.1).
+pub fn message_hash<O: Operations>(o: &O, client_hello: &O::Value) -> O::Value {
+    o.hash(client_hello)
+}
+
 /// `Transcript-Hash(M1, ..., Mn)`. Before a HelloRetryRequest, the first ClientHello gives way to a
 /// `message_hash` that holds its hash (§4.4.1).
 #[hax_lib::ensures(|output| output.len() == crate::hash::length(hash))]
@@ -42,7 +48,7 @@ pub fn transcript_hash(hash: Hash, messages: &[Bytes]) -> Bytes {
     let mut joined = Bytes::new();
     for i in 0..messages.len() {
         if i == 1 && is_retry(&messages[i]) {
-            joined = message(kind::MESSAGE_HASH, &digest(hash, &messages[0]));
+            joined = message(kind::MESSAGE_HASH, &message_hash(&hash, &messages[0]));
         }
         joined = concat(&joined, &messages[i]);
     }

@@ -22,6 +22,8 @@ pub mod client;
 pub mod compression;
 pub mod server;
 
+use crate::schedule::Secret;
+use crate::{Mode, Role};
 use alloc::vec;
 use alloc::vec::Vec;
 
@@ -38,6 +40,31 @@ pub enum Epoch {
     AuthenticatedHandshake,
     /// `c ap traffic` or `s ap traffic`, updated once for each KeyUpdate that the sender has sent.
     Application,
+}
+
+/// The secret that protects what `sender` sends in `epoch`, before any KeyUpdate (§7.3).
+pub fn traffic_secret(sender: Role, epoch: Epoch) -> Option<Secret> {
+    use Secret::*;
+    match (epoch, sender) {
+        (Epoch::Plaintext, _) | (Epoch::EarlyHandshake, Role::Server) => None,
+        (Epoch::EarlyHandshake, Role::Client) => Some(ClientEarlyHandshake),
+        (Epoch::Handshake, Role::Client) => Some(ClientHandshake),
+        (Epoch::Handshake, Role::Server) => Some(ServerHandshake),
+        (Epoch::AuthenticatedHandshake, Role::Client) => Some(ClientAuthenticatedHandshake),
+        (Epoch::AuthenticatedHandshake, Role::Server) => Some(ServerAuthenticatedHandshake),
+        (Epoch::Application, Role::Client) => Some(ClientApplication),
+        (Epoch::Application, Role::Server) => Some(ServerApplication),
+    }
+}
+
+/// Whether the messages of `epoch` are in the transcript of a handshake that ends in `mode`. An early
+/// Certificate is not if the server declined it (the PDK paper), nor is what follows Finished (§4.4.1).
+pub fn in_transcript(mode: Mode, epoch: Epoch) -> bool {
+    match epoch {
+        Epoch::Plaintext | Epoch::Handshake | Epoch::AuthenticatedHandshake => true,
+        Epoch::EarlyHandshake => mode == Mode::Pdk,
+        Epoch::Application => false,
+    }
 }
 
 /// What a certified key can do.

@@ -3,7 +3,7 @@
 use kemlab_spec::{
     Role,
     handshake::Handshake,
-    machine::Epoch,
+    machine::{self, Epoch},
     schedule::{self, PskKind, Secret},
     transcript::{self, kind},
 };
@@ -24,6 +24,13 @@ use crate::support::{
 const NEW_SESSION_TICKET: u8 = 4;
 const CHAINS: [u8; 2] = [kind::CERTIFICATE, kind::COMPRESSED_CERTIFICATE];
 
+fn role(side: Side) -> Role {
+    match side {
+        Side::Client => Role::Client,
+        Side::Server => Role::Server,
+    }
+}
+
 /// Follows a connection with the spec.
 struct Eavesdropper<'a> {
     setup: &'a Setup,
@@ -38,21 +45,11 @@ struct Eavesdropper<'a> {
 
 impl Eavesdropper<'_> {
     fn secret(&self, sender: Side, epoch: Epoch) -> Option<Vec<u8>> {
-        let [client, server] = match epoch {
-            Epoch::Plaintext => return None,
-            Epoch::EarlyHandshake => return self.offer.secret(Secret::ClientEarlyHandshake),
-            Epoch::Handshake => [Secret::ClientHandshake, Secret::ServerHandshake],
-            Epoch::AuthenticatedHandshake => [
-                Secret::ClientAuthenticatedHandshake,
-                Secret::ServerAuthenticatedHandshake,
-            ],
-            Epoch::Application => [Secret::ClientApplication, Secret::ServerApplication],
-        };
-        self.view.secret(if sender == Side::Client {
-            client
-        } else {
-            server
-        })
+        let secret = machine::traffic_secret(role(sender), epoch)?;
+        match epoch {
+            Epoch::EarlyHandshake => self.offer.secret(secret),
+            _ => self.view.secret(secret),
+        }
     }
 
     fn take(
@@ -81,9 +78,7 @@ impl Eavesdropper<'_> {
                     &nonce.to_vec(),
                 ));
             }
-            (wire::HANDSHAKE, Epoch::EarlyHandshake)
-                if self.view.mode != kemlab_spec::Mode::Pdk => {}
-            (wire::HANDSHAKE, epoch) if epoch != Epoch::Application => {
+            (wire::HANDSHAKE, _) if machine::in_transcript(self.view.mode, epoch) => {
                 self.message(sender, content)
             }
             (kind, _) => assert_ne!(kind, wire::DATA, "data under a handshake key"),
@@ -92,10 +87,11 @@ impl Eavesdropper<'_> {
 
     /// Checks what the spec can say of a message, and adds it to the transcript.
     fn message(&mut self, sender: Side, message: Vec<u8>) {
-        let (role, pki) = match sender {
-            Side::Client => (Role::Client, &self.setup.client_pki),
-            Side::Server => (Role::Server, &self.setup.server_pki),
+        let pki = match sender {
+            Side::Client => &self.setup.client_pki,
+            Side::Server => &self.setup.server_pki,
         };
+        let role = role(sender);
         match message[0] {
             kind::FINISHED => assert_eq!(message[4..], self.view.finished(role).unwrap()),
             kind::CERTIFICATE_VERIFY => {
@@ -215,19 +211,18 @@ fn follow(stage: &Stage, psk: Option<Vec<u8>>, data: &[u8]) -> Option<Vec<u8>> {
         }
     }
     assert_eq!(eve.data, sent);
-    let expected = schedule::export(
-        eve.view.hash,
-        &eve.view.secret(Secret::Exporter).unwrap(),
-        b"label",
-        data,
-        50,
-    );
-    for connection in [&pair.client, &pair.server] {
-        let mut exported = vec![0; 50];
-        connection
-            .export_keying_material(b"label", data, &mut exported)
-            .unwrap();
-        assert_eq!(exported, expected);
+    let (hash, secret) = (eve.view.hash, eve.view.secret(Secret::Exporter).unwrap());
+    for expected in [
+        schedule::export(hash, &secret, b"label", data, 50),
+        schedule::exported(&hash, &secret, b"label", &data.to_vec()),
+    ] {
+        for connection in [&pair.client, &pair.server] {
+            let mut exported = vec![0; expected.len()];
+            connection
+                .export_keying_material(b"label", data, &mut exported)
+                .unwrap();
+            assert_eq!(exported, expected);
+        }
     }
     eve.next_psk
 }

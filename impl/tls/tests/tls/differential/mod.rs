@@ -3,6 +3,7 @@
 //! The key schedule, which is private, is compared in `src/key_schedule/tests.rs`.
 
 mod chains;
+mod groups;
 mod handshakes;
 mod machines;
 mod offers;
