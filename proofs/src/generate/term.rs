@@ -1,6 +1,7 @@
 //! Symbolic terms, on which the spec's key schedule can run.
 
-use kemlab_spec::schedule::Operations;
+use kemlab_spec::hybrid;
+use kemlab_spec::schedule::{self, Operations, Secret};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Term {
@@ -16,7 +17,11 @@ pub(super) enum Symbolic {
     Sound,
     WithoutPq,
     WithoutTranscript,
+    WithoutRetry,
 }
+
+/// A label that stands for the variable `label`.
+pub(super) const ANY_LABEL: &[u8] = b"?";
 
 impl Operations for Symbolic {
     type Value = Term;
@@ -42,7 +47,10 @@ impl Operations for Symbolic {
         Apply("extract", vec![salt.clone(), ikm.clone()])
     }
     fn expand(&self, secret: &Term, label: &[u8], context: &Term) -> Term {
-        let label = Constant(String::from_utf8_lossy(label).replace(' ', "_"));
+        let label = match label {
+            ANY_LABEL => Variable("label"),
+            _ => Constant(String::from_utf8_lossy(label).replace(' ', "_")),
+        };
         let context = match self {
             Symbolic::WithoutTranscript => self.empty(),
             _ => context.clone(),
@@ -75,4 +83,39 @@ impl Term {
             }
         }
     }
+}
+
+/// A term with a name and parameters, which a model calls.
+pub(super) struct Macro {
+    pub(super) name: String,
+    pub(super) parameters: Vec<&'static str>,
+    pub(super) body: Term,
+}
+
+impl Macro {
+    pub(super) fn new(name: &str, parameters: &[&'static str], body: Term) -> Self {
+        Macro {
+            name: name.into(),
+            parameters: parameters.into(),
+            body,
+        }
+    }
+}
+
+/// The macros that both provers have alike.
+pub(super) fn shared(o: Symbolic) -> Vec<Macro> {
+    let parts = ["ss_pq", "ss_ec", "ct_pq", "ct_ec"];
+    let [ss_pq, ss_ec, ct_pq, ct_ec] = parts.map(Variable);
+    let early = schedule::early_secret(&o, None);
+    let label = schedule::label(Secret::ClientHandshake).as_bytes();
+    let combined = hybrid::combine(&o, &early, label, (&ss_pq, &ss_ec), (&ct_pq, &ct_ec));
+    vec![
+        Macro::new("no_secret", &[], o.zero()),
+        Macro::new(
+            "hybrid_secret",
+            &parts[..2],
+            hybrid::join(&o, &ss_pq, &ss_ec),
+        ),
+        Macro::new("combiner", &parts, combined),
+    ]
 }
