@@ -4,7 +4,6 @@ use crate::model::{Claim, Kind, Model, Prover, Setup, Verdict};
 use crate::provers;
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -13,12 +12,23 @@ use std::path::Path;
 struct ClaimsFile {
     version: u32,
     models: BTreeMap<Prover, BTreeMap<String, Setup>>,
+    /// Lists of models, which a claim names as `@set`.
+    #[serde(default)]
+    sets: BTreeMap<String, Vec<String>>,
     claims: Vec<Entry>,
-    /// These two are for `security`.
-    #[serde(default, rename = "modes")]
-    _modes: IgnoredAny,
-    #[serde(default, rename = "properties")]
-    _properties: IgnoredAny,
+}
+
+impl ClaimsFile {
+    fn expand<'a>(&'a self, names: &'a [String]) -> Result<Vec<&'a String>> {
+        let mut models = Vec::new();
+        for name in names {
+            match name.strip_prefix('@').map(|set| self.sets.get(set)) {
+                Some(set) => models.extend(set.with_context(|| format!("there is no set {name}"))?),
+                None => models.push(name),
+            }
+        }
+        Ok(models)
+    }
 }
 
 /// One lemma, with the models in which it holds and those in which it must fail.
@@ -129,6 +139,7 @@ pub fn load(path: &Path) -> Result<Vec<Model>> {
             (&entry.proved, Verdict::Proved),
             (&entry.refuted, Verdict::Refuted),
         ] {
+            let names = file.expand(names)?;
             for id in names.iter().map(|name| format!("{}/{name}", entry.prover)) {
                 match models.iter_mut().find(|model| model.id == id) {
                     Some(model) => entry.add_to(model, place, expected)?,

@@ -1,6 +1,6 @@
-//! The table of `kemlab security`: read from the claims file, and checked against its claims.
+//! The table of `kemlab security`: read from `security.toml`, and checked against the claims.
 //!
-//! An installed kemlab has neither that file nor a prover, so the lab holds a copy.
+//! An installed kemlab has neither those files nor a prover, so the lab holds a copy.
 
 use crate::model::{Claim, Verdict};
 use anyhow::{Context, Result, ensure};
@@ -11,24 +11,20 @@ use std::path::Path;
 pub const COPY: &str = "../bench/lab/security.json";
 
 #[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 struct Table {
     modes: Vec<Mode>,
     properties: Vec<Property>,
 }
 
 #[derive(Deserialize)]
-#[serde(untagged, deny_unknown_fields)]
-enum Mode {
-    Modelled {
-        name: String,
-        model: String,
-        family: String,
-    },
-    Unmodelled {
-        name: String,
-        like: String,
-        says: String,
-    },
+#[serde(deny_unknown_fields)]
+struct Mode {
+    name: String,
+    /// Tamarin's.
+    model: String,
+    /// ProVerif's models, if it has any.
+    family: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -66,9 +62,13 @@ struct Copied<'a> {
 }
 
 impl Mode {
-    fn name(&self) -> &str {
-        let (Self::Modelled { name, .. } | Self::Unmodelled { name, .. }) = self;
-        name
+    /// The claim that `id` stands for in this mode, unless that needs a family and it has none.
+    fn claim(&self, id: &str) -> Option<String> {
+        let id = id.replace("{model}", &self.model);
+        match &self.family {
+            Some(family) => Some(id.replace("{family}", family)),
+            None => Some(id).filter(|id| !id.contains("{family}")),
+        }
     }
 }
 
@@ -81,30 +81,16 @@ impl Property {
     }
 
     fn copied<'a>(&'a self, mode: &'a Mode) -> Result<Option<Copied<'a>>> {
-        let copied = |holds, says, claims| Copied {
-            mode: mode.name(),
+        Ok(self.cell(&mode.name)?.map(|cell| Copied {
+            mode: &mode.name,
             name: &self.name,
             topic: &self.topic,
             asks: &self.asks,
             of_algorithms: self.of_algorithms,
-            holds,
-            says,
-            claims,
-        };
-        Ok(match mode {
-            Mode::Unmodelled { name, like, says } => {
-                ensure!(self.cell(name)?.is_none(), "it has a cell, but no model");
-                self.cell(like)?.map(|_| copied(None, says, Vec::new()))
-            }
-            Mode::Modelled {
-                name,
-                model,
-                family,
-            } => self.cell(name)?.map(|cell| {
-                let id = |id: &String| id.replace("{model}", model).replace("{family}", family);
-                copied(cell.holds, &cell.says, cell.claims.iter().map(id).collect())
-            }),
-        })
+            holds: cell.holds,
+            says: &cell.says,
+            claims: cell.claims.iter().filter_map(|id| mode.claim(id)).collect(),
+        }))
     }
 }
 
@@ -131,20 +117,21 @@ impl Copied<'_> {
 pub fn table(claims_file: &Path) -> Result<String> {
     let models = crate::claims::load(claims_file)?;
     let claims = Vec::from_iter(models.iter().flat_map(|model| &model.claims));
-    let Table { modes, properties } = toml::from_str(&crate::text::read(claims_file)?)
-        .with_context(|| claims_file.display().to_string())?;
+    let file = claims_file.with_file_name("security.toml");
+    let Table { modes, properties } =
+        toml::from_str(&crate::text::read(&file)?).with_context(|| file.display().to_string())?;
 
     let mut lines = Vec::new();
     for property in &properties {
         for name in property.cells.iter().flat_map(|cell| &cell.modes) {
             ensure!(
-                modes.iter().any(|mode| mode.name() == name),
+                modes.iter().any(|mode| mode.name == *name),
                 "the property {} names the unknown mode {name}",
                 property.name
             );
         }
         for mode in &modes {
-            let place = || format!("the property {} of {}", property.name, mode.name());
+            let place = || format!("the property {} of {}", property.name, mode.name);
             if let Some(cell) = property.copied(mode).with_context(place)? {
                 cell.check(&claims).with_context(place)?;
                 lines.push(serde_json::to_string(&cell)?);

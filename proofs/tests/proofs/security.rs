@@ -18,7 +18,9 @@ fn a_cell_that_its_claims_do_not_bear_is_refused() {
         version = 1
         models.proverif = { sound.file = "m.pv", broken.file = "m.pv" }
         claims = [{ prover = "proverif", lemma = "safe", says = "", source = "", proved = ["sound"], refuted = ["broken"] }]
-        modes = [{ name = "m", model = "sound", family = "sound" }]
+    "#;
+    const MODES: &str = r#"
+        modes = [{ name = "m", model = "sound", family = "sound" }, { name = "lone", model = "sound" }]
     "#;
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("m.pv"), "(* lemma safe *)\n").unwrap();
@@ -26,8 +28,10 @@ fn a_cell_that_its_claims_do_not_bear_is_refused() {
         let property = format!(
             r#"{{ name = "p", topic = "", asks = "", cells = [{{ says = "", {cell} }}] }}"#
         );
+        let text = format!("{MODES}\nproperties = [{property}]");
+        fs::write(folder.path().join("security.toml"), text).unwrap();
         let file = folder.path().join("claims.toml");
-        fs::write(&file, format!("{CLAIMS}\nproperties = [{property}]")).unwrap();
+        fs::write(&file, CLAIMS).unwrap();
         table(&file).unwrap_or_else(|error| format!("{error:#}"))
     };
     for (cell, said) in [
@@ -53,4 +57,7 @@ fn a_cell_that_its_claims_do_not_bear_is_refused() {
         assert!(text.contains(said), "{cell}: {text}");
     }
     assert!(with(r#"modes = ["n"]"#).contains("unknown mode n"));
+    let by_family = r#"holds = true, claims = ["proverif/{family}/safe"]"#;
+    assert!(with(&format!(r#"modes = ["m"], {by_family}"#)).contains("sound/safe"));
+    assert!(with(&format!(r#"modes = ["lone"], {by_family}"#)).contains("or neither"));
 }
