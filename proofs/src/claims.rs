@@ -110,7 +110,7 @@ impl Entry {
 
 /// Every model with its claims. Fails unless claims and lemmas match one to one.
 pub fn load(path: &Path) -> Result<Vec<Model>> {
-    let file: ClaimsFile =
+    let mut file: ClaimsFile =
         toml::from_str(&crate::text::read(path)?).with_context(|| path.display().to_string())?;
     ensure!(
         file.version == 1,
@@ -120,7 +120,7 @@ pub fn load(path: &Path) -> Result<Vec<Model>> {
     );
     let folder = std::path::absolute(path)?.with_file_name("");
     let mut models = Vec::new();
-    for (prover, setups) in file.models {
+    for (prover, setups) in std::mem::take(&mut file.models) {
         for (name, setup) in setups {
             models.push(Model {
                 id: format!("{prover}/{name}"),

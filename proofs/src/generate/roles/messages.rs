@@ -270,6 +270,9 @@ impl Session {
         self.action(format!(
             "Keeps(~tid, '{role}', {psk}, <{server}, {client}>)"
         ));
+        if let Ok(old) = self.get("psk") {
+            self.action(format!("Renews(~tid, {old}, <{server}, {client}>)"));
+        }
         self.conclusion(format!(
             "!Ticket('{role}', $new_ticket, {psk}, {server}, {client})"
         ));
