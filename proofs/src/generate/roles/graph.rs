@@ -1,26 +1,15 @@
-//! Follows every path through a role's step function, and cuts the paths into rules.
-//!
-//! A rule ends where the role sends, or where a secret falls due. Paths whose rules are the same so
-//! far are one, and so are states whose rules are the same from there on.
+//! A role's states, and the rules between them. States whose rules are the same from there on are one.
 
-use super::deployment::{Asking, Deployment};
-use super::keys::kind_name;
-use super::messages::Passing;
-use super::peer::{Move, Peer};
+use super::deployment::Deployment;
 use super::rule::Rule;
-use super::session::{Record, Session, other};
-use crate::generate::schedule::{Schedule, role_name};
-use anyhow::{Result, ensure};
+use super::session::{Record, Session};
+use super::walk::{self, Branch, Place, keep_common};
+use anyhow::Result;
 use kemlab_spec::Role;
-use kemlab_spec::machine::client::Stored;
-use kemlab_spec::machine::{Certificate, Epoch, Message, Step, server};
 use std::collections::BTreeSet;
 
-/// No sound handshake is half as long.
-const MOST_MESSAGES: usize = 32;
-
 /// The order of a state's arguments. Transcripts come after these.
-const SLOTS: [&str; 19] = [
+const SLOTS: [&str; 20] = [
     "~tid",
     "$S",
     "$C",
@@ -34,6 +23,7 @@ const SLOTS: [&str; 19] = [
     "$ticket",
     "~sk",
     "~e",
+    "key",
     "cached",
     "psk",
     "ss_e",
@@ -65,130 +55,10 @@ pub(super) struct Graph {
     pub(super) nodes: Vec<Node>,
 }
 
-/// A whole rule, with the states of the spec that it may leave the role in.
-struct Branch {
-    session: Session,
-    states: Vec<Peer>,
-}
-
-fn keep_common(tags: &mut Vec<&'static str>, others: &[&'static str]) {
-    tags.retain(|tag| others.contains(tag));
-}
-
-fn add(branches: &mut Vec<Branch>, mut session: Session, states: Vec<Peer>) {
-    session.tags.insert(0, session.schedule.name());
-    session.tags.extend(states[0].tags());
-    let is_same =
-        |it: &&mut Branch| it.session.rule == session.rule && it.session.slots == session.slots;
-    match branches.iter_mut().find(is_same) {
-        Some(same) => {
-            keep_common(&mut same.session.tags, &session.tags);
-            same.states.extend(states);
-        }
-        None => branches.push(Branch { session, states }),
-    }
-}
-
-/// Sends what `step` sends, and lets data pass from where the spec does.
-fn answer(session: &mut Session, before: Peer, step: &Step<Peer>) -> Result<()> {
-    for &(epoch, message) in &step.send {
-        session.send(epoch, message)?;
-    }
-    let role = role_name(session.role);
-    if step.state.may_send() && !before.may_send() {
-        session.conclusion(format!("MaySend(~tid, '{role}')"));
-        if session.role == Role::Client {
-            session.action("FirstRequest(~tid)".into());
-        }
-    }
-    if step.state.may_read() && !before.may_read() {
-        session.conclusion(format!("MayRead(~tid, '{role}')"));
-    }
-    Ok(())
-}
-
-fn take(session: &mut Session, state: Peer, taken: &Move) -> Result<()> {
-    let &Move { epoch, message, .. } = taken;
-    let (sender, deployment) = (other(session.role), session.deployment);
-    let key = session.record_key(sender, epoch)?;
-    // The spec's server does not note that it has resumed.
-    if session.schedule != Schedule::Resumed {
-        session.schedule = taken.step.state.schedule(deployment);
-    }
-    session.pass(&Passing {
-        sender,
-        epoch,
-        message,
-        key,
-        hellos: &taken.hellos,
-    })?;
-    if let Message::Certificate(Certificate::Chain(kind)) = message
-        && deployment.negotiates
-        && state.checks_kind(epoch, message, kind)
-    {
-        session.action(format!(
-            "Lists({}, {})",
-            session.get("$kinds")?,
-            kind_name(kind)
-        ));
-    }
-    if let (Peer::Server(after), Message::ClientHello(_)) = (taken.step.state, message)
-        && deployment.asking == Asking::Sometimes
-        && after.config.wants_certificate
-        && after.wait != server::Wait::ClientHello
-    {
-        session.action("WantsCertificate(~tid)".into());
-    }
-    answer(session, state, &taken.step)
-}
-
-/// Adds every rule that goes on from `session`, with the role in `state`.
-fn walk(session: &Session, state: Peer, branches: &mut Vec<Branch>) -> Result<()> {
-    ensure!(
-        session.transcript.len() < MOST_MESSAGES,
-        "the spec's {} has a handshake that need never end",
-        role_name(session.role)
-    );
-    if state.may_send_ticket() && session.deployment.stored == Stored::Ticket {
-        let mut session = session.clone();
-        session.send(Epoch::Application, Message::NewSessionTicket)?;
-        add(branches, session, vec![state]);
-    }
-    for taken in state.moves(session.deployment) {
-        let (mut next, after) = (session.clone(), taken.step.state);
-        take(&mut next, state, &taken)?;
-        let is_due = next.accepted != session.accepted;
-        if let Message::ServerHello(_) = taken.message {
-            add(branches, next, after.with_any_key(session.deployment));
-        } else if is_due || !next.written.is_empty() || after.is_connected() {
-            add(branches, next, vec![after]);
-        } else {
-            walk(&next, after, branches)?;
-        }
-    }
-    Ok(())
-}
-
 impl Graph {
     pub(super) fn of(role: Role, deployment: Deployment) -> Result<Graph> {
-        let start = |state: Peer| Session::new(role, deployment, state.schedule(deployment));
-        let mut branches = Vec::new();
-        match role {
-            Role::Client => {
-                for step in deployment.clients() {
-                    let mut session = start(step.state);
-                    answer(&mut session, step.state, &step)?;
-                    add(&mut branches, session, vec![step.state]);
-                }
-            }
-            Role::Server => {
-                for state in deployment.servers() {
-                    walk(&start(state), state, &mut branches)?;
-                }
-            }
-        }
         let mut graph = Graph { nodes: Vec::new() };
-        let edges = graph.edges(branches, false)?;
+        let edges = graph.edges(walk::first(role, deployment)?, false)?;
         graph.nodes.push(Node {
             name: String::new(),
             tags: Vec::new(),
@@ -202,12 +72,12 @@ impl Graph {
         let mut edges = Vec::new();
         for Branch {
             mut session,
-            states,
+            places,
         } in branches
         {
             let after = session.end_rule();
             let mut next = None;
-            if !is_last && let Some(node) = self.node(&after, &states, &session.tags)? {
+            if !is_last && let Some(node) = self.node(&after, &places, &session.tags)? {
                 let slots = self.nodes[node].slots.iter();
                 next = Some((
                     node,
@@ -241,14 +111,14 @@ impl Graph {
     fn node(
         &mut self,
         session: &Session,
-        states: &[Peer],
+        places: &[Place],
         tags: &[&'static str],
     ) -> Result<Option<usize>> {
         let mut branches = Vec::new();
-        for &state in states {
-            walk(session, state, &mut branches)?;
+        for place in places {
+            walk::walk(session, place, &mut branches)?;
         }
-        let edges = self.edges(branches, states[0].is_connected())?;
+        let edges = self.edges(branches, places[0].state.is_connected())?;
         if edges.is_empty() {
             return Ok(None);
         }
@@ -293,7 +163,7 @@ impl Graph {
             )
         });
         self.nodes.push(Node {
-            name: states[0].name(),
+            name: places[0].name(),
             tags: tags.to_vec(),
             slots,
             edges,

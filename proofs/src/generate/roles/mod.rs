@@ -15,6 +15,7 @@ mod print;
 mod rule;
 mod session;
 mod traffic;
+mod walk;
 
 use super::header;
 use super::schedule::role_name;
@@ -28,7 +29,7 @@ const ROLES: [Role; 2] = [Role::Client, Role::Server];
 const GLOSSARY: &str = "models/tamarin/README.md explains the facts.";
 
 fn rules(role: Role, deployment: Deployment) -> Result<Vec<Named>> {
-    Ok(Graph::of(role, deployment)?.rules(role))
+    Ok(Graph::of(role, deployment)?.rules(role, deployment))
 }
 
 fn print(rules: &[Named]) -> String {

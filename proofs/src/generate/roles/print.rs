@@ -1,5 +1,6 @@
 //! Names a role's states and rules, and puts each rule under the line of its flight.
 
+use super::deployment::Deployment;
 use super::graph::{Edge, Graph};
 use super::rule::Rule;
 use super::session::Record;
@@ -64,6 +65,7 @@ impl Edge {
         match (titles(&self.read).next_back(), titles(&self.written).next()) {
             (Some(_), Some("HelloRetryRequest")) => format!("{role:?}_asks_for_retry"),
             (Some(last), _) => format!("{role:?}_takes_{}", word(last)),
+            (None, Some("EncryptedExtensions")) => format!("{role:?}_sends_flight"),
             (None, first) => format!("{role:?}_sends_{}", word(first.unwrap_or("Nothing"))),
         }
     }
@@ -78,7 +80,7 @@ impl Edge {
 
 impl Graph {
     /// Each rule after those that lead to it.
-    pub(super) fn rules(&self, role: Role) -> Vec<Named> {
+    pub(super) fn rules(&self, role: Role, deployment: Deployment) -> Vec<Named> {
         let nodes = self.nodes.iter();
         let states = distinguish(&Vec::from_iter(
             nodes.map(|it| (it.name.clone(), &it.tags[..])),
@@ -92,11 +94,13 @@ impl Graph {
         let names = distinguish(&Vec::from_iter(
             edges.iter().map(|(_, it)| (it.name(role), &it.tags[..])),
         ));
+        // Where many paths lead to a state, Tamarin must not go back along them all in advance.
+        let hint = if deployment.negotiates { "[no_precomp]" } else { "" };
         let named = edges.into_iter().zip(names).map(|((from, edge), name)| {
             let mut rule = edge.rule.clone();
             if from + 1 < self.nodes.len() {
-                rule.premises
-                    .insert(0, state(from, &self.nodes[from].slots));
+                let before = state(from, &self.nodes[from].slots);
+                rule.premises.insert(0, before + hint);
             }
             if let Some((to, terms)) = &edge.next {
                 rule.conclusions.insert(0, state(*to, terms));

@@ -47,6 +47,9 @@ impl Rule {
     fn all_names(&self) -> impl Iterator<Item = &str> {
         let facts = [&self.premises, &self.actions, &self.conclusions];
         let terms = self.lets.iter().map(|(_, term)| term);
+        // To use a key's parts is to use that key.
+        let keys = (self.lets.iter()).filter(|(_, term)| term.starts_with("parts("));
+        let terms = terms.chain(keys.map(|(key, _)| key));
         let texts = terms.chain(facts.into_iter().flatten());
         texts.flat_map(|text| names(text))
     }
