@@ -29,7 +29,7 @@ const ROLES: [Role; 2] = [Role::Client, Role::Server];
 const GLOSSARY: &str = "models/tamarin/README.md explains the facts.";
 
 fn rules(role: Role, deployment: Deployment) -> Result<Vec<Named>> {
-    Ok(Graph::of(role, deployment)?.rules(role, deployment))
+    Ok(Graph::of(role, deployment)?.rules(role))
 }
 
 fn print(rules: &[Named]) -> String {

@@ -1,6 +1,5 @@
 //! Names a role's states and rules, and puts each rule under the line of its flight.
 
-use super::deployment::Deployment;
 use super::graph::{Edge, Graph};
 use super::rule::Rule;
 use super::session::Record;
@@ -80,7 +79,7 @@ impl Edge {
 
 impl Graph {
     /// Each rule after those that lead to it.
-    pub(super) fn rules(&self, role: Role, deployment: Deployment) -> Vec<Named> {
+    pub(super) fn rules(&self, role: Role) -> Vec<Named> {
         let nodes = self.nodes.iter();
         let states = distinguish(&Vec::from_iter(
             nodes.map(|it| (it.name.clone(), &it.tags[..])),
@@ -94,13 +93,12 @@ impl Graph {
         let names = distinguish(&Vec::from_iter(
             edges.iter().map(|(_, it)| (it.name(role), &it.tags[..])),
         ));
-        // Where many paths lead to a state, Tamarin must not go back along them all in advance.
-        let hint = if deployment.negotiates { "[no_precomp]" } else { "" };
         let named = edges.into_iter().zip(names).map(|((from, edge), name)| {
             let mut rule = edge.rule.clone();
             if from + 1 < self.nodes.len() {
+                // Tamarin would otherwise go back along every path to this state in advance.
                 let before = state(from, &self.nodes[from].slots);
-                rule.premises.insert(0, before + hint);
+                rule.premises.insert(0, before + "[no_precomp]");
             }
             if let Some((to, terms)) = &edge.next {
                 rule.conclusions.insert(0, state(*to, terms));

@@ -90,21 +90,20 @@ impl Rest {
         Ok(())
     }
 
-    /// Where there is negotiation, many hellos lead to many flights. So the ServerHello has a rule of
-    /// its own, and what depends on the server's key waits for the next.
+    /// Many hellos lead to many flights, and the prover is quicker with small rules. So the ServerHello
+    /// has a rule of its own, and what depends on the server's key waits for the next.
     fn split(&mut self, session: &mut Session) -> Result<bool> {
         let [(epoch, hello @ Message::ServerHello(_)), _, ..] = self.send[..] else {
             return Ok(false);
         };
-        if !session.deployment.negotiates {
-            return Ok(false);
-        }
         let is_of_key = |it: &mut String| it.starts_with("Lists(") || it.starts_with("Wants");
         (self.actions).extend(session.rule.actions.extract_if(.., is_of_key));
-        session.keep("$kinds", "$kinds");
-        // The client, too, cannot yet tell the two apart.
-        if session.schedule == Schedule::Full(Mode::Kemtls) {
-            session.schedule = Schedule::Full(Mode::Tls13);
+        if session.deployment.negotiates {
+            session.keep("$kinds", "$kinds");
+            // The client, too, cannot yet tell the two apart.
+            if session.schedule == Schedule::Full(Mode::Kemtls) {
+                session.schedule = Schedule::Full(Mode::Tls13);
+            }
         }
         self.send.remove(0);
         session.send(epoch, hello)?;
