@@ -270,6 +270,7 @@ impl Session {
         self.action(format!(
             "Keeps(~tid, '{role}', {psk}, <{server}, {client}>)"
         ));
+        self.action(format!("Derives(~tid, {})", self.get("ss_e")?));
         if let Ok(old) = self.get("psk") {
             self.action(format!("Renews(~tid, {old}, <{server}, {client}>)"));
         }

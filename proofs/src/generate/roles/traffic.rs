@@ -64,6 +64,12 @@ impl Direction {
         format!("{fact}(~tid, '{role}', {first}, {key}, {number})")
     }
 
+    /// Where in this direction a rule's record stands.
+    fn place(&self, role: Role) -> String {
+        let (it, role) = (self.prefix, role_name(role));
+        format!("~tid, '{role}', {it}_first, {it}_key, {it}_number")
+    }
+
     fn start(&self, role: Role) -> Result<Rule> {
         let (sender, allowed) = match self.is_own {
             true => (role, "MaySend"),
@@ -95,7 +101,7 @@ impl Direction {
         let content = match message {
             Message::ApplicationData if self.is_own => {
                 rule.premises.push("Fr(~data)".into());
-                (rule.actions).push(format!("Sends(~tid, {first}, {key}, {number}, ~data)"));
+                (rule.actions).push(format!("Sends({}, ~data)", self.place(role)));
                 "<'ApplicationData', ~data>".into()
             }
             Message::ApplicationData => "<'ApplicationData', data>".into(),
@@ -155,7 +161,7 @@ pub(super) fn rules(role: Role) -> Result<String> {
         let mut rule = Rule::default();
         READING.pass(&mut rule, role, epoch, message)?;
         if step.deliver {
-            (rule.actions).push("Delivers(~tid, peer_first, peer_key, peer_number, data)".into());
+            (rule.actions).push(format!("Delivers({}, data)", READING.place(role)));
         }
         for (epoch, answer) in step.send {
             WRITING.pass(&mut rule, role, epoch, answer)?;
