@@ -64,6 +64,10 @@ impl Direction {
         format!("{fact}(~tid, '{role}', {first}, {key}, {number})")
     }
 
+    fn side(&self, role: Role) -> String {
+        format!("<'{}', '{}'>", role_name(role), self.prefix)
+    }
+
     /// Where in this direction a rule's record stands.
     fn place(&self, role: Role) -> String {
         let (it, role) = (self.prefix, role_name(role));
@@ -87,8 +91,8 @@ impl Direction {
             ],
             actions: vec![
                 format!("Test({held})"),
-                format!("Opens(~tid, '{}', key)", self.prefix),
-                format!("Holds(~tid, '{}', key, key)", self.prefix),
+                format!("Opens(~tid, {}, key)", self.side(role)),
+                format!("Holds(~tid, {}, key, key)", self.side(role)),
             ],
             conclusions: vec![self.state(role, "key", "key", "'0'")],
         })
@@ -116,11 +120,11 @@ impl Direction {
         let before = self.state(role, &first, &key, &number);
         rule.premises.push(format!("{before}[no_precomp, -]"));
         rule.actions
-            .push(format!("Uses(~tid, '{}', {first}, {key})", self.prefix));
+            .push(format!("Uses(~tid, {}, {first}, {key})", self.side(role)));
         if let Message::KeyUpdate { .. } = message {
             let next = format!("updated({key})");
             rule.actions
-                .push(format!("Holds(~tid, '{}', {first}, {next})", self.prefix));
+                .push(format!("Holds(~tid, {}, {first}, {next})", self.side(role)));
             rule.conclusions
                 .push(self.state(role, &first, &next, "'0'"));
             rule.conclusions.push(format!("!Updated(~tid, {next})"));
