@@ -37,6 +37,8 @@ pub(super) struct Deployment {
     pub(super) negotiates: bool,
     /// A KEM's results come from facts and not from macros, so that they can be anything.
     pub(super) unbound: bool,
+    /// A client with a stored key goes on if the server declines it.
+    pub(super) falls_back: bool,
     pub(super) flaw: Option<Flaw>,
 }
 
@@ -46,6 +48,7 @@ const TLS13: Deployment = Deployment {
     stored: Stored::Nothing,
     negotiates: false,
     unbound: false,
+    falls_back: true,
     flaw: None,
 };
 
@@ -62,6 +65,11 @@ const KEMTLS: Deployment = Deployment {
 const PDK: Deployment = Deployment {
     stored: Stored::ServerKey,
     ..KEMTLS
+};
+
+const PDK_ALONE: Deployment = Deployment {
+    falls_back: false,
+    ..PDK
 };
 
 const RESUMPTION: Deployment = Deployment {
@@ -114,7 +122,7 @@ pub(super) const IN_BOTH_FORMS: [(&str, &str, Deployment); 8] = [
     ("pdk", "KEMTLS-PDK with its fall-back", PDK),
     ("unbound/tls13", "TLS 1.3 over any KEM", TLS13.unbound()),
     ("unbound/kemtls", "KEMTLS over any KEM", KEMTLS.unbound()),
-    ("unbound/pdk", "KEMTLS-PDK over any KEM", PDK.unbound()),
+    ("unbound/pdk", "KEMTLS-PDK over any KEM", PDK_ALONE.unbound()),
 ];
 
 /// The folders that have one form.

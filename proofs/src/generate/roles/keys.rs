@@ -155,8 +155,9 @@ impl Session {
         if self.deployment.unbound {
             let ciphertext = format!("ct_{which}");
             self.premise(format!(
-                "Encapsulation({key}, {coins}, {ciphertext}, {secret})"
+                "Encapsulation({key}, {coins}, {ciphertext}, {secret})[-]"
             ));
+            self.action(format!("Wraps({key}, {ciphertext}, {secret})"));
             self.keep(&secret, &secret);
             return (ciphertext, coins);
         }
@@ -175,9 +176,9 @@ impl Session {
         let secret = format!("ss_{which}");
         if self.deployment.unbound {
             let ciphertext = format!("ct_{which}");
-            self.premise(format!(
-                "!Opens(public_key({private_key}), {ciphertext}, {secret})[no_precomp]"
-            ));
+            let result = format!("public_key({private_key}), {ciphertext}, {secret}");
+            self.premise(format!("!Unwrapped({result})[no_precomp, -]"));
+            self.action(format!("Unwraps({result})"));
             self.keep(&secret, &secret);
             return ciphertext;
         }

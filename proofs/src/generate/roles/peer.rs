@@ -59,7 +59,8 @@ impl Deployment {
     /// The first step of each client.
     pub(super) fn clients(self) -> Vec<Step<Peer>> {
         let mut steps = Vec::new();
-        for stored in [Stored::Nothing, self.stored] {
+        let plain = self.falls_back.then_some(Stored::Nothing);
+        for stored in plain.into_iter().chain([self.stored]) {
             for key in self.client_keys() {
                 let config = client::Config {
                     key,
@@ -184,7 +185,10 @@ impl Peer {
     pub(super) fn moves(self, deployment: Deployment) -> Vec<Move> {
         let mut moves: Vec<Move> = Vec::new();
         for (epoch, message, step) in self.steps(&deployment.messages()) {
-            if deployment.asking == Asking::Always && step.state.was_not_asked(message) {
+            let is_unasked =
+                deployment.asking == Asking::Always && step.state.was_not_asked(message);
+            let has_fallen_back = step.state.schedule(deployment).mode() != Mode::Pdk;
+            if is_unasked || (has_fallen_back && !deployment.falls_back) {
                 continue;
             }
             let mut hellos = Vec::new();
