@@ -22,7 +22,7 @@ pub(super) enum Flaw {
     UncheckedFinished,
     /// The server cuts `c ap` one message early.
     EarlyCut,
-    /// The client takes any Certificate for the one that it has cached, with a key from the network.
+    /// The client takes the key of a Certificate that it has cached from the network.
     UncheckedCache,
 }
 

@@ -237,7 +237,7 @@ impl Session {
                 }
             }
             Stored::Ticket => fields.push(flag(taken.psk, "pre_shared_key")),
-            _ => {}
+            _ => self.tags.extend(self.has("cached").then_some("offering")),
         }
         if taken.psk {
             self.schedule = Schedule::Resumed;

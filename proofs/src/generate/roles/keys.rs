@@ -153,9 +153,11 @@ impl Session {
     pub(super) fn encapsulate(&mut self, which: char, key: &str) -> (String, String) {
         let (secret, coins) = (format!("ss_{which}"), format!("~r_{which}"));
         if self.deployment.unbound {
-            let ciphertext = format!("ct_{which}");
+            // With a ciphertext of no shape, Tamarin would look for every secret in it.
+            let shape = format!("kem(to_{which}, ~seed_{which})");
+            let ciphertext = self.bind(&format!("ct_{which}"), shape);
             self.premise(format!(
-                "Encapsulation({key}, {coins}, {ciphertext}, {secret})[-]"
+                "Encapsulation({key}, {coins}, {ciphertext}, {secret})[no_precomp, -]"
             ));
             self.action(format!("Wraps({key}, {ciphertext}, {secret})"));
             self.keep(&secret, &secret);

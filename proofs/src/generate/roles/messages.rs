@@ -214,7 +214,7 @@ impl Session {
             Certificate::Cached => {
                 self.tags.push("cached");
                 self.action("UsesCache(~tid)".into());
-                return Ok(fingerprint(&key));
+                return Ok(fingerprint(&self.get("cached").unwrap_or(key)));
             }
             _ => {
                 self.tags.push("unchecked");
@@ -222,6 +222,7 @@ impl Session {
             }
         };
         if !is_own {
+            self.tags.extend(self.has("cached").then_some("stale"));
             self.check_certified(sender, kind, &key);
         }
         let chain = format!("{name}, {}, {key}", kind_name(kind));
