@@ -64,6 +64,7 @@ impl Session {
             self.action(format!("Shares(~tid, {share})"));
             fields.extend(["$kinds".into(), "$groups".into(), self.get("$shared")?]);
         } else {
+            fields.push("$offers".into());
             self.conclusion(format!("!PrivateKey({ephemeral})"));
         }
         fields.push(share);
@@ -148,6 +149,8 @@ impl Session {
                 }
             }
             fields.extend(["$kinds", "$groups", "$shared"].map(String::from));
+        } else {
+            fields.push("$offers".into());
         }
         fields.push("share".into());
         let mut binder = Some("binder");
