@@ -10,7 +10,8 @@ use crate::provers::{Answer, Program, Provers, of_record};
 use anyhow::{Context, Result, bail, ensure};
 use list::{Expected, Fault};
 use plant::{Planted, Planter};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use tempfile::TempDir;
 
 const CLAIMS: &str = "proofs/claims.toml";
 
@@ -102,6 +103,17 @@ fn check(
             Ok(("harmless", reason.clone()))
         }
         Expected::Refused(_) => bail!("the generator took it"),
+    }
+}
+
+/// The models of the repository at `root`, as they are with `fault`. They last as long as the folder.
+pub fn models_with(fault: &Fault, root: &Path) -> Result<(TempDir, Vec<Model>)> {
+    match Planter::new(root).plant(fault)? {
+        Planted::Refused(error) => bail!(error),
+        Planted::In(folder) => {
+            let models = claims::load(&folder.path().join(CLAIMS))?;
+            Ok((folder, models))
+        }
     }
 }
 

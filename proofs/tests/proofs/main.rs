@@ -15,3 +15,5 @@ mod record;
 #[cfg(unix)]
 mod runner;
 mod security;
+#[cfg(unix)]
+mod tie;

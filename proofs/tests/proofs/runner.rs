@@ -191,6 +191,11 @@ fn claims_and_lemmas_must_match() {
             MODEL.into(),
             "unknown model",
         ),
+        (
+            CLAIMS.replace(r#"["toy"]"#, r#"["@all"]"#),
+            MODEL.into(),
+            "there is no set @all",
+        ),
     ] {
         let report = prove(project(&claims, &model).path(), FAKE, &[]);
         assert!(

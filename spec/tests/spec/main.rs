@@ -2,6 +2,7 @@
 
 mod certificate;
 mod contracts;
+mod groups;
 mod hybrid;
 mod machine;
 mod rfc8448;

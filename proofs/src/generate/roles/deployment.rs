@@ -122,7 +122,11 @@ pub(super) const IN_BOTH_FORMS: [(&str, &str, Deployment); 8] = [
     ("pdk", "KEMTLS-PDK with its fall-back", PDK),
     ("unbound/tls13", "TLS 1.3 over any KEM", TLS13.unbound()),
     ("unbound/kemtls", "KEMTLS over any KEM", KEMTLS.unbound()),
-    ("unbound/pdk", "KEMTLS-PDK over any KEM", PDK_ALONE.unbound()),
+    (
+        "unbound/pdk",
+        "KEMTLS-PDK over any KEM",
+        PDK_ALONE.unbound(),
+    ),
 ];
 
 /// The folders that have one form.

@@ -97,3 +97,34 @@ pub(super) fn files() -> Result<Vec<(String, String)>> {
     add("broken", what, flawed()?);
     Ok(files)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn deployments() -> impl Iterator<Item = Deployment> {
+        let both = IN_BOTH_FORMS.into_iter();
+        let both = both.flat_map(|(_, _, it)| [it, it.mutual()]);
+        both.chain(IN_ONE_FORM.map(|(_, _, it)| it))
+    }
+
+    /// A rule that takes a forged proof is there only if the spec takes one.
+    #[test]
+    fn every_role_finishes_lets_data_pass_and_checks_what_it_takes() {
+        for (deployment, role) in deployments().flat_map(|it| ROLES.map(|role| (it, role))) {
+            let text = print(&rules(role, deployment).unwrap());
+            for fact in ["Commit(", "Running(", "MaySend(", "MayRead("] {
+                assert!(text.contains(fact), "{fact} in {text}");
+            }
+            assert!(!text.contains("unchecked"), "{text}");
+        }
+    }
+
+    #[test]
+    fn each_flaw_changes_one_rule() {
+        let text = flawed().unwrap();
+        for section in text.split_terminator("#endif\n") {
+            assert_eq!(section.matches("\nrule ").count(), 1, "{section}");
+        }
+    }
+}
