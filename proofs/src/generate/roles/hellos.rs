@@ -170,6 +170,7 @@ impl Session {
                 });
             }
             Stored::CachedCertificate if all(|it| it.cached_info == Offer::Usable) => {
+                self.tags.push("cached");
                 fields.push(fingerprint(&self.own_key(KeyKind::Signature)));
             }
             Stored::CachedCertificate => fields.push("cached_info".into()),
