@@ -84,8 +84,9 @@ fn the_whole_table_fits_100_columns_and_an_unknown_mode_is_refused() {
     let csv = stdout(&mut security("tls13-cached --format csv").1);
     assert_eq!(
         (column(&csv, "mode"), column(&csv, "holds")),
-        (Some("tls13-cached"), Some(""))
+        (Some("tls13-cached"), Some("true"))
     );
+    assert!(csv.contains("\ntls13-cached,mixed,,"), "{csv}");
     assert!(
         refusal(&mut security("tls12").1, 2).contains("`tls12` is no mode; the modes are tls13, ")
     );
