@@ -21,7 +21,7 @@ pub struct Limits {
 impl Default for Limits {
     fn default() -> Self {
         Limits {
-            timeout: 600,
+            timeout: 1200,
             memory: 4096,
         }
     }
