@@ -174,6 +174,11 @@ pub struct Model {
 }
 
 impl Model {
+    /// What its prover reads, with the includes and flags resolved.
+    pub fn text(&self) -> &str {
+        &self.source.text
+    }
+
     pub(crate) fn claim(&self, lemma: &str) -> Option<&Claim> {
         self.claims.iter().find(|claim| claim.lemma == lemma)
     }

@@ -38,7 +38,7 @@ fn a_changed_flight_changes_the_proof() {
         (&changed, "-> {c_hs: KEMEncapsulation, Certificate}"),
     ] {
         let model = models.iter().find(|it| it.id == MODEL).unwrap();
-        assert!(model.source.text.contains(flight), "{flight}");
+        assert!(model.text().contains(flight), "{flight}");
     }
 
     let provers = ["tamarin-prover", "tamarin-rs"];
