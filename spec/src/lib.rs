@@ -13,7 +13,7 @@
 //! | [`trust_anchors`] | when a chain matches the trust anchors that a peer names |
 //! | [`record`] | traffic keys, nonces and record protection |
 //! | [`hybrid`] | the dual-PRF combiner and hybrid signatures |
-//! | [`machine`] | both roles as step functions over abstract messages |
+//! | [`machine`] | both roles as step functions over abstract messages, over TCP and over QUIC |
 //!
 //! A bare section number is RFC 8446's. The KEMTLS and PDK papers are Schwabe, Stebila and Wiggers'
 //! (CCS 2020, ESORICS 2021), read with the labels of draft-celi-wiggers-tls-authkem.

@@ -20,6 +20,7 @@
 
 pub mod client;
 pub mod compression;
+pub mod quic;
 pub mod server;
 
 use crate::schedule::Secret;

@@ -5,4 +5,5 @@ mod contracts;
 mod groups;
 mod hybrid;
 mod machine;
+mod quic;
 mod rfc8448;
