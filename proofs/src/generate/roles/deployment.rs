@@ -39,6 +39,7 @@ pub(super) struct Deployment {
     pub(super) unbound: bool,
     /// A client with a stored key goes on if the server declines it.
     pub(super) falls_back: bool,
+    pub(super) over_quic: bool,
     pub(super) flaw: Option<Flaw>,
 }
 
@@ -49,6 +50,7 @@ const TLS13: Deployment = Deployment {
     negotiates: false,
     unbound: false,
     falls_back: true,
+    over_quic: false,
     flaw: None,
 };
 
@@ -60,6 +62,11 @@ const CACHED: Deployment = Deployment {
 const KEMTLS: Deployment = Deployment {
     kinds: &[Kem],
     ..TLS13
+};
+
+const QUIC: Deployment = Deployment {
+    over_quic: true,
+    ..KEMTLS
 };
 
 const PDK: Deployment = Deployment {
@@ -130,9 +137,15 @@ pub(super) const IN_BOTH_FORMS: [(&str, &str, Deployment); 8] = [
 ];
 
 /// The folders that have one form.
-pub(super) const IN_ONE_FORM: [(&str, &str, Deployment); 2] = [
+pub(super) const IN_ONE_FORM: [(&str, &str, Deployment); 4] = [
     ("negotiation", "TLS 1.3 beside KEMTLS", NEGOTIATION),
     ("mixed", "a mixed deployment", MIXED),
+    ("quic", "KEMTLS over QUIC", QUIC),
+    (
+        "unbound/quic",
+        "KEMTLS over QUIC, over any KEM",
+        QUIC.unbound(),
+    ),
 ];
 
 /// Each under the flags that turn it on.
@@ -148,4 +161,13 @@ pub(super) const FLAWED: [(&str, Deployment); 5] = [
     ),
     ("EARLY_CUT", KEMTLS.with(Flaw::EarlyCut)),
     ("UNCHECKED_CACHE", CACHED.with(Flaw::UncheckedCache)),
+];
+
+pub(super) const FLAWED_OVER_QUIC: [(&str, Deployment); 3] = [
+    ("ANY_NAME", QUIC.with(Flaw::AnyName)),
+    (
+        "WITHOUT_CLIENT_FINISHED",
+        QUIC.with(Flaw::UncheckedFinished),
+    ),
+    ("EARLY_CUT", QUIC.with(Flaw::EarlyCut)),
 ];

@@ -5,7 +5,7 @@ use super::session::Session;
 use crate::generate::schedule::{Schedule, role_name, stage_name};
 use crate::generate::term::{Macro, Symbolic};
 use anyhow::{Context, Result};
-use kemlab_spec::machine::{self, Epoch, KeyKind};
+use kemlab_spec::machine::{self, Epoch, KeyKind, quic};
 use kemlab_spec::schedule::{self, Secret};
 use kemlab_spec::transcript::{self, Point};
 use kemlab_spec::{Mode, Role};
@@ -53,9 +53,30 @@ impl Session {
         Ok(format!("{}({})", function.name, arguments?.join(", ")))
     }
 
-    pub(super) fn finished_mac(&self, sender: Role) -> Result<String> {
+    /// The Finished that `sender` would send now.
+    pub(super) fn finished(&self, sender: Role) -> Result<String> {
         let function = self.schedule.finished(Symbolic::Sound, sender);
-        self.call(&function, &self.so_far()?)
+        let mac = self.call(&function, &self.so_far()?)?;
+        // Tamarin has a fact of its own called Finished.
+        Ok(format!("<'FinishedMessage', {mac}>"))
+    }
+
+    pub(super) fn foresees_finished(&self) -> bool {
+        self.deployment.over_quic && quic::foresees_finished(self.schedule.mode())
+    }
+
+    /// The transcript through `point`, if that is yet to come and the session can compute it.
+    fn foreseen(&mut self, point: Point) -> Result<Option<String>> {
+        let has = |point| self.position(point).is_some();
+        let is_next = point == Point::ServerFinished && has(Point::ClientFinished) && !has(point);
+        if !(is_next && self.foresees_finished()) {
+            return Ok(None);
+        }
+        let finished = self.bind("sf", self.finished(Role::Server)?);
+        Ok(Some(self.bind(
+            "tr_sf",
+            format!("<{finished}, {}>", self.so_far()?),
+        )))
     }
 
     /// The variable of a secret, over the transcript as far as the spec has it cover.
@@ -69,6 +90,10 @@ impl Session {
         let lacking = || format!("a role of {mode} needs {label}, which the spec does not have");
         let function = (schedule.secret(Symbolic::Sound, secret)).with_context(lacking)?;
         let point = schedule::covers(schedule.mode(), secret).with_context(lacking)?;
+        let name = stage_name(secret).with_context(lacking)?;
+        if let Some(transcript) = self.foreseen(point)? {
+            return Ok(self.bind(name, self.call(&function, &transcript)?));
+        }
         let mut place = self.position(point).with_context(|| {
             format!(
                 "the spec has {} cover the transcript through {point:?}, which a role has not \
@@ -87,7 +112,7 @@ impl Session {
             place = place.saturating_sub(1);
         }
         let term = self.call(&function, &self.get(&self.transcript[place].through)?)?;
-        Ok(self.bind(stage_name(secret).with_context(lacking)?, term))
+        Ok(self.bind(name, term))
     }
 
     /// Puts those of `secrets` that the mode has before the lemmas, with the view as it is now.

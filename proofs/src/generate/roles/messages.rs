@@ -83,8 +83,10 @@ impl Session {
         let variable = self.bind(name, term);
         let is_proof = [kind::CERTIFICATE_VERIFY, kind::FINISHED].contains(&kind);
         self.add_to_record(passing, (variable.clone(), title), is_proof);
+        let is_foreseen = kind == kind::FINISHED && self.foresees_finished();
         // The early Certificate goes in until the server's answer says otherwise.
         if passing.epoch != Epoch::EarlyHandshake
+            && !is_foreseen
             && !machine::in_transcript(self.schedule.mode(), passing.epoch)
         {
             return Ok(());
@@ -173,10 +175,7 @@ impl Session {
                 };
                 format!("<'KEMEncapsulation', {ciphertext}>")
             }
-            // Tamarin has a fact of its own called Finished.
-            Message::Finished { valid: true } => {
-                format!("<'FinishedMessage', {}>", self.finished_mac(sender)?)
-            }
+            Message::Finished { valid: true } => self.finished(sender)?,
             Message::Finished { valid: false } => {
                 self.tags.push("unchecked");
                 "<'FinishedMessage', anything>".into()
@@ -314,14 +313,14 @@ impl Session {
                 ));
                 &[]
             }
-            (Message::KemEncapsulation, Role::Client) => {
+            (Message::KemEncapsulation, Role::Client) if !self.deployment.over_quic => {
                 &[ClientAuthenticatedHandshake, ServerAuthenticatedHandshake]
             }
             (Message::Finished { .. }, sender) => {
                 self.agree(sender, before?)?;
                 match sender {
-                    Role::Client => &[ClientApplication],
-                    Role::Server => &[ClientApplication, ServerApplication, Exporter],
+                    Role::Client if !self.foresees_finished() => &[ClientApplication],
+                    _ => &[ClientApplication, ServerApplication, Exporter],
                 }
             }
             _ => &[],

@@ -20,7 +20,7 @@ mod walk;
 use super::header;
 use super::schedule::role_name;
 use anyhow::Result;
-use deployment::{Deployment, FLAWED, IN_BOTH_FORMS, IN_ONE_FORM};
+use deployment::{Deployment, FLAWED, FLAWED_OVER_QUIC, IN_BOTH_FORMS, IN_ONE_FORM};
 use graph::Graph;
 use kemlab_spec::Role;
 use print::Named;
@@ -37,9 +37,9 @@ fn print(rules: &[Named]) -> String {
 }
 
 /// The rules that each flaw changes, to stand beside the sound ones.
-fn flawed() -> Result<String> {
+fn flawed(flaws: &[(&str, Deployment)]) -> Result<String> {
     let mut sections = Vec::new();
-    for (flags, flawed) in FLAWED {
+    for &(flags, flawed) in flaws {
         let mut changed = Vec::new();
         for role in ROLES {
             let sound = rules(
@@ -94,7 +94,8 @@ pub(super) fn files() -> Result<Vec<(String, String)>> {
     let what = "Which group a server chooses, and which a client takes.";
     add("groups", what, groups::restrictions());
     let what = "Steps that are BROKEN on purpose, beside the sound ones.";
-    add("broken", what, flawed()?);
+    add("broken", what, flawed(&FLAWED)?);
+    add("quic/broken", what, flawed(&FLAWED_OVER_QUIC)?);
     Ok(files)
 }
 
@@ -122,7 +123,7 @@ mod tests {
 
     #[test]
     fn each_flaw_changes_one_rule() {
-        let text = flawed().unwrap();
+        let text = flawed(&[&FLAWED[..], &FLAWED_OVER_QUIC].concat()).unwrap();
         for section in text.split_terminator("#endif\n") {
             assert_eq!(section.matches("\nrule ").count(), 1, "{section}");
         }

@@ -5,7 +5,7 @@ use super::deployment::{Asking, Deployment, Flaw};
 use crate::generate::schedule::Schedule;
 use kemlab_spec::machine::client::{self, Stored};
 use kemlab_spec::machine::{
-    Certificate, ClientHello, Epoch, KeyKind, Message, Offer, ServerHello, Step, server,
+    Certificate, ClientHello, Epoch, KeyKind, Message, Offer, ServerHello, Step, quic, server,
 };
 use kemlab_spec::{Mode, Role};
 
@@ -67,7 +67,12 @@ impl Deployment {
                     stored,
                     ..client::Config::default()
                 };
-                steps.push(wrap(client::start(config), Peer::Client));
+                let start = if self.over_quic {
+                    quic::client_start
+                } else {
+                    client::start
+                };
+                steps.push(wrap(start(config), Peer::Client));
             }
         }
         steps
@@ -162,29 +167,43 @@ impl Peer {
 
     /// `None` if the role aborts. A record that is skipped is like one that never came, so no server
     /// here skips any.
-    pub(super) fn step(self, epoch: Epoch, message: Message) -> Option<Step<Peer>> {
+    fn step(self, over_quic: bool, epoch: Epoch, message: Message) -> Option<Step<Peer>> {
         let unskipping = |state| {
             Peer::Server(server::State {
                 skipping: false,
                 ..state
             })
         };
+        let client = if over_quic {
+            quic::client_step
+        } else {
+            client::step
+        };
+        let server = if over_quic {
+            quic::server_step
+        } else {
+            server::step
+        };
         Some(match self {
-            Peer::Client(state) => wrap(client::step(state, epoch, message).ok()?, Peer::Client),
-            Peer::Server(state) => wrap(server::step(state, epoch, message).ok()?, unskipping),
+            Peer::Client(state) => wrap(client(state, epoch, message).ok()?, Peer::Client),
+            Peer::Server(state) => wrap(server(state, epoch, message).ok()?, unskipping),
         })
     }
 
     /// The steps that it takes on each of `messages`.
-    pub(super) fn steps(self, messages: &[Message]) -> Vec<(Epoch, Message, Step<Peer>)> {
+    pub(super) fn steps(
+        self,
+        over_quic: bool,
+        messages: &[Message],
+    ) -> Vec<(Epoch, Message, Step<Peer>)> {
         let tries = (messages.iter()).flat_map(|&message| EPOCHS.map(|epoch| (epoch, message)));
-        let step = |(epoch, message)| Some((epoch, message, self.step(epoch, message)?));
+        let step = |(epoch, message)| Some((epoch, message, self.step(over_quic, epoch, message)?));
         tries.filter_map(step).collect()
     }
 
     pub(super) fn moves(self, deployment: Deployment) -> Vec<Move> {
         let mut moves: Vec<Move> = Vec::new();
-        for (epoch, message, step) in self.steps(&deployment.messages()) {
+        for (epoch, message, step) in self.steps(deployment.over_quic, &deployment.messages()) {
             let is_unasked =
                 deployment.asking == Asking::Always && step.state.was_not_asked(message);
             let has_fallen_back = step.state.schedule(deployment).mode() != Mode::Pdk;
@@ -282,8 +301,8 @@ impl Peer {
     }
 
     /// Whether it hands data to the application.
-    pub(super) fn may_read(self) -> bool {
-        let step = self.step(Epoch::Application, Message::ApplicationData);
+    pub(super) fn may_read(self, over_quic: bool) -> bool {
+        let step = self.step(over_quic, Epoch::Application, Message::ApplicationData);
         step.is_some_and(|step| step.deliver)
     }
 

@@ -161,7 +161,7 @@ pub(super) fn rules(role: Role) -> Result<String> {
         rules.push((format!("sends_{}", word(message)), rule));
     }
     rules.push(("starts_reading".into(), READING.start(role)?));
-    for (epoch, message, step) in connected(role).steps(&MESSAGES) {
+    for (epoch, message, step) in connected(role).steps(false, &MESSAGES) {
         let mut rule = Rule::default();
         READING.pass(&mut rule, role, epoch, message)?;
         if step.deliver {

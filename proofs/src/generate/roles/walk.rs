@@ -84,7 +84,8 @@ impl Rest {
                 session.action("FirstRequest(~tid)".into());
             }
         }
-        if after.may_read() && !self.before.may_read() {
+        let over_quic = session.deployment.over_quic;
+        if after.may_read(over_quic) && !self.before.may_read(over_quic) {
             session.conclusion(format!("MayRead(~tid, '{role}')"));
         }
         Ok(())
