@@ -205,3 +205,11 @@ impl Writer {
         self.nested::<N>(|w| w.raw(bytes));
     }
 }
+
+/// Moves bytes from `input` until `buffer` has `len`, and says whether it has.
+pub(crate) fn fill(buffer: &mut Vec<u8>, input: &mut &[u8], len: usize) -> bool {
+    let (head, rest) = input.split_at(len.saturating_sub(buffer.len()).min(input.len()));
+    buffer.extend_from_slice(head);
+    *input = rest;
+    buffer.len() >= len
+}

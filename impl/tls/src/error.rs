@@ -19,6 +19,9 @@ pub enum Error {
         /// What was wrong.
         reason: String,
     },
+    /// The peer broke one of QUIC's rules for the handshake, which is a `PROTOCOL_VIOLATION` there.
+    #[error("{0}")]
+    Quic(&'static str),
     /// The peer's chain is not accepted.
     #[error("the peer's certificate is refused: {0}")]
     Certificate(#[from] Invalid),
@@ -49,9 +52,11 @@ impl Error {
             Self::Protocol { alert, .. } => Some(*alert),
             Self::Certificate(invalid) => Some(certificate_alert(invalid)),
             Self::Config(_) | Self::Crypto(_) => Some(Alert::INTERNAL_ERROR),
-            Self::AlertReceived(_) | Self::ClosedInHandshake | Self::Truncated | Self::Usage(_) => {
-                None
-            }
+            Self::AlertReceived(_)
+            | Self::ClosedInHandshake
+            | Self::Truncated
+            | Self::Usage(_)
+            | Self::Quic(_) => None,
         }
     }
 }

@@ -223,6 +223,16 @@ pub(crate) struct TrafficSecret {
 }
 
 impl TrafficSecret {
+    pub(crate) fn new(hash: HashAlg, secret: Secret) -> Self {
+        let secret = Box::new(secret);
+        Self { hash, secret }
+    }
+
+    /// `HKDF-Expand-Label(self, label, "", len)`.
+    pub(crate) fn expand(&self, label: &[u8], len: usize) -> Secret {
+        self.source().expand_label(label, &[], len)
+    }
+
     fn source(&self) -> Source {
         Source::new(self.hash, &self.secret)
     }

@@ -4,8 +4,8 @@
 //!
 //! A [`ClientConfig`] or [`ServerConfig`] is built once and shared. A [`Connection`] turns bytes
 //! into bytes and does no I/O; [`Stream`] drives one over `std::io`, and `AsyncStream`, with the
-//! `tokio` feature, over tokio. The server's key decides the protocol: a signature key speaks
-//! TLS 1.3, and a KEM key speaks KEMTLS.
+//! `tokio` feature, over tokio. [`quic`] has the handshake without records. The server's key decides
+//! the protocol: a signature key speaks TLS 1.3, and a KEM key speaks KEMTLS.
 //!
 //! ```
 //! use kemlab_tls::crypto::{KemAlg, SigAlg};
@@ -46,10 +46,12 @@ mod io;
 mod key_schedule;
 pub mod limits;
 mod messages;
+pub mod quic;
 mod record;
 mod schemes;
 pub mod scout;
 mod server;
+mod session;
 mod suite;
 mod tickets;
 mod traffic;

@@ -32,16 +32,17 @@ use kemlab_crypto::{KemAlg, KeyAlg, KeyKind};
 use kemlab_pki::{Certificate, ServerName, TrustStore};
 
 use crate::{
-    Alert, ClientConfig, Connection, Error, MessageType, ObservedMessage,
+    Alert, ClientConfig, Connection, Error, MessageType, ObservedMessage, Side,
     client::exchange_hellos,
     codec::pairs,
     config::Client,
-    handshake::{Driver, Outcome, Port},
+    handshake::{Outcome, Port, Transport},
     messages::{
         CertificateMessage, CertificateVerify, CompressedCertificate, Message, ServerHello,
     },
     record::MAX_FRAGMENT_LEN,
     schemes,
+    session::Session,
 };
 
 /// What a scout offers, each list best first. It also offers every cipher suite and asks for staples.
@@ -138,8 +139,9 @@ impl Scout {
         config.accepted.compression = pairs(hello.compression.iter().copied());
         config.padding = (hello.padding > 0).then(|| vec![0; hello.padding.into()]);
         let settings = config.settings.clone();
-        let driver = Driver::new(|port| run(config, name, port, flight.clone()));
-        let connection = Connection::opening(&settings, driver)?;
+        let run = |port| run(config, name, port, flight.clone());
+        let session = Session::new(Side::Client, &settings, Transport::Records, run);
+        let connection = Connection::opening(session)?;
         Ok(Self { connection, flight })
     }
 

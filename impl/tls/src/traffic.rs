@@ -1,17 +1,13 @@
 //! What a connection keeps of a complete handshake.
 
 use crate::{
-    Error, HandshakeInfo, MessageType,
-    key_schedule::ExporterSecret,
-    messages::{Message, NewSessionTicket},
+    HandshakeInfo, MessageType, key_schedule::ExporterSecret, messages::NewSessionTicket,
     tickets::TicketIntake,
 };
 
 pub(crate) struct Traffic {
     pub(crate) exporter: ExporterSecret,
     tickets: Tickets,
-    /// Whether the peer has asked us to update our key, and we have not yet.
-    pub(crate) key_update_due: bool,
 }
 
 /// What becomes of a NewSessionTicket.
@@ -24,32 +20,19 @@ pub(crate) enum Tickets {
 
 impl Traffic {
     pub(crate) fn new(exporter: ExporterSecret, tickets: Tickets) -> Self {
-        Self {
-            exporter,
-            tickets,
-            key_update_due: false,
-        }
+        Self { exporter, tickets }
     }
 
-    /// The messages that may follow the handshake.
-    pub(crate) fn expected(&self) -> &'static [MessageType] {
-        match self.tickets {
-            Tickets::Refused => &[MessageType::KEY_UPDATE],
-            Tickets::Dropped | Tickets::Kept(_) => {
-                &[MessageType::KEY_UPDATE, MessageType::NEW_SESSION_TICKET]
-            }
-        }
+    /// The messages that may follow the handshake. QUIC updates its keys by itself.
+    pub(crate) fn expected(&self, is_quic: bool) -> &'static [MessageType] {
+        const ALL: &[MessageType] = &[MessageType::KEY_UPDATE, MessageType::NEW_SESSION_TICKET];
+        let takes_tickets = !matches!(self.tickets, Tickets::Refused);
+        &ALL[usize::from(is_quic)..1 + usize::from(takes_tickets)]
     }
 
-    pub(crate) fn receive_ticket(
-        &self,
-        message: &Message,
-        info: Option<&HandshakeInfo>,
-    ) -> Result<(), Error> {
-        let ticket = NewSessionTicket::parse(message)?;
-        if let (Tickets::Kept(intake), Some(info)) = (&self.tickets, info) {
-            intake.keep(&ticket, info);
+    pub(crate) fn keep_ticket(&self, ticket: &NewSessionTicket<'_>, info: &HandshakeInfo) {
+        if let Tickets::Kept(intake) = &self.tickets {
+            intake.keep(ticket, info);
         }
-        Ok(())
     }
 }

@@ -30,7 +30,7 @@ impl Transcript {
         self.0.current()
     }
 
-    /// `Transcript-Hash` as it would be after `partial`, the start of a ClientHello that binders cover.
+    /// `Transcript-Hash` as it would be after `partial`, such as the start of a ClientHello that binders cover.
     pub(crate) fn hash_with(&self, partial: &[u8]) -> Digest {
         let mut copy = self.clone();
         copy.add(partial);

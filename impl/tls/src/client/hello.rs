@@ -7,7 +7,7 @@ use super::offer::{Offer, Shortcut, StoredKey};
 use crate::{
     Alert, CipherSuite, Error, HandshakeInfo, KemSecret, MessageType, Mode, Side,
     config::{Client, StoredServer},
-    handshake::{Action, Endpoint, Handshake, HandshakeKeys, Port, Stage},
+    handshake::{Endpoint, Handshake, HandshakeKeys, OfRecords, Port, Stage},
     key_schedule::EarlySecret,
     messages::{Asked, Message, ServerHello},
     transcript::Transcript,
@@ -20,7 +20,7 @@ pub(crate) async fn exchange<'a>(
     name: &'a ServerName,
     port: Port,
 ) -> Result<(Handshake<'a>, HandshakeKeys), Error> {
-    let mut offer = Offer::new(config, name)?;
+    let mut offer = Offer::new(config, name, port.quic_parameters())?;
     let mut endpoint = Endpoint {
         side: Side::Client,
         port,
@@ -29,8 +29,8 @@ pub(crate) async fn exchange<'a>(
     };
     let (hello, mut asked) = offer.encode(None, None)?;
     endpoint.port.send(hello.clone());
-    if config.settings.middlebox_compatibility {
-        endpoint.port.ask(Action::DeferChangeCipherSpec);
+    if !offer.session_id.is_empty() {
+        endpoint.port.ask_records(OfRecords::DeferChangeCipherSpec);
     }
     if let Shortcut::StoredKey(stored_key) = &offer.shortcut {
         send_early_certificate(&mut endpoint, stored_key, &hello)?;
@@ -106,7 +106,7 @@ fn send_early_certificate(
     endpoint.protect(Side::Client, Stage::Early, suite, secret)?;
     endpoint.port.send(own.message(&endpoint.settings.stock)?);
     // A second ClientHello, or an alert about the ServerHello, is not protected.
-    endpoint.port.ask(Action::WriteWith(None));
+    endpoint.port.write_in_the_clear();
     Ok(())
 }
 

@@ -12,7 +12,7 @@ use crate::{
     Alert, ClientConfig, Error, MessageType, Mode, Request,
     certificates::Ranking,
     config::{Client, StoredServer},
-    handshake::{Handshake, Outcome, Port, kemtls, pdk, tls13},
+    handshake::{Handshake, Outcome, Port, kemtls, pdk, quic, tls13},
     messages::{self, CertificateRequest, EncryptedExtensions},
     tickets::TicketIntake,
     traffic::{Tickets, Traffic},
@@ -26,6 +26,9 @@ pub(crate) async fn run(shared: ClientConfig, name: ServerName, port: Port) -> O
         receive_server_certificate(&mut handshake, config, &name).await?;
     }
     let (exporter, tickets) = match handshake.info.mode {
+        Mode::Kemtls if handshake.endpoint.port.is_quic() => {
+            (quic::kemtls(&mut handshake, keys).await?, Tickets::Refused)
+        }
         Mode::Kemtls => (
             kemtls::run(&mut handshake, keys, !config.switches.wait_for_explicit).await?,
             Tickets::Refused,
@@ -67,7 +70,7 @@ async fn receive_encrypted_extensions(
     handshake.info.available_anchors = (available.iter())
         .filter_map(|id| TrustAnchorId::from_bytes(id.0).ok())
         .collect();
-    Ok(())
+    quic::settle(handshake, &extensions)
 }
 
 /// CertificateRequest, if there is one, and Certificate. The leaf's key decides the protocol.

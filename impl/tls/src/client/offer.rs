@@ -21,6 +21,7 @@ pub(super) struct Offer<'a> {
     config: &'a Client,
     name: &'a ServerName,
     anchors: Option<Vec<TrustAnchorId>>,
+    quic_parameters: Option<Vec<u8>>,
     pub(super) random: [u8; 32],
     pub(super) session_id: Vec<u8>,
     pub(super) key_shares: Vec<KeyShare>,
@@ -44,10 +45,15 @@ pub(super) struct StoredKey<'a> {
 }
 
 impl<'a> Offer<'a> {
-    pub(super) fn new(config: &'a Client, name: &'a ServerName) -> Result<Self, Error> {
+    pub(super) fn new(
+        config: &'a Client,
+        name: &'a ServerName,
+        quic_parameters: Option<&[u8]>,
+    ) -> Result<Self, Error> {
         let mut fresh = [[0; 32]; 2];
         fill_random(fresh.as_flattened_mut())?;
-        let session_id = if config.settings.middlebox_compatibility {
+        let is_quic = quic_parameters.is_some();
+        let session_id = if config.settings.middlebox_compatibility && !is_quic {
             fresh[1].to_vec()
         } else {
             Vec::new()
@@ -61,10 +67,11 @@ impl<'a> Offer<'a> {
             config,
             name,
             anchors: config.accepted.anchors(),
+            quic_parameters: quic_parameters.map(Into::into),
             random: fresh[0],
             session_id,
             key_shares,
-            shortcut: Shortcut::new(config, name)?,
+            shortcut: Shortcut::new(config, name, is_quic)?,
         })
     }
 
@@ -81,6 +88,25 @@ impl<'a> Offer<'a> {
         &self,
         before: Option<&Transcript>,
         cookie: Option<Opaque<'_, 2>>,
+    ) -> Result<(Message, Asked), Error> {
+        /// The type and the length of an extension.
+        const HEADER_LEN: usize = 4;
+        let plain = self.encode_padded(before, cookie, self.config.padding.as_deref())?;
+        let least = usize::from(self.config.switches.least_hello_len);
+        match least.saturating_sub(plain.0.bytes().len()) {
+            lacking @ 1.. if before.is_none() => {
+                let padding = vec![0; lacking.saturating_sub(HEADER_LEN)];
+                self.encode_padded(before, cookie, Some(&padding))
+            }
+            _ => Ok(plain),
+        }
+    }
+
+    fn encode_padded(
+        &self,
+        before: Option<&Transcript>,
+        cookie: Option<Opaque<'_, 2>>,
+        padding: Option<&[u8]>,
     ) -> Result<(Message, Asked), Error> {
         let Client {
             settings,
@@ -114,7 +140,8 @@ impl<'a> Offer<'a> {
                 }
                 _ => None,
             },
-            padding: self.config.padding.as_deref().map(Rest),
+            quic_parameters: self.quic_parameters.as_deref().map(Rest),
+            padding: padding.map(Rest),
             cookie,
             stored_key: stored_key.map(|key| (Opaque(key.fingerprint), Opaque(&key.ciphertext))),
             early_auth: stored_key.and_then(|key| key.early_auth.as_ref().map(drop)),
@@ -148,7 +175,7 @@ impl<'a> Offer<'a> {
 }
 
 impl<'a> Shortcut<'a> {
-    fn new(config: &'a Client, name: &ServerName) -> Result<Self, Error> {
+    fn new(config: &'a Client, name: &ServerName, is_quic: bool) -> Result<Self, Error> {
         if let Some(StoredServer::PreDistributed {
             chain,
             verified,
@@ -169,7 +196,7 @@ impl<'a> Shortcut<'a> {
             });
             // The server has named no anchor yet, so a chain that needs one is the last resort.
             let early_auth = (candidates.into_iter())
-                .filter(|own| own.kind() == KeyKind::Kem)
+                .filter(|own| own.kind() == KeyKind::Kem && !is_quic)
                 .min_by_key(|own| own.identity().is_only_on_request())
                 .map(Credential::unasked);
             return Ok(Self::StoredKey(StoredKey {

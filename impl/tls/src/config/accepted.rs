@@ -30,7 +30,7 @@ pub(crate) struct Accepted {
     /// For the chains that none of the `verifiers` reads.
     trust: TrustStore,
     anchors: Option<Vec<TrustAnchorId>>,
-    pub(super) keys: Vec<KeyAlg>,
+    pub(crate) keys: Vec<KeyAlg>,
     /// Whether the user has chosen `keys`.
     pub(super) keys_are_named: bool,
     pub(super) issuers: Vec<SigAlg>,

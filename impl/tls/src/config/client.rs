@@ -35,6 +35,7 @@ pub(crate) struct Switches {
     pub(crate) requires_identity: bool,
     pub(crate) wait_for_explicit: bool,
     pub(crate) request_staples: bool,
+    pub(crate) least_hello_len: u16,
 }
 
 /// A server's chain that the client holds in advance.
@@ -72,6 +73,7 @@ impl ClientConfig {
             requires_identity: false,
             wait_for_explicit: false,
             request_staples: false,
+            least_hello_len: 0,
         };
         let tickets: Arc<dyn TicketStore> = Arc::new(MemoryTickets::default());
         let options = ClientOptions {
@@ -122,6 +124,7 @@ impl ConfigBuilder<ClientOptions> {
 
     /// Whether to hold data back until the server is explicitly authenticated. In KEMTLS that takes
     /// one more round trip, and gives the first request forward secrecy and downgrade protection.
+    /// Over QUIC the application must do the waiting, so this is refused there.
     pub fn wait_for_explicit_authentication(mut self, wait: bool) -> Self {
         self.options.switches.wait_for_explicit = wait;
         self
@@ -142,6 +145,13 @@ impl ConfigBuilder<ClientOptions> {
     /// Whether to ask for an OCSP response and SCTs. The default is not to.
     pub fn request_staples(mut self, request: bool) -> Self {
         self.options.switches.request_staples = request;
+        self
+    }
+
+    /// Pads the first ClientHello to this many bytes (RFC 7685). Over QUIC, that lets the server
+    /// send more before it has validated our address. The default is not to pad.
+    pub fn pad_hello(mut self, len: u16) -> Self {
+        self.options.switches.least_hello_len = len;
         self
     }
 

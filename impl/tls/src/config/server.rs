@@ -17,6 +17,8 @@ pub(crate) struct Server {
     /// Present if clients must authenticate.
     pub(crate) clients: Option<Clients>,
     pub(crate) ticketer: Option<Ticketer>,
+    /// Whether every key that it can have is a KEM's.
+    pub(crate) speaks_only_kemtls: bool,
     pub(crate) strict_group_order: bool,
     pub(crate) max_skipped_early_data: usize,
 }
@@ -137,12 +139,16 @@ impl ConfigBuilder<ServerOptions> {
                 clients.schemes(identity.algorithm().kind())?;
             }
         }
+        let is_kem = |own: &(Identity, Staples)| own.0.algorithm().kind() == KeyKind::Kem;
+        let speaks_only_kemtls =
+            settings.stock.resolvers.is_empty() && options.identities.iter().all(is_kem);
         settings
             .stock
             .hold(options.identities, &settings.algorithms)?;
         Ok(ServerConfig(Arc::new(Server {
             settings: Arc::new(settings),
             clients,
+            speaks_only_kemtls,
             strict_group_order: options.strict_group_order,
             max_skipped_early_data: options.max_skipped_early_data,
             ticketer: (options.tickets > 0)

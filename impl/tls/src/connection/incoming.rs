@@ -1,6 +1,6 @@
 //! What a connection does with each kind of record.
 
-use super::{Connection, State};
+use super::Connection;
 use crate::{
     Alert, Error, MessageType, Side,
     handshake::Input,
@@ -34,18 +34,18 @@ fn count(counter: &mut u8, limit: u8, what: &str) -> Result<(), Error> {
 impl Connection {
     pub(super) fn read_records(&mut self, mut input: &[u8]) -> Result<(), Error> {
         while !input.is_empty() && !self.peer_closed {
-            if let Some(paused) = self.paused_mut().filter(|paused| paused.holds_input) {
+            if let Some(paused) = self.paused.as_mut().filter(|paused| paused.holds_input) {
                 paused.input.extend_from_slice(input);
                 break;
             }
-            let plain_alerts = self.side == Side::Server && self.is_handshaking();
+            let plain_alerts = self.session.side == Side::Server && self.is_handshaking();
             // Content lands where application data belongs, so that bulk data is not copied again.
             let buffer = self.plaintext.back();
             let start = buffer.len();
             let Some(record) = self.reader.next(&mut input, buffer, plain_alerts)? else {
                 break;
             };
-            let is_in_order = record == Record::Handshake || !self.assembler.is_mid_message();
+            let is_in_order = record == Record::Handshake || !self.session.is_mid_message();
             if record == Record::ApplicationData
                 && self.completed
                 && is_in_order
@@ -86,13 +86,7 @@ impl Connection {
 
     /// Middlebox compatibility's record, which is dropped (RFC 8446, section 5).
     fn read_change_cipher_spec(&mut self, content: &[u8]) -> Result<(), Error> {
-        let is_in_time = matches!(
-            self.state,
-            State::Handshake {
-                seen_hello: true,
-                ..
-            }
-        );
+        let is_in_time = self.seen_hello && self.is_handshaking();
         UNEXPECTED.unless(
             is_in_time && content == [1],
             "the peer sent a ChangeCipherSpec that is not allowed",
@@ -142,7 +136,7 @@ impl Connection {
 
     pub(super) fn read_messages(&mut self, mut fragment: &[u8]) -> Result<(), Error> {
         while !fragment.is_empty() {
-            if let Some(paused) = self.paused_mut() {
+            if let Some(paused) = &mut self.paused {
                 UNEXPECTED.unless(
                     paused.holds_input,
                     "the peer sent a handshake message before our Finished",
@@ -150,18 +144,9 @@ impl Connection {
                 paused.fragment = fragment.into();
                 break;
             }
-            let expected = match &self.state {
-                State::Handshake { driver, .. } => driver.expected(),
-                State::Traffic(traffic) => traffic.expected(),
-                State::Failed(_) => &[],
-            };
-            let Some(message) = self
-                .assembler
-                .next(&mut fragment, |kind| check_type(kind, expected))?
-            else {
+            let Some(message) = self.session.next_message(&mut fragment)? else {
                 break;
             };
-            self.observe(self.side.peer(), &message);
             if self.completed {
                 self.read_post_handshake(&message, fragment.is_empty())?;
             } else {
@@ -172,19 +157,16 @@ impl Connection {
     }
 
     fn read_post_handshake(&mut self, message: &Message, at_record_end: bool) -> Result<(), Error> {
-        let State::Traffic(traffic) = &mut self.state else {
-            return Ok(());
-        };
         if message.kind() == MessageType::NEW_SESSION_TICKET {
             count(
                 &mut self.idle_records.tickets,
                 limits::MAX_TICKETS,
                 "tickets",
             )?;
-            return traffic.receive_ticket(message, self.info.as_deref());
+            return self.session.receive_ticket(message);
         }
         // The answer waits for our next data, so that requests cannot make output pile up.
-        traffic.key_update_due |= KeyUpdate::parse(message)?.update_requested;
+        self.key_update_due |= KeyUpdate::parse(message)?.update_requested;
         UNEXPECTED.unless(at_record_end, "the peer's record goes on past a KeyUpdate")?;
         count(
             &mut self.idle_records.key_updates,
@@ -193,15 +175,4 @@ impl Connection {
         )?;
         self.reader.update_key()
     }
-}
-
-fn check_type(kind: MessageType, expected: &[MessageType]) -> Result<(), Error> {
-    if expected.contains(&kind) {
-        return Ok(());
-    }
-    let names: Vec<_> = expected.iter().map(|kind| kind.name()).collect();
-    Err(UNEXPECTED.because(format!(
-        "the peer sent {kind:?} in place of {}",
-        names.join(" or ")
-    )))
 }

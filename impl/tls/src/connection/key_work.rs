@@ -1,6 +1,6 @@
 //! How a connection pauses while its key is at work elsewhere.
 
-use super::{Connection, State};
+use super::Connection;
 use crate::{
     Error, Side,
     handshake::{Input, KeyWork, KeyWorkDone},
@@ -32,18 +32,14 @@ impl Connection {
     /// The work that the handshake waits for. Until it is finished, [`Self::receive`] keeps what it
     /// cannot read yet, and [`Self::receive_eof`] only fails a handshake that cannot complete any more.
     pub fn key_work(&self) -> Option<KeyWork> {
-        self.paused().map(|paused| paused.work.clone())
+        self.paused.as_ref().map(|paused| paused.work.clone())
     }
 
     /// Goes on with the handshake, and with what was received meanwhile. If that includes the end of
     /// the input, the result is that of [`Self::receive_eof`].
     pub fn finish_key_work(&mut self, done: KeyWorkDone) -> Result<(), Error> {
         let is_awaited = |paused: &mut Box<Paused>| paused.work.is_answered_by(&done);
-        let paused = match &mut self.state {
-            State::Handshake { paused, .. } => paused.take_if(is_awaited),
-            _ => None,
-        };
-        let Some(paused) = paused else {
+        let Some(paused) = self.paused.take_if(is_awaited) else {
             return self.require(false, "the handshake does not wait for this work");
         };
         self.guarded(|this| {
@@ -58,24 +54,10 @@ impl Connection {
         }
     }
 
-    pub(super) fn paused(&self) -> Option<&Paused> {
-        match &self.state {
-            State::Handshake { paused, .. } => paused.as_deref(),
-            _ => None,
-        }
-    }
-
-    pub(super) fn paused_mut(&mut self) -> Option<&mut Paused> {
-        match &mut self.state {
-            State::Handshake { paused, .. } => paused.as_deref_mut(),
-            _ => None,
-        }
-    }
-
     /// While there is work for the key, how many bytes wait for it; all that can, once they have ended.
     #[cfg(feature = "tokio")]
     pub(crate) fn held_len(&self) -> Option<usize> {
-        self.paused().map(|paused| {
+        self.paused.as_ref().map(|paused| {
             if paused.has_ended {
                 usize::MAX
             } else {

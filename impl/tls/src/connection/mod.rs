@@ -3,19 +3,16 @@
 mod incoming;
 mod key_work;
 
-use std::{fmt, sync::Arc, task::Poll};
+use std::fmt;
 
 use kemlab_pki::ServerName;
 
 use crate::{
-    Alert, Authentication, ClientConfig, Error, HandshakeInfo, ObservedMessage, ServerConfig, Side,
-    client,
-    config::Settings,
-    handshake::{Action, Driver, Input},
+    Alert, Authentication, ClientConfig, Error, HandshakeInfo, ServerConfig, Side,
+    handshake::{Action, Input, OfRecords, Transport},
     messages::{KeyUpdate, Message},
-    record::{Assembler, Queue, RecordReader, RecordWriter},
-    server,
-    traffic::Traffic,
+    record::{Queue, RecordKey, RecordReader, RecordWriter},
+    session::Session,
 };
 
 /// One end of a TLS 1.3 or KEMTLS connection.
@@ -26,77 +23,60 @@ use crate::{
 ///
 /// After a failure, `outgoing` holds the alert for the peer, and every call gives the same error.
 pub struct Connection {
-    side: Side,
-    settings: Arc<Settings>,
-    state: State,
-    info: Option<Box<HandshakeInfo>>,
+    session: Session,
     reader: RecordReader,
-    assembler: Assembler,
     writer: RecordWriter,
     plaintext: Queue,
     idle_records: incoming::IdleRecords,
+    paused: Option<Box<key_work::Paused>>,
+    seen_hello: bool,
+    may_send: bool,
     /// Whether the handshake has completed, which a later failure does not undo.
     completed: bool,
+    /// Whether the peer has asked us to update our key, and we have not yet.
+    key_update_due: bool,
     /// Whether we have sent `close_notify`.
     closed: bool,
     peer_closed: bool,
     defers_key_work: bool,
 }
 
-enum State {
-    Handshake {
-        driver: Driver,
-        may_send: bool,
-        seen_hello: bool,
-        paused: Option<Box<key_work::Paused>>,
-    },
-    Traffic(Traffic),
-    Failed(Box<Error>),
-}
-
 impl Connection {
     /// Starts a handshake with the server `name`. The ClientHello is in [`Self::outgoing`].
     pub fn client(config: &ClientConfig, name: ServerName) -> Result<Self, Error> {
-        let driver = Driver::new(|port| client::run(config.clone(), name, port));
-        Self::opening(&config.0.settings, driver)
+        Self::opening(Session::client(config, name, Transport::Records))
     }
 
-    /// A client's end, with `driver` run up to its wait for the server.
-    pub(crate) fn opening(settings: &Arc<Settings>, driver: Driver) -> Result<Self, Error> {
-        let mut connection = Self::new(Side::Client, settings, driver);
+    /// A client's end, with `session` run up to its wait for the server.
+    pub(crate) fn opening(session: Session) -> Result<Self, Error> {
+        let mut connection = Self::new(session);
         connection.guarded(|this| this.resume_handshake(None))?;
         Ok(connection)
     }
 
     /// Waits for a client's handshake.
     pub fn server(config: &ServerConfig) -> Self {
-        let driver = Driver::new(|port| server::run(config.clone(), port));
-        let mut connection = Self::new(Side::Server, &config.0.settings, driver);
+        let mut connection = Self::new(Session::server(config, Transport::Records));
         // This only runs up to the wait for a ClientHello, and a failure would be kept in the state.
         _ = connection.guarded(|this| this.resume_handshake(None));
         connection
     }
 
-    fn new(side: Side, settings: &Arc<Settings>, driver: Driver) -> Self {
+    fn new(session: Session) -> Self {
         Self {
-            side,
-            settings: settings.clone(),
-            state: State::Handshake {
-                driver,
-                may_send: false,
-                seen_hello: side == Side::Client,
-                paused: None,
-            },
-            info: None,
             reader: RecordReader::default(),
-            assembler: Assembler::default(),
-            writer: RecordWriter::new(settings.framing, side),
+            writer: RecordWriter::new(session.settings.framing, session.side),
             plaintext: Queue::default(),
             idle_records: incoming::IdleRecords::default(),
+            paused: None,
+            seen_hello: session.side == Side::Client,
+            may_send: false,
             completed: false,
+            key_update_due: false,
             closed: false,
             peer_closed: false,
             defers_key_work: false,
+            session,
         }
     }
 
@@ -109,13 +89,17 @@ impl Connection {
     ///
     /// After [`Error::Truncated`] the connection can still send.
     pub fn receive_eof(&mut self) -> Result<(), Error> {
-        if self.paused_mut().is_some_and(key_work::Paused::holds_end) {
+        if self
+            .paused
+            .as_deref_mut()
+            .is_some_and(key_work::Paused::holds_end)
+        {
             return Ok(());
         }
-        match self.state {
-            State::Traffic(_) if self.peer_closed => Ok(()),
-            State::Traffic(_) => Err(Error::Truncated),
-            _ => self.guarded(|_| Err(Error::ClosedInHandshake)),
+        match self.session.is_complete() {
+            true if self.peer_closed => Ok(()),
+            true => Err(Error::Truncated),
+            false => self.guarded(|_| Err(Error::ClosedInHandshake)),
         }
     }
 
@@ -155,11 +139,7 @@ impl Connection {
     /// Whether [`Self::send`] takes data: after the handshake, or for a KEMTLS client after its own
     /// Finished, unless it is to wait for explicit authentication.
     pub fn can_send(&self) -> bool {
-        !self.closed
-            && matches!(
-                self.state,
-                State::Traffic(_) | State::Handshake { may_send: true, .. }
-            )
+        self.may_send && !self.closed
     }
 
     /// Encrypts `data` into [`Self::outgoing`], with any KeyUpdate that is due.
@@ -174,9 +154,7 @@ impl Connection {
         }
         self.guarded(|this| {
             while !data.is_empty() {
-                let is_asked =
-                    matches!(&this.state, State::Traffic(traffic) if traffic.key_update_due);
-                if is_asked || this.writer.room_under_key() == 0 {
+                if this.key_update_due || this.writer.room_under_key() == 0 {
                     this.send_key_update(false)?;
                 }
                 let (now, later) = data.split_at(data.len().min(this.writer.room_under_key()));
@@ -217,15 +195,12 @@ impl Connection {
 
     /// The error that ended the connection, if one has.
     pub fn error(&self) -> Option<&Error> {
-        match &self.state {
-            State::Failed(error) => Some(error),
-            _ => None,
-        }
+        self.session.error()
     }
 
     /// What was negotiated: there once the peer is implicitly authenticated or the handshake complete.
     pub fn info(&self) -> Option<&HandshakeInfo> {
-        self.info.as_deref()
+        self.session.info.as_deref()
     }
 
     /// How sure we are of the peer so far.
@@ -242,13 +217,7 @@ impl Connection {
         context: &[u8],
         out: &mut [u8],
     ) -> Result<(), Error> {
-        match &self.state {
-            State::Traffic(traffic) => traffic.exporter.export(label, context, out),
-            _ => self.require(
-                false,
-                "nothing can be exported before the handshake is complete",
-            ),
-        }
+        self.session.export(label, context, out)
     }
 
     /// Refuses a call that does not fit the state, with the connection's own error if it has one.
@@ -262,7 +231,7 @@ impl Connection {
     }
 
     pub(crate) fn check_alive(&self) -> Result<(), Error> {
-        self.error().cloned().map_or(Ok(()), Err)
+        self.session.check_alive()
     }
 
     /// Runs `step`. If it fails, the connection has failed, and the peer gets the alert.
@@ -270,7 +239,7 @@ impl Connection {
         self.check_alive()?;
         step(self)
             // A flight that waits for a signature still goes into as few records as it can.
-            .and_then(|()| match self.paused() {
+            .and_then(|()| match self.paused {
                 Some(_) => Ok(()),
                 None => self.writer.flush(),
             })
@@ -279,79 +248,63 @@ impl Connection {
                     // The first error is the one that the caller needs.
                     _ = self.writer.alert(alert);
                 }
-                self.state = State::Failed(Box::new(error.clone()));
+                self.session.fail(error);
+                (self.paused, self.may_send) = (None, false);
             })
-    }
-
-    fn observe(&self, sender: Side, message: &Message) {
-        if let Some(observer) = &self.settings.observer {
-            observer(ObservedMessage {
-                sender,
-                kind: message.kind(),
-                bytes: message.bytes(),
-            });
-        }
     }
 
     fn send_message(&mut self, message: &Message) {
         if !self.closed {
-            self.observe(self.side, message);
+            self.session.observe(self.session.side, message);
             self.writer.handshake(message.bytes());
         }
     }
 
     fn send_key_update(&mut self, update_requested: bool) -> Result<(), Error> {
         // Only a KeyUpdate that asks for nothing answers the peer's request.
-        if let (State::Traffic(traffic), false) = (&mut self.state, update_requested) {
-            traffic.key_update_due = false;
-        }
+        self.key_update_due &= update_requested;
         self.send_message(&KeyUpdate { update_requested }.encode()?);
         self.writer.update_key()
     }
 
     /// Runs the handshake with what it has waited for, and does what it asks.
     fn resume_handshake(&mut self, delivered: Option<Input>) -> Result<(), Error> {
-        let State::Handshake {
-            driver, seen_hello, ..
-        } = &mut self.state
-        else {
-            return Ok(());
-        };
-        *seen_hello |= delivered.is_some();
-        let (actions, outcome) = driver.resume(delivered);
+        self.seen_hello |= delivered.is_some();
+        let (actions, result) = self.session.resume(delivered);
         actions
             .into_iter()
             .try_for_each(|action| self.perform(action))?;
-        if let Poll::Ready(outcome) = outcome {
-            let (info, traffic) = outcome?;
+        if self.session.is_complete() {
             self.idle_records = incoming::IdleRecords::default();
-            (self.info, self.state, self.completed) =
-                (Some(Box::new(info)), State::Traffic(traffic), true);
+            (self.completed, self.may_send) = (true, true);
         }
-        Ok(())
+        result
     }
 
+    /// Records follow each other in one stream, so the order of the actions tells each one's key.
     fn perform(&mut self, action: Action) -> Result<(), Error> {
+        let side = self.session.side;
         match action {
-            Action::Send(message) => self.send_message(&message),
-            Action::SendChangeCipherSpec if self.closed => {}
-            Action::SendChangeCipherSpec => self.writer.change_cipher_spec()?,
-            Action::DeferChangeCipherSpec => self.writer.defer_change_cipher_spec()?,
-            Action::WriteWith(key) => self.writer.set_key(key)?,
-            Action::ReadWith(key) => self.reader.set_key(key),
-            Action::SkipEarlyRecords(len) => self.reader.skip_early_records(len),
-            Action::Report(info) => self.info = Some(info),
-            Action::AllowSending => {
-                if let State::Handshake { may_send, .. } = &mut self.state {
-                    *may_send = true;
-                }
+            Action::Send(_, message) => self.send_message(&message),
+            Action::Protect(sender, _, suite, secret) if sender == side => {
+                self.writer.set_key(Some(RecordKey::new(suite, secret)?))?;
             }
-            Action::UseKey(work) => match &mut self.state {
-                State::Handshake { paused, .. } if self.defers_key_work => {
-                    *paused = Some(Box::new(key_work::Paused::new(work, self.side)));
-                }
-                _ => self.resume_handshake(Some(Input::KeyWork(work.run())))?,
+            Action::Protect(.., suite, secret) => {
+                self.reader.set_key(RecordKey::new(suite, secret)?)
+            }
+            Action::OfRecords(request) => match request {
+                OfRecords::SendChangeCipherSpec if self.closed => {}
+                OfRecords::SendChangeCipherSpec => self.writer.change_cipher_spec()?,
+                OfRecords::DeferChangeCipherSpec => self.writer.defer_change_cipher_spec()?,
+                OfRecords::WriteInTheClear => self.writer.set_key(None)?,
+                OfRecords::SkipEarlyRecords(len) => self.reader.skip_early_records(len),
             },
+            Action::AllowSending => self.may_send = true,
+            Action::UseKey(work) if self.defers_key_work => {
+                self.paused = Some(Box::new(key_work::Paused::new(work, side)));
+            }
+            Action::UseKey(work) => self.resume_handshake(Some(Input::KeyWork(work.run())))?,
+            Action::TakeParameters(_) => {}
         }
         Ok(())
     }
@@ -360,8 +313,8 @@ impl Connection {
 impl fmt::Debug for Connection {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Connection")
-            .field("side", &self.side)
-            .field("info", &self.info)
+            .field("side", &self.session.side)
+            .field("info", &self.info())
             .field("error", &self.error())
             .finish_non_exhaustive()
     }

@@ -2,8 +2,8 @@
 //!
 //! A handshake is an `async fn`, so that it reads from top to bottom and the compiler makes its
 //! state machine. No runtime is involved: it waits only for the peer's next message or for work
-//! with our key, and the connection resumes it with each. It touches no record either, but asks for
-//! [`Action`]s.
+//! with our key, and the connection resumes it with each. It knows nothing of records or packets, but
+//! asks for [`Action`]s.
 
 use std::{
     future::poll_fn,
@@ -12,27 +12,41 @@ use std::{
     task::{Context, Poll, Waker},
 };
 
-use super::{KeyWork, KeyWorkDone};
+use super::{KeyWork, KeyWorkDone, Stage};
 use crate::{
-    Alert, Error, HandshakeInfo, MessageType, messages::Message, record::RecordKey,
-    traffic::Traffic,
+    Alert, CipherSuite, Error, HandshakeInfo, MessageType, Side, key_schedule::TrafficSecret,
+    messages::Message, traffic::Traffic,
 };
 
-/// What a handshake asks of its connection.
+/// What carries a handshake.
+pub(crate) enum Transport {
+    Records,
+    /// With our transport parameters.
+    Quic(Vec<u8>),
+}
+
+/// What a handshake asks of its transport.
 pub(crate) enum Action {
-    Send(Message),
-    SendChangeCipherSpec,
-    /// Sends it with the next message or protected alert, so that it takes no packet of its own.
-    DeferChangeCipherSpec,
-    /// `None` goes back to plaintext.
-    WriteWith(Option<RecordKey>),
-    ReadWith(RecordKey),
-    SkipEarlyRecords(usize),
-    Report(Box<HandshakeInfo>),
+    /// Under our secret of this stage, or else in the clear.
+    Send(Option<Stage>, Message),
+    /// This secret protects what that side sends from here on.
+    Protect(Side, Stage, CipherSuite, TrafficSecret),
+    OfRecords(OfRecords),
+    /// The peer's QUIC transport parameters.
+    TakeParameters(Vec<u8>),
     /// Application data may be sent from here on, though the handshake is not complete.
     AllowSending,
     /// The handshake waits until this is done. It is the last action before that.
     UseKey(KeyWork),
+}
+
+/// What means something only to a record layer.
+pub(crate) enum OfRecords {
+    SendChangeCipherSpec,
+    /// Sends it with the next message or protected alert, so that it takes no packet of its own.
+    DeferChangeCipherSpec,
+    WriteInTheClear,
+    SkipEarlyRecords(usize),
 }
 
 /// What a handshake waits for.
@@ -47,6 +61,7 @@ struct Mailbox {
     delivered: Option<Input>,
     expected: &'static [MessageType],
     actions: Vec<Action>,
+    report: Option<Box<HandshakeInfo>>,
 }
 
 fn lock(mailbox: &Mutex<Mailbox>) -> MutexGuard<'_, Mailbox> {
@@ -56,16 +71,50 @@ fn lock(mailbox: &Mutex<Mailbox>) -> MutexGuard<'_, Mailbox> {
 /// The handshake's end of the mailbox.
 pub(crate) struct Port {
     mailbox: Arc<Mutex<Mailbox>>,
+    transport: Transport,
+    /// That of what we send.
+    stage: Option<Stage>,
     at_record_end: bool,
 }
 
 impl Port {
+    /// Ours, if QUIC carries the handshake.
+    pub(crate) fn quic_parameters(&self) -> Option<&[u8]> {
+        match &self.transport {
+            Transport::Records => None,
+            Transport::Quic(parameters) => Some(parameters),
+        }
+    }
+
+    pub(crate) fn is_quic(&self) -> bool {
+        self.quic_parameters().is_some()
+    }
+
+    pub(crate) fn ask_records(&mut self, request: OfRecords) {
+        self.ask(Action::OfRecords(request));
+    }
+
+    /// Sends under our secret of `stage` from here on.
+    pub(super) fn enter(&mut self, stage: Stage) {
+        self.stage = Some(stage);
+    }
+
+    pub(crate) fn write_in_the_clear(&mut self) {
+        self.stage = None;
+        self.ask_records(OfRecords::WriteInTheClear);
+    }
+
     pub(crate) fn ask(&mut self, action: Action) {
         lock(&self.mailbox).actions.push(action);
     }
 
+    /// Shows the caller what is settled, before the handshake is complete.
+    pub(super) fn report(&mut self, info: &HandshakeInfo) {
+        lock(&self.mailbox).report = Some(Box::new(info.clone()));
+    }
+
     pub(crate) fn send(&mut self, message: Message) {
-        self.ask(Action::Send(message));
+        self.ask(Action::Send(self.stage, message));
     }
 
     /// Waits for the peer's next message. The connection refuses any type that is not `expected`.
@@ -114,13 +163,15 @@ pub(crate) struct Driver {
 }
 
 impl Driver {
-    pub(crate) fn new<F>(handshake: impl FnOnce(Port) -> F) -> Self
+    pub(crate) fn new<F>(transport: Transport, handshake: impl FnOnce(Port) -> F) -> Self
     where
         F: Future<Output = Outcome> + Send + 'static,
     {
         let mailbox = Arc::<Mutex<Mailbox>>::default();
         let port = Port {
             mailbox: mailbox.clone(),
+            transport,
+            stage: None,
             at_record_end: true,
         };
         Self {
@@ -135,8 +186,13 @@ impl Driver {
         self.expected
     }
 
-    /// Runs the handshake until it waits again. After an outcome, the driver must be dropped.
-    pub(crate) fn resume(&mut self, delivered: Option<Input>) -> (Vec<Action>, Poll<Outcome>) {
+    /// Runs the handshake until it waits again. What it reports goes to `info`. After an outcome, the
+    /// driver must be dropped.
+    pub(crate) fn resume(
+        &mut self,
+        delivered: Option<Input>,
+        info: &mut Option<Box<HandshakeInfo>>,
+    ) -> (Vec<Action>, Poll<Outcome>) {
         lock(&self.mailbox).delivered = delivered;
         let coroutine = self
             .coroutine
@@ -147,6 +203,7 @@ impl Driver {
             .poll(&mut Context::from_waker(Waker::noop()));
         let mut mailbox = lock(&self.mailbox);
         self.expected = mailbox.expected;
+        *info = mailbox.report.take().or(info.take());
         (std::mem::take(&mut mailbox.actions), outcome)
     }
 }

@@ -1,18 +1,20 @@
 //! The handshake after its hellos, written once for both sides.
 //!
 //! Each step names its sender: the sender's side writes the message, and the other side waits for it
-//! and checks it. `tls13`, `kemtls` and `pdk` put the steps in their protocol's order.
+//! and checks it. `tls13`, `kemtls` and `pdk` put the steps in their protocol's order, and `quic` has
+//! what differs there.
 
 mod authentication;
 mod driver;
 pub(crate) mod kemtls;
 mod key_work;
 pub(crate) mod pdk;
+pub(crate) mod quic;
 pub(crate) mod tls13;
 
 use kemlab_crypto::{Digest, PublicKey, SharedSecret};
 
-pub(crate) use driver::{Action, Driver, Input, Outcome, Port};
+pub(crate) use driver::{Action, Driver, Input, OfRecords, Outcome, Port, Transport};
 pub use key_work::{KeyWork, KeyWorkDone};
 
 use crate::{
@@ -23,7 +25,6 @@ use crate::{
         EarlySecret, ExporterSecret, FinishedKey, HandshakeSecret, MainSecret, TrafficSecret,
     },
     messages::{Asked, Message},
-    record::RecordKey,
     transcript::Transcript,
 };
 
@@ -80,13 +81,12 @@ impl Endpoint<'_> {
         secret: TrafficSecret,
     ) -> Result<(), Error> {
         self.log(stage.key_log_label(sender), secret.expose());
-        let key = RecordKey::new(suite, secret)?;
         if sender == self.side {
-            self.port.ask(Action::WriteWith(Some(key)));
+            self.port.enter(stage);
         } else {
             self.port.require_record_end()?;
-            self.port.ask(Action::ReadWith(key));
         }
+        self.port.ask(Action::Protect(sender, stage, suite, secret));
         Ok(())
     }
 }
@@ -198,10 +198,7 @@ impl<'a> Handshake<'a> {
     async fn finished(&mut self, sender: Side, key: FinishedKey) -> Result<(), Error> {
         let transcript = self.transcript.hash();
         if self.is(sender) {
-            let verify_data = key.verify_data(&transcript);
-            self.send(
-                MessageType::FINISHED.encode(transcript.len(), |w| w.raw(verify_data.expose()))?,
-            );
+            self.send(finished_message(&key, &transcript)?);
             return Ok(());
         }
         let message = self.receive(&[MessageType::FINISHED]).await;
@@ -215,27 +212,35 @@ impl<'a> Handshake<'a> {
         Ok(())
     }
 
-    /// The step after the server's Finished in every protocol. Gives the transcript up to there.
+    /// The step after the server's Finished. Gives the transcript up to there.
     fn start_server_traffic(
         &mut self,
         main: &MainSecret,
     ) -> Result<(Digest, ExporterSecret), Error> {
         let transcript = self.transcript.hash();
-        self.protect(
-            Side::Server,
-            Stage::Application,
-            main.traffic(Side::Server, &transcript),
-        )?;
-        let exporter = main.exporter(&transcript);
+        Ok((transcript, self.protect_server_traffic(main, &transcript)?))
+    }
+
+    fn protect_server_traffic(
+        &mut self,
+        main: &MainSecret,
+        through_finished: &Digest,
+    ) -> Result<ExporterSecret, Error> {
+        let secret = main.traffic(Side::Server, through_finished);
+        self.protect(Side::Server, Stage::Application, secret)?;
+        let exporter = main.exporter(through_finished);
         self.endpoint.log("EXPORTER_SECRET", exporter.expose());
-        Ok((transcript, exporter))
+        Ok(exporter)
     }
 
     /// Tells the caller that only the holder of the peer's certified key can follow from here on.
     pub(crate) fn report_implicit_authentication(&mut self) {
         self.info.peer_authentication = Authentication::Implicit;
-        self.endpoint
-            .port
-            .ask(Action::Report(Box::new(self.info.clone())));
+        self.endpoint.port.report(&self.info);
     }
+}
+
+fn finished_message(key: &FinishedKey, transcript: &Digest) -> Result<Message, Error> {
+    let verify_data = key.verify_data(transcript);
+    MessageType::FINISHED.encode(transcript.len(), |w| w.raw(verify_data.expose()))
 }

@@ -121,6 +121,10 @@ extensions! {
         [ENCRYPTED_EXTENSIONS] available_anchors: List<Opaque<'a, 1>>,
         [CERTIFICATE] matches_anchor: (),
     }
+    /// RFC 9001, section 8.2.
+    QUIC_TRANSPORT_PARAMETERS = 57 "quic_transport_parameters" {
+        [CLIENT_HELLO | ENCRYPTED_EXTENSIONS] quic_parameters: Rest<'a>,
+    }
     /// RFC 7685.
     PADDING = 21 "padding" {
         [CLIENT_HELLO] padding: Rest<'a>,

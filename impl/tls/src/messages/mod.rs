@@ -1,5 +1,6 @@
 //! Handshake messages on the wire (RFC 8446, section 4). Parsers borrow from the message.
 
+mod assembler;
 mod authentication;
 mod block;
 mod client_hello;
@@ -10,6 +11,7 @@ pub(crate) mod wire;
 
 use std::fmt;
 
+pub(crate) use assembler::Assembler;
 pub(crate) use authentication::{
     CertificateMessage, CertificateRequest, CertificateVerify, CompressedCertificate,
     KemEncapsulation, cached_certificate, parse_cached_certificate,
@@ -117,6 +119,10 @@ impl Message {
 
     pub(crate) fn bytes(&self) -> &[u8] {
         &self.0
+    }
+
+    pub(crate) fn into_bytes(self) -> Vec<u8> {
+        self.0
     }
 
     pub(crate) fn body(&self) -> Reader<'_> {

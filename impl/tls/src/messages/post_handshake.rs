@@ -8,19 +8,20 @@ pub(crate) struct NewSessionTicket<'a> {
     pub(crate) age_add: u32,
     pub(crate) nonce: &'a [u8],
     pub(crate) ticket: &'a [u8],
+    /// Only a peer's ticket has this, since we take no 0-RTT data.
+    pub(crate) max_early_data: Option<u32>,
 }
 
 impl<'a> NewSessionTicket<'a> {
     pub(crate) fn parse(message: &'a Message) -> Result<Self, Error> {
         message.body().whole(|r| {
-            let ticket = Self {
+            Ok(Self {
                 lifetime_secs: r.u32()?,
                 age_add: r.u32()?,
                 nonce: r.bytes::<1>()?,
                 ticket: r.nonempty::<2>()?,
-            };
-            Extensions::read(r, NEW_SESSION_TICKET, None)?;
-            Ok(ticket)
+                max_early_data: Extensions::read(r, NEW_SESSION_TICKET, None)?.max_early_data,
+            })
         })
     }
 

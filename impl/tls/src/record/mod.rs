@@ -1,12 +1,10 @@
 //! The record layer (RFC 8446, section 5).
 
-mod assembler;
 mod key;
 mod queue;
 mod reader;
 mod writer;
 
-pub(crate) use assembler::Assembler;
 pub(crate) use key::RecordKey;
 pub(crate) use queue::Queue;
 pub(crate) use reader::{Record, RecordReader};

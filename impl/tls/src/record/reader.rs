@@ -5,7 +5,7 @@ use kemlab_crypto::Aead;
 use super::{
     ALERT, APPLICATION_DATA, CHANGE_CIPHER_SPEC, HANDSHAKE, HEADER_LEN, MAX_FRAGMENT_LEN, RecordKey,
 };
-use crate::{Alert, Error};
+use crate::{Alert, Error, codec::fill};
 
 const MAX_CIPHERTEXT_LEN: usize = MAX_FRAGMENT_LEN + 256;
 /// What a skipped record counts for at least, so that their number is limited too.
@@ -29,14 +29,6 @@ pub(crate) struct RecordReader {
     key: Option<RecordKey>,
     /// How many more bytes of content in records that do not decrypt are passed over.
     skip_budget: Option<usize>,
-}
-
-/// Moves bytes from `input` until `buffer` has `len`, and says whether it has.
-pub(super) fn fill(buffer: &mut Vec<u8>, input: &mut &[u8], len: usize) -> bool {
-    let (head, rest) = input.split_at(len.saturating_sub(buffer.len()).min(input.len()));
-    buffer.extend_from_slice(head);
-    *input = rest;
-    buffer.len() >= len
 }
 
 /// The length of the record that starts `bytes`, once its header is there.

@@ -7,7 +7,7 @@ use crate::{
     Alert, Candidate, Error, HandshakeInfo, KemSecret, Mode, Side,
     certificates::Credential,
     config::Server,
-    handshake::{Action, Endpoint, Handshake, HandshakeKeys, Stage},
+    handshake::{Endpoint, Handshake, HandshakeKeys, OfRecords, Stage},
     key_schedule::EarlySecret,
     limits,
     messages::{
@@ -46,7 +46,7 @@ pub(super) fn request_retry(
 /// Middlebox compatibility's record, which a client with a session ID must get.
 fn change_cipher_spec(endpoint: &mut Endpoint<'_>, hello: &ClientHello<'_>) {
     if endpoint.settings.middlebox_compatibility || !hello.session_id.is_empty() {
-        endpoint.port.ask(Action::SendChangeCipherSpec);
+        endpoint.port.ask_records(OfRecords::SendChangeCipherSpec);
     }
 }
 
@@ -54,13 +54,13 @@ fn change_cipher_spec(endpoint: &mut Endpoint<'_>, hello: &ClientHello<'_>) {
 fn decline_early_records(config: &Server, endpoint: &mut Endpoint<'_>, hello: &ClientHello<'_>) {
     if hello.extensions.early_auth.is_some() {
         // A sixteenth more is room for its header, padding and short records.
-        endpoint.port.ask(Action::SkipEarlyRecords(
+        endpoint.port.ask_records(OfRecords::SkipEarlyRecords(
             limits::MAX_CERTIFICATE_MESSAGE_LEN / 16 * 17,
         ));
     } else if hello.extensions.early_data.is_some() {
         endpoint
             .port
-            .ask(Action::SkipEarlyRecords(config.max_skipped_early_data));
+            .ask_records(OfRecords::SkipEarlyRecords(config.max_skipped_early_data));
     }
 }
 

@@ -9,11 +9,11 @@ use crate::{
     Candidate, Error, MessageType, Mode, ServerConfig, Side,
     certificates::Credential,
     config::Server,
-    handshake::{Endpoint, Handshake, Outcome, Port, kemtls, pdk, tls13},
+    handshake::{Endpoint, Handshake, Outcome, Port, kemtls, pdk, quic, tls13},
     messages::{
         self, CertificateRequest, ClientHello, EncryptedExtensions, Extensions,
         extensions::CACHED_CERTIFICATE,
-        wire::{List, One, Opaque},
+        wire::{List, One, Opaque, Rest},
     },
     traffic::{Tickets, Traffic},
 };
@@ -24,6 +24,8 @@ pub(crate) async fn run(config: ServerConfig, mut port: Port) -> Outcome {
     let first = port.receive(&[MessageType::CLIENT_HELLO]).await;
     let first_hello = ClientHello::parse(&first)?;
     port.require_record_end()?;
+    quic::check_hello(&port, &first_hello)?;
+    let is_quic = port.is_quic();
     let mut endpoint = Endpoint {
         side: Side::Server,
         port,
@@ -40,18 +42,21 @@ pub(crate) async fn run(config: ServerConfig, mut port: Port) -> Outcome {
             hello::request_retry(config, &mut endpoint, &first, &first_hello, &choice)?;
         second = endpoint.port.receive(&[MessageType::CLIENT_HELLO]).await;
         let hello = ClientHello::parse(&second)?;
+        quic::check_hello(&endpoint.port, &hello)?;
         let choice = choice.after_retry(config, &first_hello, &hello)?;
         (&second, hello, choice, Some(transcript))
     };
 
     let (mut handshake, keys) =
         hello::answer(config, endpoint, retried, message, &hello, &choice).await?;
+    quic::settle(&mut handshake, &hello.extensions)?;
     send_encrypted_extensions(&mut handshake, &choice)?;
     if let Route::Certificate { credential, .. } = &choice.route {
         send_certificate(&mut handshake, config, credential)?;
     }
 
     let exporter = match handshake.info.mode {
+        Mode::Kemtls if is_quic => quic::kemtls(&mut handshake, keys).await?,
         Mode::Kemtls => kemtls::run(&mut handshake, keys, false).await?,
         Mode::KemtlsPdk => pdk::run(&mut handshake, keys).await?,
         Mode::Tls13 | Mode::Tls13Cached | Mode::Tls13Resumed => {
@@ -88,9 +93,11 @@ fn send_encrypted_extensions(
         protocol: choice.alpn.map(|name| One(Opaque(name))),
         cached_types: (mode == Mode::Tls13Cached).then_some(Opaque(&[CACHED_CERTIFICATE])),
         available_anchors: List::of(available.iter().map(|id| Opaque(id.as_bytes()))),
+        quic_parameters: handshake.endpoint.port.quic_parameters().map(Rest),
         ..Extensions::default()
     };
-    handshake.send(EncryptedExtensions(extensions).encode()?);
+    let message = EncryptedExtensions(extensions).encode()?;
+    handshake.send(message);
     Ok(())
 }
 

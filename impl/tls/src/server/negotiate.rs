@@ -63,7 +63,12 @@ impl<'a> Choice<'a> {
             extensions: &hello.extensions,
         };
         // The resolvers are asked once, and not at all for a session that is resumed.
-        let candidates = LazyCell::new(|| config.settings.stock.candidates(&request));
+        let candidates = LazyCell::new(|| {
+            let mut candidates = config.settings.stock.candidates(&request);
+            let must_sign = hello.extensions.quic_parameters.is_some() && config.clients.is_some();
+            candidates.retain(|own| !must_sign || own.kind() == KeyKind::Signature);
+            candidates
+        });
         if first
             && hello.extensions.stored_key.is_some()
             && hello.key_share(group).is_some()
@@ -129,6 +134,7 @@ impl<'a> Choice<'a> {
                 == (second.cipher_suites, is.groups, Offered::of(is))
             && (&was.protocols, was.compression, &was.named_anchors)
                 == (&is.protocols, is.compression, &is.named_anchors)
+            && was.quic_parameters.map(|it| it.0) == is.quic_parameters.map(|it| it.0)
             && (was.psks.is_some() || is.psks.is_none());
         illegal.unless(
             is_same,

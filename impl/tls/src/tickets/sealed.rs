@@ -124,6 +124,7 @@ impl Ticketer {
                     age_add,
                     nonce: &[nonce],
                     ticket: &ticket,
+                    max_early_data: None,
                 }
                 .encode()?,
             );

@@ -8,6 +8,7 @@ mod handshakes;
 mod machines;
 mod offers;
 pub(crate) mod puppet;
+mod quic;
 mod wrapping;
 
 use kemlab_tls::CipherSuite;

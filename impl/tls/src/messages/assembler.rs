@@ -1,9 +1,7 @@
-//! Handshake messages out of record fragments.
+//! Handshake messages out of the pieces that they come in.
 
-use crate::{
-    Alert, Error, MessageType,
-    messages::{HEADER_LEN, Message},
-};
+use super::{HEADER_LEN, Message, MessageType};
+use crate::{Alert, Error, codec::fill};
 
 /// The start of a message whose rest has not arrived.
 #[derive(Default)]
@@ -21,7 +19,7 @@ impl Assembler {
         fragment: &mut &[u8],
         expected: impl FnOnce(MessageType) -> Result<(), Error>,
     ) -> Result<Option<Message>, Error> {
-        super::reader::fill(&mut self.0, fragment, HEADER_LEN);
+        fill(&mut self.0, fragment, HEADER_LEN);
         let Some(&[kind, a, b, c]) = self.0.first_chunk() else {
             return Ok(None);
         };
@@ -34,7 +32,7 @@ impl Assembler {
             );
             return Err(Alert::ILLEGAL_PARAMETER.because(reason));
         }
-        let is_whole = super::reader::fill(&mut self.0, fragment, HEADER_LEN + len);
+        let is_whole = fill(&mut self.0, fragment, HEADER_LEN + len);
         Ok(is_whole.then(|| Message::from_framed(std::mem::take(&mut self.0))))
     }
 }
