@@ -18,11 +18,12 @@ pub struct Target {
 }
 
 /// Every target.
-pub const TARGETS: [Target; 8] = [
+pub const TARGETS: [Target; 9] = [
     tls::RECORDS,
     tls::MESSAGES,
     tls::CLIENT,
     tls::SERVER,
+    tls::quic::TARGET,
     certificates::TARGET,
     mtc::TARGET,
     lab::EXPERIMENTS,

@@ -50,6 +50,11 @@ fn a_server_survives_changed_handshakes_in_every_mode() {
 }
 
 #[test]
+fn changed_crypto_frames_get_a_quic_error() {
+    fuzz("quic", 300);
+}
+
+#[test]
 fn changed_certificates_and_keys_do_no_harm() {
     fuzz("certificates", 500);
 }

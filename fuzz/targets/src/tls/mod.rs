@@ -4,6 +4,7 @@ mod end;
 #[path = "../../../../impl/tls/tests/tls/support/log.rs"]
 mod log;
 pub(crate) mod pki;
+pub(crate) mod quic;
 mod session;
 mod setup;
 

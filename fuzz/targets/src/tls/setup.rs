@@ -54,8 +54,8 @@ fn holds_chain(mode: Mode) -> bool {
 }
 
 pub(super) struct Setup {
-    client: ClientConfig,
-    server: ServerConfig,
+    pub(super) client: ClientConfig,
+    pub(super) server: ServerConfig,
     suite: CipherSuite,
     /// Each of these has the client's first.
     identities: [Identity; 2],
@@ -169,8 +169,12 @@ impl Setup {
         }
     }
 
-    fn connections(&self) -> [Connection; 2] {
+    pub(super) fn clear_logs(&self) {
         self.logs.iter().for_each(|log| log.clear());
+    }
+
+    fn connections(&self) -> [Connection; 2] {
+        self.clear_logs();
         [
             Connection::client(&self.client, pki::name()).unwrap(),
             Connection::server(&self.server),
