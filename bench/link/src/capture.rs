@@ -15,7 +15,7 @@ pub struct Packet {
     pub sent: Duration,
     /// When it arrived, unless it was dropped.
     pub arrived: Option<Duration>,
-    /// The bytes of TCP data in it.
+    /// The bytes of TCP or UDP data in it.
     pub payload: usize,
     /// Whether it is a SYN or a SYN-ACK.
     pub syn: bool,

@@ -4,7 +4,8 @@
 //! rate-limits and drops the IP packets between them. Both ends are the kernel's own TCP. It needs
 //! Linux but no privileges, and changes nothing on the host.
 //!
-//! [`model`] simulates the same TCP packet by packet, on any system and in no time.
+//! [`model`] simulates the same TCP packet by packet, on any system and in no time. A [`Host`] speaks
+//! UDP, and the same one runs on either.
 //!
 //! ```
 //! use kemlab_link::{Network, model::{Model, Script}};
@@ -21,6 +22,7 @@ mod buffers;
 mod capture;
 mod cpu;
 mod headroom;
+mod host;
 pub mod model;
 mod network;
 mod shaper;
@@ -38,8 +40,11 @@ use std::{fmt, time::Duration};
 pub use capture::{Packet, PcapWriter, write_pcap};
 pub use cpu::CpuWait;
 pub use headroom::Headroom;
+pub use host::{DATAGRAM_HEADERS, Host};
 pub use network::{Congestion, Limit, LossUnit, Network, Side, Tcp};
-pub use platform::{Link, Program, Route, Wire, end_with_this_thread, raise_descriptor_limit};
+pub use platform::{
+    DatagramWire, Link, Program, Route, Wire, end_with_this_thread, raise_descriptor_limit,
+};
 pub use shaper::{Bottleneck, derive_seed};
 
 /// Why the link cannot run here, and what would let it.

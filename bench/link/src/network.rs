@@ -117,6 +117,10 @@ pub enum Limit {
     SynAck,
     /// Linux's largest send buffer, of 4 MiB.
     SendBuffer,
+    /// What a QUIC server may send before it has validated the client's address.
+    Amplification,
+    /// The burst that a QUIC sender's pacing lets through.
+    Pacing,
 }
 
 impl std::fmt::Display for Limit {
@@ -126,6 +130,8 @@ impl std::fmt::Display for Limit {
             Self::ReceiveWindow => "receive window",
             Self::SynAck => "SYN-ACK's window",
             Self::SendBuffer => "send buffer",
+            Self::Amplification => "anti-amplification limit",
+            Self::Pacing => "pacing limit",
         })
     }
 }

@@ -54,6 +54,15 @@ pub(crate) struct Data {
     pub(crate) len: u32,
 }
 
+impl Data {
+    /// A datagram has no place, so only a pause ends its flight.
+    pub(crate) const DATAGRAM: Self = Self {
+        seq: 0,
+        ack: 0,
+        len: 0,
+    };
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Fate {
     Arrives(Duration),

@@ -8,7 +8,7 @@ use std::net::{Ipv4Addr, TcpStream};
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
-use crate::{Bottleneck, Headroom, Network, Side, Traffic, Unavailable};
+use crate::{Bottleneck, Headroom, Host, Network, Side, Traffic, Unavailable};
 
 pub(crate) fn tick() -> Option<Duration> {
     None
@@ -48,6 +48,15 @@ impl Link {
     pub fn wire(&self, _: &Network, _: u64, _: Bottleneck, _: bool) -> io::Result<Wire<'_>> {
         match *self {}
     }
+    pub fn datagram_wire(
+        &self,
+        _: &Network,
+        _: u64,
+        _: Bottleneck,
+        _: bool,
+    ) -> io::Result<DatagramWire<'_>> {
+        match *self {}
+    }
     pub fn route(&self, _: &Network, _: u64, _: bool) -> io::Result<Route<'_>> {
         match *self {}
     }
@@ -61,6 +70,18 @@ impl Wire<'_> {
         match *self.0 {}
     }
     pub fn accept(&self, _: Instant) -> io::Result<TcpStream> {
+        match *self.0 {}
+    }
+    pub fn finish(self) -> Traffic {
+        match *self.0 {}
+    }
+}
+
+#[derive(Debug)]
+pub struct DatagramWire<'a>(&'a Link);
+
+impl DatagramWire<'_> {
+    pub fn run(&self, _: Side, _: &mut impl Host, _: Instant) -> io::Result<()> {
         match *self.0 {}
     }
     pub fn finish(self) -> Traffic {

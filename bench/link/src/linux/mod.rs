@@ -1,5 +1,6 @@
 //! The link itself: two namespaces and the relay between them.
 
+mod datagrams;
 mod limits;
 mod namespace;
 mod netlink;
@@ -25,6 +26,7 @@ use socket2::Socket;
 use crate::buffers::{FIRST_RECEIVE_BUFFER, Offer};
 use crate::shaper::Shaper;
 use crate::{Bottleneck, Network, Side, Tcp, Traffic, Unavailable};
+pub use datagrams::DatagramWire;
 pub use limits::raise_descriptor_limit;
 use namespace::Namespace;
 pub use namespace::Program;
@@ -169,7 +171,8 @@ impl Link {
         &self.host(Side::Server).settings
     }
 
-    /// How many packets were dropped on the way to or from the relay, and so not by its choice.
+    /// How many packets were dropped on the way to or from the relay, and so not by its choice. A
+    /// [`DatagramWire`] counts those that its own sockets had no room for.
     pub fn kernel_drops(&self) -> io::Result<u64> {
         let mut drops = self.relay.refused();
         for host in &self.hosts {
@@ -246,6 +249,11 @@ impl Link {
         Ok(socket)
     }
 
+    /// Taking ports in turn keeps a late packet from a later wire.
+    fn next_port(&self) -> u16 {
+        10_000 + (self.wires.fetch_add(1, Ordering::Relaxed) % 55_000) as u16
+    }
+
     /// A wire whose server has the client's port, and does not listen yet.
     fn half_wire(
         &self,
@@ -254,8 +262,7 @@ impl Link {
         shaper: Shaper,
         capture: bool,
     ) -> io::Result<Wire<'_>> {
-        // Taking ports in turn keeps a late packet from a later wire.
-        let port = 10_000 + (self.wires.fetch_add(1, Ordering::Relaxed) % 55_000) as u16;
+        let port = self.next_port();
         let [client, server] = addresses.map(|address| SocketAddr::from((address, port)));
         let client = self.bound(Side::Client, client, &network.tcp)?;
         let key = (addresses[Side::Client as usize], Some(port));

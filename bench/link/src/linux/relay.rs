@@ -121,12 +121,14 @@ struct Headers {
     client: Ipv4Addr,
     client_port: Option<u16>,
     data: Option<Data>,
+    payload: usize,
     syn: bool,
 }
 
 impl Headers {
     fn parse(packet: &[u8], from: Side) -> Option<Self> {
         const TCP: u8 = 6;
+        const UDP: u8 = 17;
         const SYN: u8 = 2;
         let word =
             |bytes: &[u8], at: usize| Some(u32::from_be_bytes(*bytes.get(at..)?.first_chunk()?));
@@ -134,26 +136,34 @@ impl Headers {
             return None;
         }
         let client = word(packet, 12 + 4 * from as usize)?.into();
-        let tcp = packet.get(usize::from(packet[0] & 15) * 4..)?;
-        if packet[9] != TCP || tcp.len() < 20 {
-            return Some(Self {
-                client,
-                client_port: None,
-                data: None,
-                syn: false,
-            });
-        }
-        let port_at = 2 * from as usize;
-        let len = tcp.len().saturating_sub(usize::from(tcp[12] >> 4) * 4) as u32;
-        Some(Self {
+        let body = packet.get(usize::from(packet[0] & 15) * 4..)?;
+        let other = Self {
             client,
-            client_port: Some(u16::from_be_bytes([tcp[port_at], tcp[port_at + 1]])),
-            data: (len > 0).then_some(Data {
-                seq: word(tcp, 4)?,
-                ack: word(tcp, 8)?,
-                len,
-            }),
-            syn: tcp[13] & SYN != 0,
+            client_port: None,
+            data: None,
+            payload: 0,
+            syn: false,
+        };
+        let port = || Some((word(body, 0)? >> (16 * from.peer() as u32)) as u16);
+        Some(match (packet[9], body.len()) {
+            (TCP, 20..) => {
+                let payload = body.len().saturating_sub(usize::from(body[12] >> 4) * 4);
+                let (seq, ack, len) = (word(body, 4)?, word(body, 8)?, payload as u32);
+                Self {
+                    client,
+                    client_port: port(),
+                    data: (len > 0).then_some(Data { seq, ack, len }),
+                    payload,
+                    syn: body[13] & SYN != 0,
+                }
+            }
+            (UDP, len @ 8..) => Self {
+                client_port: port(),
+                data: Some(Data::DATAGRAM),
+                payload: len - 8,
+                ..other
+            },
+            _ => other,
         })
     }
 }
@@ -248,7 +258,7 @@ impl Pump {
                 from,
                 sent: now - start,
                 arrived: fate.arrival().map(|due| due - start),
-                payload: headers.data.map_or(0, |data| data.len as usize),
+                payload: headers.payload,
                 syn: headers.syn,
                 bytes: bytes.to_vec(),
             });

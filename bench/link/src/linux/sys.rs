@@ -66,6 +66,24 @@ pub(super) fn wake_promptly() {
     }
 }
 
+/// How many datagrams `socket` has dropped, or 0 if the kernel does not say.
+pub(super) fn dropped(socket: BorrowedFd<'_>) -> u64 {
+    let mut counters = [0u32; libc::SK_MEMINFO_DROPS as usize + 1];
+    let mut len = size_of_val(&counters) as libc::socklen_t;
+    // SAFETY: the pointers are to live values, and the kernel writes at most `len` bytes.
+    unsafe {
+        let (level, name) = (libc::SOL_SOCKET, libc::SO_MEMINFO);
+        libc::getsockopt(
+            socket.as_raw_fd(),
+            level,
+            name,
+            counters.as_mut_ptr().cast(),
+            &raw mut len,
+        );
+    }
+    counters[libc::SK_MEMINFO_DROPS as usize].into()
+}
+
 /// Waits until one of `fds` can be read or `timeout` has passed, and says which can.
 pub(super) fn wait_readable<const N: usize>(
     fds: [BorrowedFd<'_>; N],

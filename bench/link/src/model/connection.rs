@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::endpoint::Endpoint;
 use super::segment::Segment;
+use super::sharing::Conversation;
 use super::timers::Wheel;
 use super::{Model, Outcome, Script};
 use crate::shaper::{Data, Shaper, uniform};
@@ -117,38 +118,6 @@ impl<'a> Connection<'a> {
             .filter(|&(at, ..)| at < self.deadline())
     }
 
-    pub(super) fn next_event(&self) -> Duration {
-        self.next().map_or(self.deadline(), |(at, ..)| at)
-    }
-
-    /// Handles the next event, and says whether the conversation goes on.
-    pub(super) fn advance(&mut self) -> bool {
-        let Some((now, side, event)) = self.next() else {
-            self.now = self.deadline();
-            return false;
-        };
-        self.now = now;
-        let host = &mut self.hosts[side as usize];
-        host.busy_until = host.busy_until.max(now);
-        match event {
-            Event::Timer => host.tcp.on_timer(now),
-            Event::Arrival => self.receive(side),
-            Event::Ready if !host.writes => self.read(side),
-            Event::Ready if self.flight == self.script.flights.len() => return false,
-            Event::Ready => {
-                host.writes = false;
-                host.tcp.write(self.script.flight_bytes(self.flight), now);
-            }
-        }
-        let mut outbox = std::mem::take(&mut self.hosts[side as usize].tcp.outbox);
-        for segment in outbox.drain(..) {
-            self.emit(side, segment);
-        }
-        self.hosts[side as usize].tcp.outbox = outbox;
-        self.agenda = self.hosts.each_ref().map(Host::next_event);
-        true
-    }
-
     fn emit(&mut self, from: Side, segment: Segment) {
         let place = match &segment {
             Segment::Syn { .. } | Segment::WindowProbe => None,
@@ -208,5 +177,38 @@ impl<'a> Connection<'a> {
         }
         self.flight += 1;
         host.writes = true;
+    }
+}
+
+impl Conversation for Connection<'_> {
+    fn next_event(&self) -> Duration {
+        self.next().map_or(self.deadline(), |(at, ..)| at)
+    }
+
+    fn advance(&mut self) -> bool {
+        let Some((now, side, event)) = self.next() else {
+            self.now = self.deadline();
+            return false;
+        };
+        self.now = now;
+        let host = &mut self.hosts[side as usize];
+        host.busy_until = host.busy_until.max(now);
+        match event {
+            Event::Timer => host.tcp.on_timer(now),
+            Event::Arrival => self.receive(side),
+            Event::Ready if !host.writes => self.read(side),
+            Event::Ready if self.flight == self.script.flights.len() => return false,
+            Event::Ready => {
+                host.writes = false;
+                host.tcp.write(self.script.flight_bytes(self.flight), now);
+            }
+        }
+        let mut outbox = std::mem::take(&mut self.hosts[side as usize].tcp.outbox);
+        for segment in outbox.drain(..) {
+            self.emit(side, segment);
+        }
+        self.hosts[side as usize].tcp.outbox = outbox;
+        self.agenda = self.hosts.each_ref().map(Host::next_event);
+        true
     }
 }

@@ -4,21 +4,24 @@
 //! acknowledgements, SACK with RACK loss detection, proportional rate reduction, tail-loss probes,
 //! the retransmission timeout and its undoing, and buffers that grow as Linux's do, on the kernel's
 //! coarse timers. It has no pacing, so no BBR (it takes that for CUBIC).
+//!
+//! It also runs any two [`Host`](crate::Host)s, with nothing between them but the network.
 
 mod connection;
+mod datagrams;
 mod endpoint;
 mod opening;
 mod receive;
 mod segment;
 mod send;
+mod sharing;
 mod timers;
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 use std::time::Duration;
 
-use crate::{Bottleneck, Network, Packet, derive_seed};
+use crate::{Bottleneck, Network, Packet};
 use connection::Connection;
+use sharing::Conversation;
 
 /// Part of a flight, and the work that its receiver does once it has that part.
 #[derive(Debug, Clone, Copy)]
@@ -158,50 +161,14 @@ impl Model {
         clients: usize,
         count: usize,
     ) -> Vec<Option<Outcome>> {
-        let bottleneck = Bottleneck::default();
-        let start = |number: usize, at| {
-            (
-                number,
-                Connection::new(
-                    self,
-                    script,
-                    derive_seed(seed, number as u64),
-                    bottleneck.clone(),
-                    at,
-                ),
-            )
-        };
-        let round_trips = if self.together {
-            0
-        } else {
-            1 + script.flights.len() as u32 / 2
-        };
-        let stagger = self.network.rtt * round_trips / clients.max(1) as u32;
-        let mut running: Vec<_> = (0..clients)
-            .map(|client| start(client, stagger * client as u32))
-            .collect();
-        let mut agenda: BinaryHeap<_> = running
-            .iter()
-            .enumerate()
-            .map(|(client, (_, c))| Reverse((c.next_event(), client)))
-            .collect();
-
-        let (mut outcomes, mut started, mut ended) = (vec![None; count], clients, 0);
-        while let Some(Reverse((now, client))) = agenda.pop().filter(|_| ended < count) {
-            if !running[client].1.advance() {
-                let (number, connection) =
-                    std::mem::replace(&mut running[client], start(started, now));
-                started += 1;
-                if let Some(slot) = number
-                    .checked_sub(clients)
-                    .and_then(|at| outcomes.get_mut(at))
-                {
-                    *slot = connection.outcome();
-                    ended += 1;
-                }
-            }
-            agenda.push(Reverse((running[client].1.next_event(), client)));
-        }
-        outcomes
+        let start = |seed, bottleneck, at| Connection::new(self, script, seed, bottleneck, at);
+        let round_trips = 1 + script.flights.len() as u32 / 2;
+        self.in_turns(
+            seed,
+            (clients, count),
+            round_trips,
+            start,
+            Connection::outcome,
+        )
     }
 }
