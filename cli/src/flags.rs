@@ -171,7 +171,7 @@ pub(crate) fn clients(item: &str) -> Result<u16, &'static str> {
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Sampling")]
 pub(crate) struct RunFlags {
-    /// link is the kernel's TCP, model is computed, and auto is the link where it can run
+    /// link is the kernel's TCP or UDP, model is computed, and auto is the link where it can run
     #[arg(long, default_value = "auto", ignore_case = true, value_parser = ["auto", "link", "model"])]
     engine: String,
     /// Keep every sample in this folder; the same command goes on from where it stopped

@@ -27,6 +27,7 @@ mod observer;
 pub mod papers;
 pub mod probe;
 pub mod programs;
+mod quic;
 pub mod report;
 pub mod results;
 mod run;

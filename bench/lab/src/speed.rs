@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use kemlab_crypto::{KemAlg, KeyAlg, KeyShare, PrivateKey, PublicKey, SigAlg, fill_random};
 use serde::Serialize;
 
-use crate::endpoints::{Recording, Stopwatch, Workshop};
+use crate::endpoints::{Stopwatch, Workshop};
 use crate::experiment::{Handshake, Resources, StandIn};
 use crate::observer::Observer;
 use crate::stats::{Distribution, Interval, round};
@@ -167,7 +167,7 @@ pub(crate) fn of_handshakes(
 ) -> Result<Vec<Timing>> {
     each(&workshop.observer.clone(), handshakes, |handshake| {
         let own = workshop.own(handshake, resources)?;
-        let sides = |_: &mut Stopwatch| Ok(Recording::take(&own.testbed)?.cpu);
+        let sides = |_: &mut Stopwatch| own.time_once();
         let timings = with_large_stack(|| repeat(handshake, ["client", "server"], time, sides));
         Ok((timings?, !handshake.stand_ins.is_empty()))
     })

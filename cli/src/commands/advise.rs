@@ -60,7 +60,7 @@ pub(crate) struct Args {
     algorithm_files: AlgorithmFiles,
     #[command(flatten)]
     flags: Flags<ForAdvice>,
-    /// link measures the leaders again, on the kernel's TCP
+    /// link measures the leaders again, on the link
     #[arg(long, default_value = "model", ignore_case = true, value_parser = ["model", "link"], help_heading = "Sampling")]
     engine: String,
     #[command(flatten)]

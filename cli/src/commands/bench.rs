@@ -19,7 +19,7 @@ use crate::{progress, terminal};
 /// kemlab bench --protocol tls13,kemtls --leaf mldsa44,mlkem512 --rtt 20,200 --loss 0,2%
 #[derive(Debug, clap::Args)]
 pub(crate) struct Args {
-    /// A built-in experiment, such as overview, certificates or wiggers, or a TOML file; flags override its values
+    /// A built-in experiment, such as overview, certificates, quic or wiggers, or a TOML file; flags override its values
     experiment: Option<String>,
     #[command(flatten)]
     algorithm_files: AlgorithmFiles,

@@ -198,3 +198,13 @@ fn csv_has_a_column_for_each_setting_though_no_cell_sets_it() {
         assert_eq!(column(&csv, name), Some(""), "{name}");
     }
 }
+
+#[test]
+fn a_kem_leaf_can_be_like_a_self_signed_one() {
+    if has_openssl() {
+        let dir = tempfile::tempdir().unwrap();
+        issue_with_openssl(dir.path());
+        let cell = size(dir.path(), "--like root.pem --leaf mlkem512 --ca mldsa44");
+        assert_eq!(cell["protocol"], "kemtls");
+    }
+}

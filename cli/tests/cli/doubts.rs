@@ -3,7 +3,7 @@
 use super::*;
 
 const GRID: &str = "bench --engine model --leaf ed25519 --samples 3 --rtt 100,5000";
-const DOUBT: &str = "it has not been checked against real TCP with a round trip over 4 s";
+const DOUBT: &str = "it has not been checked against the link with a round trip over 4 s";
 
 #[test]
 fn bench_marks_just_the_cells_that_it_doubts_in_every_format() {
@@ -11,7 +11,7 @@ fn bench_marks_just_the_cells_that_it_doubts_in_every_format() {
     let doubts = [0, 1].map(|at| results["cells"][at]["model_doubts"].clone());
     assert_eq!(doubts, [serde_json::json!([]), serde_json::json!([DOUBT])]);
     let warning = format!(
-        "the model may be off in 1 of 2 cells, as {DOUBT}; check on real TCP with `kemlab bench --engine link`"
+        "the model may be off in 1 of 2 cells, as {DOUBT}; check with `kemlab bench --engine link`"
     );
     assert_eq!(results["warnings"][0], warning);
 

@@ -8,11 +8,12 @@ use std::path::{Path, PathBuf};
 use proc_macro2::{TokenStream, TokenTree};
 
 /// The lab's layers, lowest first. A module imports from its own and from those before it.
-const LAB: [&[&str]; 8] = [
+const LAB: [&[&str]; 9] = [
     &[
         "error", "host", "stand_in", "stats", "system", "table", "threads", "words",
     ],
     &["experiment"],
+    &["quic"],
     &["results", "handshake", "observer", "security"],
     &["endpoints"],
     &["engines"],

@@ -22,6 +22,7 @@ mod mtc;
 mod overwriting;
 #[cfg(unix)]
 mod probe;
+mod quic;
 mod report;
 mod security;
 #[cfg(unix)]

@@ -21,8 +21,14 @@ pub(super) fn server_flight(result: &CellResult) -> (usize, usize) {
 /// The most bytes that leave that flight's round trips as they are, under the cell's windows and MTU.
 pub(super) fn byte_budget(result: &CellResult) -> usize {
     let own = result.cell.conditions;
+    // What quinn's pacing lets through depends on the round trip.
+    let rtt_ms = if result.cell.handshake.is_quic() {
+        own.rtt_ms.max(10.0)
+    } else {
+        RTT_MS
+    };
     let ideal = Conditions {
-        rtt_ms: RTT_MS,
+        rtt_ms,
         rate_mbit: RATE_MBIT,
         initial_window: own.initial_window,
         receive_window: own.receive_window,
@@ -32,10 +38,10 @@ pub(super) fn byte_budget(result: &CellResult) -> usize {
     };
     let (at, _) = server_flight(result);
     let round_trips = |more: usize| {
-        let mut flights = result.profile.flights.get(..=at)?.to_vec();
-        flights[at] += more;
-        let done = ideal.replay(&flights, |model| model)?.flight_done(at);
-        Some((done.as_secs_f64() * 1e3 / RTT_MS).round())
+        let mut flights = result.flights_without_reply();
+        *flights.get_mut(at)? += more;
+        let done = result.replay(&ideal, &flights)?[at];
+        Some((done.as_secs_f64() * 1e3 / rtt_ms).round())
     };
     let today = round_trips(0);
     let (mut fits, mut over) = (0, 1024);

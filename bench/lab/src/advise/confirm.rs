@@ -1,4 +1,4 @@
-//! The leaders once more, on the kernel's TCP.
+//! The leaders once more, on the link.
 
 use std::collections::BTreeSet;
 

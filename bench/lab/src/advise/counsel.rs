@@ -97,7 +97,7 @@ pub struct Deltas {
     pub p95_delta_ci: Interval,
 }
 
-/// An option, measured again on the kernel's TCP.
+/// An option, measured again on the link.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
 pub struct Confirmation {

@@ -36,6 +36,8 @@ use crate::{Error, Result, Run, RunOptions};
 const SAMPLES: (u32, u32) = (100, 1000);
 /// The model takes a few seconds to carry this many bytes.
 const MODELLED_BYTES: f64 = 5e9;
+/// A byte takes quinn about this many times as long as it takes the model of TCP.
+const QUIC_COST: f64 = 14.0;
 /// About what a handshake adds to a reply.
 const HANDSHAKE_BYTES: f64 = 10e3;
 /// For the CPU times of all the handshakes together.
@@ -110,7 +112,14 @@ fn check_one_network(lineup: &Lineup) -> Result<()> {
 
 /// Long replies get fewer, so that the answer stays quick.
 fn default_samples(cells: &[Cell]) -> u32 {
-    let bytes = |cell: &Cell| f64::from(cell.handshake.response_bytes) + HANDSHAKE_BYTES;
+    let bytes = |cell: &Cell| {
+        let cost = if cell.handshake.is_quic() {
+            QUIC_COST
+        } else {
+            1.0
+        };
+        cost * (f64::from(cell.handshake.response_bytes) + HANDSHAKE_BYTES)
+    };
     let affordable = MODELLED_BYTES / cells.iter().map(bytes).sum::<f64>();
     (affordable as u32 / 100 * 100).clamp(SAMPLES.0, SAMPLES.1)
 }

@@ -39,7 +39,12 @@ impl Lineup {
         if entry.remedy.chain.is_some() {
             handshake.chain = Chain::Full;
         }
-        handshake.options()
+        let mut settings = handshake.options();
+        // Elsewhere TCP goes without saying.
+        if !handshake.is_quic() && self.handshake(&self.today).is_quic() {
+            settings.insert(0, handshake.transport.title());
+        }
+        settings
     }
 
     pub(super) fn name(&self, entry: &Entry) -> String {

@@ -43,8 +43,11 @@ fn delay_in_words(ms: f64, rtt_ms: f64) -> Option<String> {
 }
 
 /// How long the client takes to acknowledge the server's handshake. Linux answers each of a
-/// connection's first segments with a packet of bare headers.
+/// connection's first segments with a packet of bare headers. QUIC answers many at once.
 fn acknowledging_ms(result: &CellResult) -> f64 {
+    if result.cell.handshake.is_quic() {
+        return 0.0;
+    }
     let conditions = &result.cell.conditions;
     let segment = conditions.network().tcp.segment_bytes();
     let headers = usize::from(conditions.mtu).saturating_sub(segment);
@@ -82,8 +85,8 @@ pub(super) fn reason(result: &CellResult, best: &CellResult, of_window: Option<S
     if best.cell.handshake.resume && !result.cell.handshake.resume {
         reasons.push("it cannot resume".into());
     }
-    if result.profile.flights.len() > best.profile.flights.len() {
-        reasons.push("the protocol takes one more round trip".into());
+    if let Some(cause) = result.longer_protocol(best) {
+        reasons.push(format!("{cause}, which adds a round trip"));
     }
     let more_bytes = bytes(result).saturating_sub(bytes(best));
     let more =

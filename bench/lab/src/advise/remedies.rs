@@ -52,7 +52,7 @@ fn triple_window(cell: &mut Cell) {
     let it = &mut cell.conditions;
     let offered = LINUX.max(it.network().tcp.window_bytes());
     it.initial_window = (3 * it.initial_window).min(1000);
-    if it.network().tcp.window_bytes() > offered {
+    if it.network().tcp.window_bytes() > offered && !cell.handshake.is_quic() {
         it.receive_window.get_or_insert(offered as u32);
     }
 }
@@ -62,7 +62,7 @@ pub(super) static REMEDIES: [Remedy; 9] = [
     Remedy {
         name: Some("3x window"),
         requires: Some(
-            "The server triples TCP's initial window, which speeds up today's long replies too.",
+            "The server triples its initial window, which speeds up today's long replies too.",
         ),
         adjust: Some(triple_window),
         helps_today: true,

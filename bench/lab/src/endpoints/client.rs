@@ -12,9 +12,27 @@ use kemlab_tls::{
 
 use super::peer::{Peer, Request};
 use super::transcript::Transcript;
-use crate::experiment::{Compress, Handshake, Protocol};
+use crate::experiment::{Compress, DATAGRAM, Handshake, Protocol, Transport};
+use crate::results::Reply;
 use crate::stand_in::StandIn;
-use crate::{Error, Result};
+use crate::{Error, Result, quic};
+
+/// QUIC needs an application protocol.
+pub(super) const ALPN: &str = "kemlab";
+
+/// The length of a ClientHello that makes the first flight as long as `handshake` asks.
+fn hello_len(handshake: &Handshake) -> u16 {
+    const RECORD_HEADER: usize = 5;
+    /// The least that an Initial packet adds to its part of the hello.
+    const PACKET_FRAMING: usize = 58;
+    let flight = handshake.pad_hello as usize;
+    let len = match handshake.transport {
+        Transport::Tcp => flight.saturating_sub(RECORD_HEADER * flight.div_ceil(1 << 14)),
+        // QUIC fills the last datagram up, so one byte of the hello in it is enough.
+        Transport::Quic => flight.saturating_sub(1) / DATAGRAM * (DATAGRAM - PACKET_FRAMING) + 1,
+    };
+    len.try_into().unwrap_or(u16::MAX)
+}
 
 /// Gives its first ticket out again and again, so that every sample resumes.
 #[derive(Default)]
@@ -60,7 +78,7 @@ impl ClientSpec {
 pub(crate) struct Client {
     pub(super) handshake: Handshake,
     spec: ClientSpec,
-    config: ClientConfig,
+    pub(super) config: ClientConfig,
     /// The groups of the key shares that it sends, the server's last.
     pub(super) shares: Vec<KemAlg>,
 }
@@ -85,6 +103,7 @@ impl Client {
             .groups(shares.clone())
             .cipher_suites([handshake.cipher.into()])
             .compression(handshake.compress.algorithm())
+            .pad_hello(hello_len(handshake))
             .request_staples(handshake.ocsp || handshake.scts > 0)
             .ticket_store(
                 handshake
@@ -101,6 +120,9 @@ impl Client {
                 builder.peer_keys(all.filter(|key| key.kind() == handshake.protocol.leaf_kind()))
             }
         };
+        if handshake.is_quic() {
+            builder = builder.alpn([ALPN]).observer(quic::observe);
+        }
         if let Some(trust) = &spec.mtc {
             builder = builder.verifier(trust.clone());
         }
@@ -134,7 +156,12 @@ impl Client {
     /// The same client, with its messages going to `transcript`.
     pub(super) fn observed(&self, transcript: &Transcript) -> Result<Self> {
         let transcript = transcript.clone();
-        self.changed(|builder| builder.observer(move |message| transcript.add(message)))
+        self.changed(|builder| {
+            builder.observer(move |message| {
+                transcript.add(message);
+                quic::observe(message);
+            })
+        })
     }
 
     /// The same client, with its secrets appended to the file `path`.
@@ -160,6 +187,10 @@ impl Client {
         &self.spec.registry
     }
 
+    pub(super) fn name(&self) -> &ServerName {
+        &self.spec.name
+    }
+
     pub(super) fn request(&self) -> &Request {
         &self.spec.request
     }
@@ -172,8 +203,8 @@ impl Client {
     }
 
     /// Fails if the client was to authenticate in this full handshake, and has not.
-    pub(super) fn check_mutual(&self, peer: &Peer) -> Result<()> {
-        let is_mutual = peer.info().is_some_and(|info| info.mutual);
+    pub(super) fn check_mutual(&self, info: Option<&HandshakeInfo>) -> Result<()> {
+        let is_mutual = info.is_some_and(|info| info.mutual);
         match self.handshake.client_leaf.is_some() && !is_mutual {
             true => Err(Error::failed("the server asked for no certificate")),
             false => Ok(()),
@@ -182,7 +213,14 @@ impl Client {
 
     /// Makes sure that nothing else is measured under the name of what was asked for.
     pub(super) fn check<'a>(&self, peer: &'a Peer) -> Result<&'a HandshakeInfo> {
-        let info = peer.info();
+        self.check_outcome(peer.info(), peer.reply())
+    }
+
+    pub(super) fn check_outcome<'a>(
+        &self,
+        info: Option<&'a HandshakeInfo>,
+        reply: Option<&Reply>,
+    ) -> Result<&'a HandshakeInfo> {
         let info = info.ok_or_else(|| Error::failed("the handshake did not finish"))?;
         let asked = &self.handshake;
         let mode = match asked.protocol {
@@ -192,7 +230,7 @@ impl Client {
             Protocol::Kemtls => Mode::Kemtls,
             Protocol::KemtlsPdk => Mode::KemtlsPdk,
         };
-        let status = peer.reply().map(|reply| reply.status);
+        let status = reply.map(|reply| reply.status);
         let sends_chain = matches!(mode, Mode::Tls13 | Mode::Kemtls);
         let is_compressed = info.peer_compression.is_some();
         let is_expected = || self.spec.server_chain.as_ref() == Some(&info.peer_chain);
@@ -219,7 +257,7 @@ impl Client {
             }
             Some((status, expected)) if status != expected => format!("HTTP status {status}"),
             _ if asked.resume => return Ok(info),
-            _ => return self.check_mutual(peer).map(|()| info),
+            _ => return self.check_mutual(Some(info)).map(|()| info),
         }))
     }
 }

@@ -38,7 +38,7 @@ impl Reach<'_> {
     pub(super) fn primed(&self, client: Client) -> Result<Client> {
         if client.handshake.resume {
             // A resumed handshake has no certificates, so only this one shows who has authenticated.
-            client.check_mutual(&self.count(&client)?.peer)?;
+            client.check_mutual(self.count(&client)?.peer.info())?;
         }
         Ok(client)
     }
@@ -86,7 +86,7 @@ impl Reach<'_> {
         let (first, typical) = (visit.counted, self.typical(&visit.client)?);
         let cpu_ms = (typical.cpu.as_secs_f64() * 1e3, None);
         let mut profile =
-            (visit.transcript).profile(&visit.client, first.sent, &first.work.script, cpu_ms)?;
+            (visit.transcript).profile(&visit.client, first.sent, first.work.flights(), cpu_ms)?;
         // Only the first has had the whole response.
         let mut work = typical.work;
         work.script.flights.pop();

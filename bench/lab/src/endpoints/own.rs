@@ -1,159 +1,103 @@
-//! kemlab's own client and server, both in this process.
+//! kemlab's own client and server, both in this process, whatever carries them.
 
-use std::thread;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use kemlab_link::{CpuWait, Link, Side};
+use kemlab_link::Packet;
+use kemlab_link::model::Model;
 
-use super::pace::{Pace, Work};
-use super::socket::{cause, run_client, run_server};
-use super::stack::{Exchange, Serving, Stack, Trip};
+use super::over_quic::OverQuic;
+use super::over_tcp::OverTcp;
 use super::testbed::Testbed;
-use super::transcript::Transcript;
-use super::{Keys, Recording};
-use crate::experiment::{Conditions, Handshake, Resources};
-use crate::results::{Profile, Times, millis};
+use super::{Keys, Stack};
+use crate::Result;
+use crate::experiment::{Conditions, Handshake, Resources, Transport};
+use crate::results::Times;
 use crate::stats::Distribution;
-use crate::{Error, Result, threads};
 
 /// Recording goes on until there are this many, or the time is up.
 const USUAL: (usize, Duration) = (31, Duration::from_millis(25));
 /// A slowdown multiplies the chance in a few signing times, until it outweighs the network's.
 const FOR_SLOWDOWNS: (usize, Duration) = (301, Duration::from_millis(150));
 
-pub(crate) struct Own {
-    pub(crate) testbed: Testbed,
-    /// At least one.
-    recordings: Vec<Recording>,
-    profile: Profile,
-    typical: usize,
-    /// Whether it has the recordings that a slowdown needs.
-    pub(super) is_for_slowdowns: bool,
+/// A handshake on the model, with its packets if the model keeps them.
+pub(crate) type Modelled = (Result<Times>, Vec<Packet>);
+
+/// A stack that has recorded its handshake in memory, and so can run on the model too.
+pub(crate) trait Own: Stack {
+    /// The CPU time of the client and of the server, in one more handshake.
+    fn time_once(&self) -> Result<[Duration; 2]>;
+
+    /// Sample `index`. Samples take the recordings in turn, which carries the spread of CPU times
+    /// into them.
+    fn alone(&self, model: &Model, conditions: &Conditions, index: u32, seed: u64) -> Modelled;
+
+    /// `count` samples of the typical recording, by the clients that share the rate.
+    fn shared(
+        &self,
+        model: &Model,
+        conditions: &Conditions,
+        seed: u64,
+        count: usize,
+    ) -> Vec<Modelled>;
 }
 
-impl Own {
-    pub(super) fn new(handshake: &Handshake, keys: &Keys, resources: &Resources) -> Result<Self> {
-        let is_for_slowdowns = resources.has_slowdown;
-        let testbed = Testbed::new(handshake, keys)?;
-        // The first handshake also expands keys and warms the caches, so it is not timed.
-        let transcript = Transcript::default();
-        let observed = testbed.with_client(testbed.client.observed(&transcript)?)?;
-        transcript.clear();
-        let observed = Recording::take(&observed)?;
+pub(super) fn make(
+    handshake: &Handshake,
+    keys: &Keys,
+    resources: &Resources,
+) -> Result<Arc<dyn Own>> {
+    let testbed = Testbed::new(handshake, keys)?;
+    Ok(match handshake.transport {
+        Transport::Tcp => Arc::new(OverTcp::new(testbed, resources)?),
+        Transport::Quic => Arc::new(OverQuic::new(testbed, resources)?),
+    })
+}
 
-        let (start, mut recordings) = (Instant::now(), Vec::new());
-        let (most, time) = if is_for_slowdowns {
-            FOR_SLOWDOWNS
-        } else {
-            USUAL
+/// Several recordings of one handshake.
+pub(super) struct Recordings<R> {
+    /// At least one.
+    all: Vec<R>,
+    typical: usize,
+    /// The medians of the client and of the server.
+    pub(super) cpu_ms: (f64, Option<f64>),
+}
+
+impl<R> Recordings<R> {
+    /// `cpu` gives the times of the client and of the server in one that `take` has made.
+    pub(super) fn take(
+        resources: &Resources,
+        take: impl Fn() -> Result<R>,
+        cpu: fn(&R) -> [Duration; 2],
+    ) -> Result<Self> {
+        let (start, mut all) = (Instant::now(), Vec::new());
+        let (most, time) = match resources.has_slowdown {
+            true => FOR_SLOWDOWNS,
+            false => USUAL,
         };
         let time = time.min(resources.recording_time.unwrap_or(time));
-        while recordings.is_empty() || (recordings.len() < most && start.elapsed() < time) {
-            recordings.push(Recording::take(&testbed)?);
+        while all.is_empty() || (all.len() < most && start.elapsed() < time) {
+            all.push(take()?);
         }
         let median_ms = |side: usize| {
-            let times = recordings.iter().map(|r| r.cpu[side].as_secs_f64() * 1e3);
+            let times = all.iter().map(|it| cpu(it)[side].as_secs_f64() * 1e3);
             times.collect::<Distribution>().median()
         };
-        let mut profile = transcript.profile(
-            &testbed.client,
-            observed.sent,
-            &observed.work.script,
-            (median_ms(0), Some(median_ms(1))),
-        )?;
-        profile.stated_cpu_ms = observed.stated.map(|time| time.as_secs_f64() * 1e3);
-
-        let mut by_cost: Vec<_> = (0..recordings.len()).collect();
-        by_cost.sort_by_key(|&at| recordings[at].cpu.iter().sum::<Duration>());
+        let mut by_cost = Vec::from_iter(0..all.len());
+        by_cost.sort_by_key(|&at| cpu(&all[at]).iter().sum::<Duration>());
         Ok(Self {
-            testbed,
-            profile,
             typical: by_cost[by_cost.len() / 2],
-            recordings,
-            is_for_slowdowns,
+            cpu_ms: (median_ms(0), Some(median_ms(1))),
+            all,
         })
     }
 
-    /// The recording of median CPU time.
-    pub(crate) fn typical(&self) -> &Recording {
-        &self.recordings[self.typical]
+    /// The one of median CPU time.
+    pub(super) fn typical(&self) -> &R {
+        &self.all[self.typical]
     }
 
-    /// Sample `index` takes these in turn, which carries the spread of CPU times into the samples.
-    pub(crate) fn recordings(&self) -> &[Recording] {
-        &self.recordings
-    }
-}
-
-impl Stack for Own {
-    fn profile(&self) -> &Profile {
-        &self.profile
-    }
-
-    fn work(&self) -> &Work {
-        &self.typical().work
-    }
-
-    fn is_process(&self) -> bool {
-        false
-    }
-
-    fn serve<'a>(&'a self, link: &'a Link, _: &Conditions) -> Result<Box<dyn Serving + 'a>> {
-        Ok(Box::new(OnLink { own: self, link }))
-    }
-}
-
-struct OnLink<'a> {
-    own: &'a Own,
-    link: &'a Link,
-}
-
-impl Serving for OnLink<'_> {
-    fn exchange(&self, trip: &Trip<'_>) -> Result<Exchange> {
-        let Own {
-            testbed,
-            recordings,
-            ..
-        } = self.own;
-        let logging = |path| testbed.with_client(testbed.client.logging_to(path)?);
-        let logging = trip.key_log.map(logging).transpose()?;
-        let testbed = logging.as_ref().unwrap_or(testbed);
-        let work = &recordings[trip.index as usize % recordings.len()].work;
-        let has_stand_in = !testbed.client.handshake.stand_ins.is_empty();
-        let [client_pace, server_pace] = [Side::Client, Side::Server]
-            .map(|side| Pace::new(work, side, trip.conditions.slowdowns(), has_stand_in));
-        let network = trip.conditions.network();
-        let wire = (self.link)
-            .wire(&network, trip.seed, trip.bottleneck.clone(), trip.capture)
-            .map_err(Error::failed)?;
-        let deadline = trip.deadline();
-
-        let serve = || {
-            let stream = wire.accept(deadline).map_err(cause)?;
-            let mut wait = CpuWait::start();
-            let done = run_server(testbed.server()?, &stream, server_pace, deadline)?;
-            Ok::<_, Error>((done, wait.lap(), stream))
-        };
-        let (client, mut cpu_wait, server) = thread::scope(|scope| {
-            let server = threads::spawn(scope, serve)?;
-            let mut wait = CpuWait::start();
-            let connect = || wire.connect(deadline);
-            let client = run_client(connect, &testbed.client, client_pace, deadline);
-            Ok::<_, Error>((client, wait.lap(), threads::join(server)))
-        })?;
-        let traffic = wire.finish();
-        let times = client.and_then(|times| {
-            let (done, server_wait, _stream) = server?;
-            cpu_wait += server_wait;
-            Ok(Times {
-                server_done_ms: Some(millis(done)),
-                ..times
-            })
-        });
-        Ok(Exchange {
-            times,
-            cpu_wait,
-            traffic,
-        })
+    pub(super) fn of_sample(&self, index: u32) -> &R {
+        &self.all[index as usize % self.all.len()]
     }
 }

@@ -9,6 +9,8 @@ use std::time::{Duration, Instant};
 use kemlab_link::Side;
 use kemlab_link::model::{Script, Step};
 
+use crate::experiment::Conditions;
+
 /// A flight may be this much shorter than the recorded one, since ECDSA's signatures vary.
 const SLACK_BYTES: usize = 64;
 /// No thread sleeps for less.
@@ -25,6 +27,21 @@ pub(crate) struct Work {
 }
 
 impl Work {
+    pub(super) fn flights(&self) -> Vec<usize> {
+        Vec::from_iter((0..self.script.flights.len()).map(|at| self.script.flight_bytes(at)))
+    }
+
+    /// See [`Stack::durations`](super::Stack::durations).
+    pub(super) fn durations(&self, conditions: &Conditions) -> Vec<Duration> {
+        let (script, clients) = (
+            self.slowed(conditions.slowdowns()).script,
+            conditions.share as usize,
+        );
+        let outcomes = conditions.model().run_shared(&script, 0, clients, clients);
+        let ends = outcomes.iter().flatten();
+        Vec::from_iter(ends.map(|it| it.flight_done(script.flights.len() - 1)))
+    }
+
     /// With the client's and the server's times multiplied.
     pub(crate) fn slowed(&self, [client, server]: [f64; 2]) -> Self {
         let mut script = self.script.clone();

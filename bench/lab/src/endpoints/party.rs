@@ -59,6 +59,10 @@ impl Party {
                 issuers.push(alg);
             }
         }
+        // A KEM leaf that is its own anchor has none, but a peer must accept at least one.
+        if issuers.is_empty() {
+            issuers.push(SigAlg::MLDSA44);
+        }
         Ok(Self { issuers, ..party })
     }
 

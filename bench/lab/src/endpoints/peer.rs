@@ -23,7 +23,7 @@ pub(super) struct Stage {
     pub(super) complete: bool,
 }
 
-/// The bytes of handshake records.
+/// The bytes of handshake records or packets.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Tally {
     pub(crate) bytes: usize,
@@ -92,6 +92,11 @@ impl Request {
             (self.path, self.bytes) = (None, Handshake::DEFAULT_RESPONSE);
         }
         self
+    }
+
+    /// Its own length and that of its response.
+    pub(super) fn lengths(&self) -> [usize; 2] {
+        [self.text().len(), self.bytes as usize]
     }
 
     fn text(&self) -> Vec<u8> {

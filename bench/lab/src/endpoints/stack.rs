@@ -5,7 +5,6 @@ use std::time::{Duration, Instant};
 
 use kemlab_link::{Bottleneck, Link, Traffic};
 
-use super::pace::Work;
 use crate::Result;
 use crate::experiment::Conditions;
 use crate::results::{Profile, Times};
@@ -43,8 +42,11 @@ pub(crate) struct Exchange {
 pub(crate) trait Stack: Send + Sync {
     fn profile(&self) -> &Profile;
 
-    /// That of a typical handshake, to plan with.
-    fn work(&self) -> &Work;
+    /// The CPU time that a typical handshake takes here, to plan with.
+    fn burnt(&self) -> Duration;
+
+    /// How long one handshake of each client takes by the model, but for those that time out.
+    fn durations(&self, conditions: &Conditions) -> Vec<Duration>;
 
     /// Whether the server is a process for each cell. It then gets one client at a time unless
     /// the cell has several, since it may not take more.

@@ -1,13 +1,17 @@
 //! A client, and a server for it in this process.
 
+use std::path::Path;
+
 use kemlab_crypto::{Registry, fill_random};
 use kemlab_pki::Certificate;
 use kemlab_tls::{Connection, ServerConfig, Staples};
 
+use super::client::ALPN;
 use super::peer::Peer;
+use super::transcript::Transcript;
 use super::{Client, Keys};
 use crate::experiment::{Handshake, STAPLE_OVERHEAD};
-use crate::{Error, Result};
+use crate::{Error, Result, quic};
 
 /// What an SCT holds besides its signature: version, log ID, time, extensions, algorithm and length
 /// (RFC 6962, section 3.2).
@@ -46,6 +50,9 @@ impl Testbed {
             )?)
             .compression(handshake.compress.algorithm())
             .tickets(handshake.resume.into());
+        if handshake.is_quic() {
+            server = server.alpn([ALPN]).observer(quic::observe);
+        }
         for fallback in &keys.server.fallbacks {
             server = server.identity(fallback.clone());
         }
@@ -72,9 +79,27 @@ impl Testbed {
         Ok(testbed)
     }
 
-    /// The same server with another client.
-    pub(super) fn with_client(&self, client: Client) -> Result<Self> {
-        Self::ready(client, self.server.clone())
+    /// The same, with the messages of its next handshakes going to `transcript`.
+    pub(super) fn observed(&self, transcript: &Transcript) -> Result<Self> {
+        let observed = Self::ready(self.client.observed(transcript)?, self.server.clone());
+        transcript.clear();
+        observed
+    }
+
+    /// The same, with its secrets appended to the file `path`, if there is one.
+    pub(super) fn logging_to(&self, path: Option<&Path>) -> Result<Option<Self>> {
+        let logging = |path| Self::ready(self.client.logging_to(path)?, self.server.clone());
+        path.map(logging).transpose()
+    }
+
+    pub(super) fn over_quic(&self, terms: quic::Terms) -> Result<quic::Site> {
+        let client = kemlab_quic::Client::new(self.client.config.clone()).map_err(Error::failed)?;
+        let server = kemlab_quic::Server::new(self.server.clone()).map_err(Error::failed)?;
+        let (name, data) = (
+            self.client.name().to_string(),
+            self.client.request().lengths(),
+        );
+        Ok(quic::Site::real(terms, client, server, &name, data))
     }
 
     pub(super) fn server(&self) -> Result<Peer> {

@@ -3,7 +3,6 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use kemlab_crypto::{HashAlg, Registry};
-use kemlab_link::model::Script;
 use kemlab_pki::{Certificate, mtc};
 use kemlab_tls::{Compression, Compressor, MessageType, ObservedMessage, Side};
 
@@ -113,12 +112,12 @@ impl Transcript {
             .clear();
     }
 
-    /// `sent` is what the client and the server put on the wire, in the flights of `script`.
+    /// `sent` is what the client and the server put on the wire, and `flights` the length of each flight.
     pub(super) fn profile(
         &self,
         client: &Client,
         sent: [Tally; 2],
-        script: &Script,
+        flights: Vec<usize>,
         (client_cpu_ms, server_cpu_ms): (f64, Option<f64>),
     ) -> Result<Profile> {
         let (handshake, registry) = (&client.handshake, client.registry());
@@ -139,9 +138,7 @@ impl Transcript {
             credential_bytes: None,
             client_cpu_ms: round(client_cpu_ms),
             server_cpu_ms: server_cpu_ms.map(round),
-            flights: (0..script.flights.len())
-                .map(|at| script.flight_bytes(at))
-                .collect(),
+            flights,
             messages: Vec::new(),
             reply: None,
             command_sha256: None,
@@ -159,7 +156,7 @@ impl Transcript {
         profile.credential_bytes =
             Some(profile.public_key_bytes - key_shares - answer + timestamps);
         let framing = |(tally, from_client): (Tally, bool)| Message {
-            name: Message::FRAMING.into(),
+            name: Message::framing(handshake.transport).into(),
             from_client,
             bytes: tally.framing,
         };

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::chains::Chains;
-use super::{Keys, Own, Stack};
+use super::{Keys, Own, own};
 use crate::experiment::{Algorithms, Handshake, Plan, Resources};
 use crate::observer::Observer;
 use crate::results::Profile;
@@ -14,8 +14,9 @@ use crate::{Error, Event, Result};
 
 pub(crate) struct Workshop<'a> {
     chains: Chains,
-    /// Each with the algorithms that gave its names their meaning.
-    ready: HashMap<Handshake, (Algorithms, Arc<Own>)>,
+    /// Each with the algorithms that gave its names their meaning, and whether it has the
+    /// recordings that a slowdown needs.
+    ready: HashMap<Handshake, (Algorithms, bool, Arc<dyn Own>)>,
     pub(crate) observer: Observer<'a>,
 }
 
@@ -33,7 +34,11 @@ impl<'a> Workshop<'a> {
     }
 
     /// The handshake between kemlab's own client and server.
-    pub(crate) fn own(&mut self, handshake: &Handshake, resources: &Resources) -> Result<Arc<Own>> {
+    pub(crate) fn own(
+        &mut self,
+        handshake: &Handshake,
+        resources: &Resources,
+    ) -> Result<Arc<dyn Own>> {
         let mut unlabelled = handshake.clone();
         unlabelled.label = None;
         if !handshake.is_own() {
@@ -42,18 +47,21 @@ impl<'a> Workshop<'a> {
             )));
         }
         let known = self.ready.get(&unlabelled);
-        if let Some((theirs, own)) = known
+        if let Some((theirs, is_for_slowdowns, own)) = known
             && theirs.is(&resources.algorithms)
-            && (own.is_for_slowdowns || !resources.has_slowdown)
+            && (*is_for_slowdowns || !resources.has_slowdown)
         {
             return Ok(own.clone());
         }
         self.observer.tell(Event::Working(&unlabelled.to_string()));
         let own = (self.keys(&unlabelled, resources))
-            .and_then(|keys| with_large_stack(|| Own::new(&unlabelled, &keys, resources)))
-            .map(Arc::new)
+            .and_then(|keys| with_large_stack(|| own::make(&unlabelled, &keys, resources)))
             .map_err(|error| error.about(&unlabelled))?;
-        let entry = (resources.algorithms.clone(), own.clone());
+        let entry = (
+            resources.algorithms.clone(),
+            resources.has_slowdown,
+            own.clone(),
+        );
         self.ready.insert(unlabelled, entry);
         Ok(own)
     }

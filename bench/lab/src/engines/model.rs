@@ -1,28 +1,26 @@
-//! The model as an engine: recorded handshakes, replayed over simulated TCP.
+//! The model as an engine: recorded handshakes, replayed over simulated TCP or in quinn's own time.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use kemlab_link::{derive_seed, model};
+use kemlab_link::derive_seed;
 
 use super::{Admission, Engine, Keep, Taken, Task};
 use crate::Result;
-use crate::endpoints::{Own, Recording, Stack, Workshop};
+use crate::endpoints::{Modelled, Own, Workshop};
 use crate::experiment::{Cell, Conditions, Congestion, Plan};
-use crate::results::{self, Outcome, Sample};
+use crate::results::{self, Sample};
 
 #[derive(Default)]
 pub(crate) struct ModelEngine {
-    jobs: Vec<(Conditions, Arc<Own>)>,
+    jobs: Vec<(Conditions, Arc<dyn Own>)>,
 }
 
-fn taken(job: usize, index: u32, recording: &Recording, outcome: Option<model::Outcome>) -> Taken {
-    let times = outcome.as_ref().map(|outcome| recording.times(outcome));
-    let timeout = || Outcome::Failure(Outcome::TIMEOUT.into());
+fn taken(job: usize, index: u32, (times, packets): Modelled) -> Taken {
     Taken {
         job,
-        sample: Sample::undisturbed(index, times.map_or_else(timeout, Outcome::Times)),
-        packets: outcome.map(|outcome| outcome.capture).unwrap_or_default(),
+        sample: Sample::undisturbed(index, times.into()),
+        packets,
         start: SystemTime::UNIX_EPOCH,
     }
 }
@@ -34,29 +32,21 @@ impl ModelEngine {
         let Some((&first, &last)) = missing.first().filter(goes_on).zip(missing.last()) else {
             return Ok(());
         };
-        let (seed, clients) = (task.settings.seed, conditions.share as usize);
+        let seed = task.settings.seed;
         let model = (conditions.model())
             .syn_linear_timeouts(task.settings.syn_linear_timeouts)
             .timeout(task.settings.timeout());
-        let slowed = |recording: &Recording| recording.slowed(conditions.slowdowns());
         let mut indices = missing.iter().take_while(goes_on);
-        if clients > 1 {
-            let typical = slowed(own.typical());
-            let mut outcomes =
-                model.run_shared(&typical.work.script, seed, clients, last as usize + 1);
-            return indices.try_for_each(|&index| {
-                keep(taken(job, index, &typical, outcomes[index as usize].take()))
-            });
+        if conditions.share > 1 {
+            let mut all = (0..).zip(own.shared(&model, conditions, seed, last as usize + 1));
+            let mut wanted = indices.filter_map(|&index| all.find(|it| it.0 == index));
+            return wanted.try_for_each(|(index, modelled)| keep(taken(job, index, modelled)));
         }
-        let (capturing, recordings) = (
-            model.clone().capturing(),
-            Vec::from_iter(own.recordings().iter().map(slowed)),
-        );
+        let capturing = model.clone().capturing();
         indices.try_for_each(|&index| {
-            let recording = &recordings[index as usize % recordings.len()];
             let model = if index == first { &capturing } else { &model };
-            let outcome = model.run(&recording.work.script, derive_seed(seed, index.into()));
-            keep(taken(job, index, recording, outcome))
+            let modelled = own.alone(model, conditions, index, derive_seed(seed, index.into()));
+            keep(taken(job, index, modelled))
         })
     }
 }
@@ -79,7 +69,7 @@ impl Engine for ModelEngine {
             )));
         }
         let own = workshop.own(&cell.handshake, &plan.resources)?;
-        let obstacle = (cell.conditions.congestion == Congestion::Bbr)
+        let obstacle = (cell.conditions.congestion == Congestion::Bbr && !cell.handshake.is_quic())
             .then(|| "the model has no BBR, which needs `kemlab bench --engine link`".into());
         let admission = Admission::job(cell, own.profile(), obstacle);
         self.jobs.push((cell.conditions, own));
@@ -88,10 +78,9 @@ impl Engine for ModelEngine {
 
     /// From the time that one sample for each client takes to compute.
     fn estimate(&self, missing: &[Vec<u32>]) -> Duration {
-        let estimate = |((conditions, own), missing): (&(Conditions, Arc<Own>), &Vec<u32>)| {
+        let estimate = |((conditions, own), missing): (&(Conditions, Arc<dyn Own>), &Vec<u32>)| {
             let (start, clients) = (Instant::now(), conditions.share as usize);
-            let script = &own.work().script;
-            std::hint::black_box(conditions.model().run_shared(script, 0, clients, clients));
+            std::hint::black_box(own.durations(conditions));
             start.elapsed() * missing.len().div_ceil(clients) as u32
         };
         let jobs = self.jobs.iter().zip(missing);

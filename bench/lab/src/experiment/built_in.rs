@@ -1,4 +1,4 @@
-//! The experiment files that are built in: two comparisons, the mixes, and those of the papers.
+//! The experiment files that are built in: three comparisons, the mixes, and those of the papers.
 
 use std::path::Path;
 
@@ -21,6 +21,7 @@ fn plain_files() -> impl Iterator<Item = (&'static str, &'static str)> {
     let comparisons = [
         (OVERVIEW, include_str!("../../overview.toml")),
         ("certificates", include_str!("../../certificates.toml")),
+        ("quic", include_str!("../../quic.toml")),
     ];
     comparisons.into_iter().chain(MIXES)
 }

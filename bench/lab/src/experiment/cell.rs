@@ -38,6 +38,24 @@ impl Protocol {
 }
 
 words! {
+    /// What carries a handshake.
+    #[derive(Default)]
+    Transport {
+        /// TCP.
+        #[default]
+        Tcp = "tcp",
+        /// QUIC version 1, as quinn has it.
+        Quic = "quic",
+    }
+}
+
+impl Transport {
+    pub(crate) fn title(self) -> String {
+        self.to_string().to_uppercase()
+    }
+}
+
+words! {
     /// Which certificates are sent.
     Chain {
         /// The leaf and its intermediate.
@@ -183,6 +201,18 @@ pub struct Handshake {
     /// the standalone one.
     #[serde(default = "yes")]
     pub up_to_date: bool,
+    /// What carries it.
+    #[serde(default)]
+    pub transport: Transport,
+    /// Whether a QUIC server validates the client's address with a Retry packet.
+    #[serde(default)]
+    pub quic_retry: bool,
+    /// Whether a QUIC client holds a token from an earlier visit, which validates its address.
+    #[serde(default)]
+    pub address_token: bool,
+    /// The bytes that the client pads its first flight to.
+    #[serde(default)]
+    pub pad_hello: u32,
 }
 
 fn yes() -> bool {
@@ -254,6 +284,10 @@ impl Handshake {
         self.stack == Self::OWN_STACK
     }
 
+    pub(crate) fn is_quic(&self) -> bool {
+        self.transport == Transport::Quic
+    }
+
     /// The issuers that matter: the intermediate, and the root if it differs and signs something sent.
     pub fn issuers(&self) -> String {
         if self.root == self.intermediate || self.chain != Chain::Full {
@@ -270,6 +304,7 @@ impl Handshake {
         let stand_ins = Vec::from_iter(self.stand_ins.iter().map(|it| it.name.as_str()));
         let page = self.page().unwrap_or("/");
         describe([
+            (self.is_quic(), self.transport.title()),
             (!self.is_own(), format!("server {}", self.stack)),
             (
                 !stand_ins.is_empty(),
@@ -304,6 +339,9 @@ impl Handshake {
             (self.compress != Compress::None, self.compress.to_string()),
             (self.resume, "resumed".into()),
             (self.retry, "retry".into()),
+            (self.quic_retry, "Retry packet".into()),
+            (self.address_token, "address token".into()),
+            (self.pad_hello > 0, format!("{} B hello", self.pad_hello)),
             (page != "/", page.into()),
             (
                 ![0, Self::DEFAULT_RESPONSE].contains(&self.response_bytes),

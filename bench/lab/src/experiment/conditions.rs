@@ -18,13 +18,13 @@ words! {
 }
 
 words! {
-    /// TCP's congestion control.
+    /// The congestion control.
     Congestion for kemlab_link::Congestion {
         /// CUBIC.
         Cubic = "cubic" => Cubic,
         /// Reno.
         Reno = "reno" => Reno,
-        /// BBR, on the link only.
+        /// BBR. The model has it for QUIC alone.
         Bbr = "bbr" => Bbr,
     }
 }
@@ -67,14 +67,14 @@ pub struct Conditions {
     /// How they begin.
     #[serde(default)]
     pub start: Start,
-    /// TCP's initial window, in segments.
+    /// The initial window, in TCP segments or QUIC datagrams.
     pub initial_window: u32,
     /// The client's first receive window in bytes, if it is not the default.
     #[serde(default)]
     pub receive_window: Option<u32>,
     /// The largest IP packet.
     pub mtu: u16,
-    /// TCP's congestion control.
+    /// The congestion control.
     pub congestion: Congestion,
     /// The client's sending rate in Mbit/s, if it is not `rate_mbit`.
     #[serde(default)]

@@ -7,7 +7,7 @@ use kemlab_pki::mtc;
 
 use super::RunSettings;
 use super::algorithms::Algorithms;
-use super::cell::{Chain, Cipher, Compress, Handshake, Protocol};
+use super::cell::{Chain, Cipher, Compress, Handshake, Protocol, Transport};
 use super::conditions::{Conditions, LossUnit, Start};
 use super::resources::{Like, Open, Server};
 use super::sizes::check_leaf;
@@ -65,6 +65,10 @@ pub(super) struct Draft {
     /// The share of handshakes that resume. A cell needs 0 or 1, as [`Draft::split`] makes it.
     pub(super) resumed: f64,
     pub(super) retry: bool,
+    pub(super) transport: Transport,
+    pub(super) quic_retry: bool,
+    pub(super) address_token: bool,
+    pub(super) pad_hello: u32,
     pub(super) response_bytes: Option<u32>,
     pub(super) path: Option<String>,
     pub(super) server: Server,
@@ -130,7 +134,7 @@ impl Draft {
         if self.chain().is_mtc() { 0 } else { self.scts }
     }
 
-    /// Words for each setting of one form of certificate that no handshake in `cells` heeds.
+    /// Words for each setting of one form of certificate, or of QUIC, that no handshake in `cells` heeds.
     pub(super) fn unheeded_by(&self, cells: &[&Handshake]) -> impl Iterator<Item = String> {
         let none = |heeds: fn(&Handshake) -> bool| !cells.iter().copied().any(heeds);
         let unheeded = [
@@ -142,6 +146,10 @@ impl Draft {
                 .then_some(("up-to-date", "landmark-relative certificate")),
             (self.scts > 0 && none(|it| !it.chain.is_mtc()))
                 .then_some(("scts", "certificate that needs them")),
+            (self.quic_retry && none(|it| it.is_quic()))
+                .then_some(("quic-retry", "QUIC transport")),
+            (self.address_token && none(|it| it.is_quic()))
+                .then_some(("address-token", "QUIC transport")),
         ];
         let words = |(flag, what)| format!("--{flag} has no effect, as no handshake has a {what}");
         unheeded.into_iter().flatten().map(words)
@@ -276,6 +284,7 @@ impl Draft {
         let chain = self.chain();
         let up_to_date = chain != Chain::MtcLandmark || self.stale < 1.0;
         let is_cosigned = chain == Chain::Mtc || !up_to_date;
+        let is_quic = self.transport == Transport::Quic;
         Ok(Handshake {
             label: self.label.clone(),
             protocol,
@@ -304,6 +313,10 @@ impl Draft {
             tree_size: self.tree_size.filter(|_| chain.is_mtc()),
             cosigners: self.cosigners.filter(|_| is_cosigned),
             up_to_date,
+            transport: self.transport,
+            quic_retry: self.quic_retry && is_quic,
+            address_token: self.address_token && is_quic,
+            pad_hello: self.pad_hello,
         })
     }
 

@@ -6,6 +6,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use super::users::{self, Users, visits};
 use super::{
     Algorithms, Cell, Draft, Experiment, Group, Handshake, Plan, Resources, Setting, Settings,
+    transport,
 };
 use crate::{Error, Result};
 
@@ -153,7 +154,9 @@ impl Experiment {
                         weight: weight.map(|it| users::part(it, share / networks.len() as f64)),
                         network_label: users.label.clone(),
                     };
-                    cells.add(cell, network.samples.unwrap_or(DEFAULT_SAMPLES));
+                    if let Some(cell) = reasons.unless_ok(cell.carried()) {
+                        cells.add(cell, network.samples.unwrap_or(DEFAULT_SAMPLES));
+                    }
                 }
             }
         }
@@ -186,12 +189,16 @@ impl Experiment {
         let mut unheeded = BTreeSet::from_iter(drafts.iter().filter_map(Draft::unheeded_response));
         let handshakes = Vec::from_iter(cells.iter().map(|(it, _)| &it.handshake));
         unheeded.extend(drafts.iter().flat_map(|it| it.unheeded_by(&handshakes)));
+        let settings = self.layer(&[]).expand(&[Draft::default()], of_run)[0].run;
+        let has_window = |it: &Users| self.layer(&[&it.settings]).has("receive-window");
+        let has_window = self.users().iter().any(has_window);
+        unheeded.extend(transport::unheeded(&handshakes, has_window, &settings));
         let notes = self.notes.iter().cloned().chain(left_out).chain(unheeded);
         let notes = notes.chain(idle_stand_ins(&resources.algorithms, &cells));
         let notes = notes.chain(resources.chains.values().filter_map(|it| it.unsent_root()));
         Ok(Plan {
             name: self.name.clone(),
-            settings: self.layer(&[]).expand(&[Draft::default()], of_run)[0].run,
+            settings,
             notes: notes.collect(),
             cells,
             shard: None,

@@ -8,7 +8,7 @@ use crate::words::{fold, nearest, quoted};
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Timer {
-    /// From `connect` until TCP is up.
+    /// From `connect` until TCP is up. QUIC has no such step, so there it is 0.
     Connected,
     /// From `connect` until the client has written its request.
     ClientSent,

@@ -152,12 +152,13 @@ impl Mix<'_> {
     pub(crate) fn cells(&self, setup: usize, change: Change) -> Result<Vec<Cell>, String> {
         let draft = self.draft(setup, change);
         let cell = |group: &Group| {
-            Ok(Cell {
+            let cell = Cell {
                 handshake: self.handshake(draft.clone(), &group.visit)?,
                 conditions: group.conditions,
                 weight: Some(group.weight),
                 network_label: group.label.clone(),
-            })
+            };
+            cell.carried()
         };
         self.groups.iter().map(cell).collect()
     }

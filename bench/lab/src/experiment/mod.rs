@@ -21,6 +21,7 @@ mod selector;
 mod settings;
 mod sizes;
 mod text;
+mod transport;
 mod users;
 mod values;
 
@@ -28,7 +29,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use algorithms::Algorithms;
-pub use cell::{Cell, Chain, Cipher, Compress, Handshake, Protocol};
+pub use cell::{Cell, Chain, Cipher, Compress, Handshake, Protocol, Transport};
 pub use conditions::{Conditions, Congestion, LossUnit, Start};
 use draft::Draft;
 pub(crate) use draft::{Choice, leaf_algorithm};
@@ -46,6 +47,7 @@ pub use settings::Settings;
 pub(crate) use sizes::STAPLE_OVERHEAD;
 use text::Text;
 pub(crate) use text::read as read_text;
+pub(crate) use transport::DATAGRAM;
 use users::Users;
 pub use values::parse_duration;
 

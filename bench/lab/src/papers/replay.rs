@@ -60,7 +60,9 @@ impl Measure {
         conditions: &Conditions,
         settings: &RunSettings,
     ) -> Option<f64> {
-        let script = script(result).filter(|_| conditions.congestion != Congestion::Bbr)?;
+        let script = script(result).filter(|_| {
+            conditions.congestion != Congestion::Bbr && !result.cell.handshake.is_quic()
+        })?;
         let model = conditions
             .model()
             .syn_linear_timeouts(settings.syn_linear_timeouts)

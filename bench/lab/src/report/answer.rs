@@ -189,17 +189,17 @@ fn round_trip(ours: &CellResult, theirs: &CellResult, behind: Difference) -> Opt
     if !behind.distinct || behind.median < trip {
         return None;
     }
-    if ours.profile.flights.len() > theirs.profile.flights.len() {
-        return Some(
-            match ours.cell.handshake.retry && !theirs.cell.handshake.retry {
-                true => "the server asks for another key share".into(),
-                false => "the protocol has more flights".into(),
-            },
-        );
+    if let Some(cause) = ours.longer_protocol(theirs) {
+        return Some(cause.into());
     }
     let tightest = Some(ours.tightest()).filter(|it| it.over() > 0)?;
-    (ours.wait_for_windows()? - theirs.wait_for_windows()? >= trip)
-        .then(|| format!("a flight is larger than TCP's {}", tightest.limit))
+    (ours.wait_for_windows()? - theirs.wait_for_windows()? >= trip).then(|| {
+        format!(
+            "a flight is larger than {}'s {}",
+            ours.cell.handshake.transport.title(),
+            tightest.limit
+        )
+    })
 }
 
 /// A sentence for each cause of a round trip.

@@ -49,10 +49,10 @@ impl fmt::Display for ModelDoubt {
                 "its clients never wait for the server's CPU, though they would keep half a core busy",
             ),
             Self::Unsurveyed(what) => {
-                write!(f, "it has not been checked against real TCP with {what}")
+                write!(f, "it has not been checked against the link with {what}")
             }
             Self::PacketRate => {
-                f.write_str("it counts no CPU time for a packet, and with so many packets that time may show")
+                f.write_str("it counts none of the kernel's time for a packet, and with so many packets that time may show")
             }
         }
     }
@@ -99,7 +99,7 @@ impl CellResult {
         let segments = (largest / conditions.network().tcp.segment_bytes()) as f64;
         // A sender that meets losses or rivals never gets as fast as the receive window allows.
         let slowed = segments * conditions.loss_percent > 100.0 || conditions.share > 1;
-        if largest <= SMALL_FLIGHT || slowed {
+        if largest <= SMALL_FLIGHT || slowed || self.cell.handshake.is_quic() {
             return false;
         }
         let time = |waking| {

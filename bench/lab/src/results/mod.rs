@@ -9,6 +9,7 @@ mod merge;
 mod opening;
 mod overwrite;
 pub(crate) mod profile;
+mod quic;
 mod ranges;
 mod summary;
 mod warnings;
@@ -33,6 +34,7 @@ pub(crate) use profile::{Message, Profile, Reply};
 pub use summary::{CellSummary, Overview};
 pub use warnings::stand_in_warnings;
 pub(crate) use warnings::{WHEN_IDLE, stray_drop_warning, tolerance_ms};
+pub(crate) use windows::Passage;
 
 use crate::Host;
 pub use crate::experiment::metric::Timer;
@@ -60,9 +62,9 @@ pub fn versioned(fields: impl Serialize) -> serde_json::Value {
 words! {
     /// What carried the handshakes.
     Engine {
-        /// The kernel's TCP across the emulated link.
+        /// The kernel's TCP or UDP across the emulated link.
         Link = "link",
-        /// A real handshake in memory, its measured CPU time, and simulated TCP.
+        /// A real handshake in memory, its measured CPU time, and simulated TCP or quinn in virtual time.
         Model = "model",
         /// A real network, to a server on another host.
         Remote = "remote",

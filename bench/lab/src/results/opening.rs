@@ -42,8 +42,8 @@ impl Ideal {
         let mut flights = result.profile.flights.clone();
         *flights.last_mut()? = reply;
         let request = flights.len().checked_sub(2)?;
-        let outcome = result.cell.conditions.replay(&flights, |model| model)?;
-        let done = |flight| outcome.flight_done(flight).as_secs_f64() * 1e3;
+        let times = result.replay(&result.cell.conditions, &flights)?;
+        let done = |flight: usize| times[flight].as_secs_f64() * 1e3;
         Some(Self {
             total_ms: done(request + 1),
             reply_ms: done(request + 1) - done(request),
@@ -84,6 +84,7 @@ impl<'a> Openings<'a> {
         let conditions = &ours.cell.conditions;
         if ours.profile.bytes_to_client <= theirs.profile.bytes_to_client
             || *conditions != theirs.cell.conditions
+            || ours.cell.handshake.transport != theirs.cell.handshake.transport
         {
             return None;
         }

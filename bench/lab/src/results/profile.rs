@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::experiment::Transport;
 use crate::stats::round;
 
-/// A handshake message, or the record framing of all that one side sent.
+/// A handshake message, or the framing of all that one side sent.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Message {
@@ -17,10 +18,17 @@ pub struct Message {
 }
 
 impl Message {
-    pub(crate) const FRAMING: &str = "record framing";
+    pub(crate) fn framing(transport: Transport) -> &'static str {
+        match transport {
+            Transport::Tcp => "record framing",
+            Transport::Quic => "packet framing",
+        }
+    }
 
     pub(crate) fn is_framing(&self) -> bool {
-        self.name == Self::FRAMING
+        [Transport::Tcp, Transport::Quic]
+            .map(Self::framing)
+            .contains(&self.name.as_str())
     }
 }
 
@@ -28,7 +36,7 @@ impl Message {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Profile {
-    /// The client's handshake records, counted on the wire.
+    /// The client's handshake records, or QUIC packets, counted on the wire.
     pub bytes_to_server: usize,
     /// The server's.
     pub bytes_to_client: usize,
@@ -38,7 +46,7 @@ pub struct Profile {
     pub authentication_bytes: usize,
     /// The certificates, as encoded; or all that a CompressedCertificate holds, as compressed.
     pub certificate_bytes: usize,
-    /// The rest of the messages, staples included, and the record framing.
+    /// The rest of the messages, staples included, and the framing.
     pub metadata_bytes: usize,
     /// The bare public keys, ciphertexts, signatures and proofs' hashes, but for those of SCTs and
     /// OCSP responses.

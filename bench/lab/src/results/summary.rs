@@ -38,6 +38,8 @@ pub struct CellSummary {
     /// The place of the group's baseline among the cells, from 0.
     pub baseline_cell: Option<usize>,
     pub opened_window: Option<OpenedWindow>,
+    /// The limit that costs the handshake a round trip or more, by the model.
+    pub held_by: Option<String>,
     /// Of `client_received_ms`.
     pub samples_to_settle_p95: Option<usize>,
     pub model_doubts: Vec<ModelDoubt>,
@@ -127,6 +129,7 @@ impl Results {
             group: 0,
             baseline_cell: None,
             opened_window: None,
+            held_by: result.held_back().map(|it| it.limit.to_string()),
             samples_to_settle_p95: received.samples_to_settle_p95(),
             model_doubts: self.model_doubts(result),
             reply: result.profile.reply.clone(),

@@ -136,7 +136,7 @@ impl Results {
 
         let warning = |(doubt, count)| {
             format!(
-                "the model may be off {}, as {doubt}; check on real TCP with `kemlab bench --engine link`",
+                "the model may be off {}, as {doubt}; check with `kemlab bench --engine link`",
                 self.in_cells(count)
             )
         };

@@ -1,9 +1,10 @@
-//! Which of TCP's windows holds a cell's flights back, and what that costs.
+//! Which window or other limit holds a cell's flights back, and what that costs.
 
 use kemlab_link::{Limit, Side, Tcp};
 
-use super::{CellResult, Results};
-use crate::experiment::Conditions;
+use super::calm::MOST_FLIGHTS;
+use super::{CellResult, MOST_OF_A_TRIP, Results};
+use crate::experiment::DATAGRAM;
 
 /// A flight, and the window that it meets.
 #[derive(Debug, Clone, Copy)]
@@ -39,7 +40,7 @@ impl Passage {
 }
 
 impl CellResult {
-    fn passages(&self) -> impl DoubleEndedIterator<Item = Passage> {
+    fn tcp_passages(&self) -> impl DoubleEndedIterator<Item = Passage> {
         let tcp = self.cell.conditions.network().tcp;
         let flights = self.profile.flights.iter().enumerate();
         flights.map(move |(flight, &bytes)| Passage::of(&tcp, flight, bytes))
@@ -47,8 +48,21 @@ impl CellResult {
 
     /// The flight of the handshake that is furthest over its window, or else the largest.
     pub(crate) fn tightest(&self) -> Passage {
-        let handshake = self.passages().rev().skip(1);
-        let tightest = handshake.max_by_key(|passage| (passage.over(), passage.bytes));
+        let rank = |passage: &Passage| (passage.over(), passage.bytes);
+        let tightest = match self.cell.handshake.is_quic() {
+            true => {
+                let (flights, largest) = (&self.profile.flights, self.profile.largest_flight());
+                // No limit holds a single datagram back.
+                let may_be_it = |&at: &usize| flights[at] == largest || flights[at] > DATAGRAM;
+                let handshake = (0..flights.len().saturating_sub(1))
+                    .take(MOST_FLIGHTS)
+                    .filter(may_be_it);
+                handshake
+                    .filter_map(|at| self.quic_passage(at))
+                    .max_by_key(rank)
+            }
+            false => self.tcp_passages().rev().skip(1).max_by_key(rank),
+        };
         tightest.unwrap_or_else(|| Passage::of(&self.cell.conditions.network().tcp, 1, 0))
     }
 
@@ -60,15 +74,21 @@ impl CellResult {
     /// The milliseconds that the widest windows would save the handshake on its own network. On a
     /// slow one that may be none, since acknowledgements come back before the window is sent.
     pub(crate) fn wait_for_windows(&self) -> Option<f64> {
-        let mut flights = self.profile.flights.clone();
-        *flights.last_mut()? = 1;
-        let time = |conditions: Conditions| {
-            let outcome = conditions.replay(&flights, |model| model)?;
-            Some(outcome.flight_done(flights.len() - 1).as_secs_f64() * 1e3)
-        };
-        let mut wide = self.cell.conditions;
+        let (flights, mut wide) = (self.flights_without_reply(), self.cell.conditions);
         (wide.initial_window, wide.receive_window) = (1000, None);
-        Some(time(self.cell.conditions)? - time(wide)?)
+        let unhindered = match self.cell.handshake.is_quic() {
+            true => self.unhindered_quic(&flights)?,
+            false => self.replay(&wide, &flights)?.pop()?,
+        };
+        let time = self.replay(&self.cell.conditions, &flights)?.pop()?;
+        Some((time.as_secs_f64() - unhindered.as_secs_f64()) * 1e3)
+    }
+
+    /// The flight and the limit that cost the handshake a round trip or more, if any do.
+    pub(crate) fn held_back(&self) -> Option<Passage> {
+        let tightest = Some(self.tightest()).filter(|it| it.over() > 0)?;
+        let trip = MOST_OF_A_TRIP * self.cell.conditions.rtt_ms;
+        (self.wait_for_windows()? > trip).then_some(tightest)
     }
 }
 
@@ -80,7 +100,8 @@ impl Results {
             let mut held = self
                 .cells
                 .iter()
-                .filter_map(|it| it.passages().find(is_held));
+                .filter(|it| !it.cell.handshake.is_quic())
+                .filter_map(|it| it.tcp_passages().find(is_held));
             let window = held.next()?.window;
             Some(format!(
                 "{} the kernel cannot use the whole initial window, because {cause} {window} B; read the results as those of a window of that size, or lower --initial-window",
@@ -94,6 +115,18 @@ impl Results {
             ),
             (Limit::SendBuffer, "its send buffer holds only"),
         ];
-        limits.into_iter().filter_map(warning).collect()
+        limits
+            .into_iter()
+            .filter_map(warning)
+            .chain(self.overshoot_warning())
+            .collect()
+    }
+
+    fn overshoot_warning(&self) -> Option<String> {
+        let count = (self.cells.iter().filter(|it| it.overshoots() == Some(true))).count();
+        (count > 0).then(|| format!(
+            "{} the server's flight fits only because quinn rounds its anti-amplification limit up to a whole datagram; expect a round trip more from a stricter server, or add --pad-hello",
+            self.in_cells(count)
+        ))
     }
 }

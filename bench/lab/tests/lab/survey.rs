@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use kemlab_lab::experiment::Cell;
+use kemlab_lab::experiment::{Cell, Transport};
 use kemlab_lab::results::{CellResult, ModelDoubt, Timer};
 use kemlab_lab::stats::{Distribution, Interval};
 use kemlab_link::derive_seed;
@@ -39,6 +39,7 @@ struct Survey {
     samples: [u32; 2],
     /// Whether each cell has one of the rarer flags too.
     rarer_flags: bool,
+    is_quic: bool,
     /// The share of a round trip by which other work on the machine may delay the link's median.
     disturbance: f64,
 }
@@ -87,6 +88,9 @@ impl Survey {
         });
         let resume = protocol == "tls13" && dice.uniform() < 0.25;
         let (lossy, rtt) = (dice.uniform() < 0.5, dice.between(self.least_rtt, 4000.0));
+        let is_kem_over_quic = self.is_quic && protocol.starts_with("kemtls");
+        let client_leaf = if is_kem_over_quic { "none" } else { leaf };
+        let least_mtu = if self.is_quic { 1228.0 } else { 576.0 };
         let mut flags = vec![
             format!(
                 "protocol={protocol} leaf={leaf} ca={}",
@@ -96,12 +100,12 @@ impl Survey {
                 "kex={}",
                 dice.pick(&["x25519", "mlkem768", "p384_mlkem1024", "hqc128"])
             ),
-            format!("client-leaf={}", dice.pick(&["none", "none", leaf])),
+            format!("client-leaf={}", dice.pick(&["none", "none", client_leaf])),
             format!("resume={}", if resume { "yes" } else { "no" }),
             format!("response={:.0}", dice.between(1.0, self.largest_reply)),
             format!("rtt={rtt:.1}"),
             format!("rate={:.3}", dice.between(0.01, 1000.0)),
-            format!("mtu={:.0}", dice.between(576.0, 9000.0)),
+            format!("mtu={:.0}", dice.between(least_mtu, 9000.0)),
             format!("initial-window={:.0}", dice.between(1.0, 200.0)),
             format!(
                 "congestion={}",
@@ -112,6 +116,20 @@ impl Survey {
                 if lossy { dice.between(0.1, 10.0) } else { 0.0 }
             ),
         ];
+        if self.is_quic {
+            let validations = [
+                "",
+                "",
+                "quic-retry=yes",
+                "address-token=yes",
+                "pad-hello=4000",
+            ];
+            flags.push(
+                format!("transport=quic {}", dice.pick(&validations))
+                    .trim()
+                    .into(),
+            );
+        }
         flags.extend(self.rarer_flags.then(|| rarer_flag(dice, rtt, lossy)));
         let is_steady = is_steady(&plan(&flags.join(" ")).cells[0].0);
         let samples = self.samples[usize::from(!is_steady)];
@@ -200,8 +218,12 @@ fn compare(link: &CellResult, model: &CellResult, disturbance: f64) -> (Verdict,
     let times = [link, model].map(|result| result.times(Timer::ClientReceived));
     if is_steady(&link.cell) {
         let delay = disturbance * link.cell.conditions.rtt_ms;
+        let share = match link.cell.handshake.transport {
+            Transport::Quic => 0.03,
+            _ => 0.05,
+        };
         let [link, model] = times.map(|times| times.median());
-        let tolerance = (0.05 * link).max(1.5);
+        let tolerance = (share * link).max(1.5);
         let close = (-tolerance..=tolerance + delay).contains(&(link - model)) && link.is_finite();
         let verdict = if close { Verdict::Close } else { Verdict::Off };
         return (verdict, format!("median {link:.1} and {model:.1}"));
@@ -223,8 +245,7 @@ fn compare(link: &CellResult, model: &CellResult, disturbance: f64) -> (Verdict,
 }
 
 /// Its round trips are long enough that other tests' use of the CPU cannot pass for one.
-#[test]
-fn a_quick_survey_finds_the_model_in_agreement_with_the_link() {
+fn assert_quick_agreement(is_quic: bool) {
     let survey = Survey {
         seed: 1,
         cells: 24,
@@ -233,11 +254,22 @@ fn a_quick_survey_finds_the_model_in_agreement_with_the_link() {
         largest_reply: 300e3,
         samples: [3, 16],
         rarer_flags: false,
+        is_quic,
         disturbance: 0.5,
     };
     if engines().contains(&Engine::Link) {
         assert!(survey.run() >= 0.9);
     }
+}
+
+#[test]
+fn a_quick_survey_finds_the_model_in_agreement_with_the_link() {
+    assert_quick_agreement(false);
+}
+
+#[test]
+fn over_quic_a_quick_survey_finds_it_in_agreement_too() {
+    assert_quick_agreement(true);
 }
 
 fn whole(cells: u64) -> Survey {
@@ -250,6 +282,7 @@ fn whole(cells: u64) -> Survey {
         largest_reply: 20e6,
         samples: [11, 80],
         rarer_flags: false,
+        is_quic: false,
         disturbance: 0.0,
     }
 }
@@ -266,6 +299,17 @@ fn with_rarer_flags_the_survey_finds_the_model_in_agreement_too() {
     let survey = Survey {
         longest: 8.0,
         rarer_flags: true,
+        ..whole(100)
+    };
+    assert!(survey.run() >= 0.9);
+}
+
+#[test]
+#[ignore = "a measurement: takes about five minutes and needs an idle machine"]
+fn over_quic_the_survey_finds_the_model_in_agreement_too() {
+    let survey = Survey {
+        longest: 8.0,
+        is_quic: true,
         ..whole(100)
     };
     assert!(survey.run() >= 0.9);

@@ -73,7 +73,7 @@ fn table(
 }
 
 fn on_link(options: &[Advice]) -> String {
-    let mut table = Table::new("", &["on the kernel's TCP", ">median", ">p95", "the model"]);
+    let mut table = Table::new("", &["on the link", ">median", ">p95", "the model"]);
     for (name, link) in options
         .iter()
         .filter_map(|it| Some((&it.name, it.on_link.as_ref()?)))

@@ -1,5 +1,6 @@
 //! What `bench` prints for people: a table for each network, and a legend.
 
+use kemlab_lab::experiment::Transport;
 use kemlab_lab::results::{CellSummary, Overview, Results};
 use kemlab_lab::table::{Table, figure, p95_interval, unsettled};
 
@@ -75,6 +76,7 @@ fn table(rows: &[Row<'_>], named_baseline: bool, doubts: &Doubts) -> Table {
         ">p95\nms",
         ">its 95 %\ninterval",
         ">failed",
+        "a round trip\nlost to the",
         "doubt",
         "",
     ];
@@ -89,6 +91,10 @@ fn table(rows: &[Row<'_>], named_baseline: bool, doubts: &Doubts) -> Table {
         .fold(0.0, f64::max);
     let (tail, divided) = (has_tail(rows), is_divided(rows));
     let has_mtc = rows.iter().any(|(_, it)| it.cell.handshake.chain.is_mtc());
+    // Over TCP alone it is always a window, which the bytes show.
+    let has_quic = rows
+        .iter()
+        .any(|(_, it)| it.cell.handshake.transport == Transport::Quic);
     for block in blocks(rows) {
         if divided && !table.rows.is_empty() {
             table.push(vec![String::new(); table.columns.len()]);
@@ -110,6 +116,7 @@ fn table(rows: &[Row<'_>], named_baseline: bool, doubts: &Doubts) -> Table {
                 only_if(tail, figure(received.p95)),
                 only_if(tail, p95_interval(received)),
                 only_if(cell.failures > 0, cell.failures),
+                only_if(has_quic, cell.held_by.as_deref().unwrap_or_default()),
                 doubts.marks(&cell.model_doubts),
                 bar(cell, longest),
             ]));

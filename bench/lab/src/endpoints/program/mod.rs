@@ -8,7 +8,6 @@ use std::time::Duration;
 use kemlab_link::{CpuWait, Link, Tcp};
 
 use super::outside::Reach;
-use super::pace::Work;
 use super::stack::{Exchange, Serving, Stack, Trip};
 use super::{Client, Keys, Outside, Unserved, Workshop};
 use crate::experiment::{Conditions, Handshake, Resources, Server};
@@ -109,8 +108,12 @@ impl Stack for Program {
         &self.outside.profile
     }
 
-    fn work(&self) -> &Work {
-        &self.outside.work
+    fn burnt(&self) -> Duration {
+        self.outside.work.burnt
+    }
+
+    fn durations(&self, conditions: &Conditions) -> Vec<Duration> {
+        self.outside.work.durations(conditions)
     }
 
     fn is_process(&self) -> bool {

@@ -43,17 +43,13 @@ impl Job {
     pub(super) fn pause(&self, cores: usize) -> Duration {
         let segment = self.cell.conditions.network().tcp.segment_bytes();
         let segments: usize = self.flights().iter().map(|it| it.div_ceil(segment)).sum();
-        let work = self.stack.work().burnt / cores.min(8) as u32;
+        let work = self.stack.burnt() / cores.min(8) as u32;
         (CONNECTION_COST + SEGMENT_COST * segments as u32 + work).div_f64(UTILISATION)
     }
 
     /// How long one of its handshakes takes, by the model.
     pub(super) fn duration(&self) -> Duration {
-        let (conditions, clients) = (&self.cell.conditions, self.cell.conditions.share as usize);
-        let script = self.stack.work().slowed(conditions.slowdowns()).script;
-        let outcomes = conditions.model().run_shared(&script, 0, clients, clients);
-        let ends = outcomes.iter().flatten();
-        let times = Vec::from_iter(ends.map(|it| it.flight_done(script.flights.len() - 1)));
+        let times = self.stack.durations(&self.cell.conditions);
         let mean = times
             .iter()
             .sum::<Duration>()

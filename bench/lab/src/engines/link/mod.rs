@@ -1,4 +1,4 @@
-//! The link as an engine: the kernel's TCP, with kemlab's own server or anyone's.
+//! The link as an engine: the kernel's TCP and UDP, with kemlab's own server or anyone's.
 
 mod capacity;
 mod job;

@@ -92,7 +92,7 @@ impl Advised {
 
     fn on_link(&self) -> Table {
         let headings = [&DELTAS[..], &["the model"]].concat();
-        self.table("The leaders again, on the kernel's TCP", &headings, |it| {
+        self.table("The leaders again, on the link", &headings, |it| {
             let link = it.on_link.as_ref()?;
             let verdict = if link.agrees { "agrees" } else { "differs" };
             Some(Vec::from_iter(deltas(&link.deltas).chain([verdict.into()])))

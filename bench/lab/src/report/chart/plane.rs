@@ -67,7 +67,7 @@ pub(in crate::report) enum Guide {
 pub(in crate::report) struct Plane {
     pub(in crate::report) axes: [&'static str; 2],
     pub(in crate::report) series: Vec<Series>,
-    pub(in crate::report) guide: Option<Guide>,
+    pub(in crate::report) guides: Vec<Guide>,
     /// Labels that are no series' tag, each with what it stands for.
     pub(in crate::report) key: Vec<(String, String)>,
     /// Whether each axis starts near the least value and not at zero.
@@ -79,11 +79,11 @@ pub(in crate::report) struct Plane {
 impl Plane {
     fn axis(&self, axis: usize) -> Axis {
         let along = |axis| self.series.iter().flat_map(move |it| it.values(axis));
-        let more = match &self.guide {
-            Some(Guide::Upright(x, _)) if axis == 0 => vec![*x],
-            Some(Guide::Equal) => along(1 - axis).collect(),
-            _ => Vec::new(),
-        };
+        let more = self.guides.iter().flat_map(|guide| match guide {
+            Guide::Upright(x, _) if axis == 0 => vec![*x],
+            Guide::Upright(..) => Vec::new(),
+            Guide::Equal => along(1 - axis).collect(),
+        });
         let values = extent(along(axis).chain(more));
         Axis::over(self.axes[axis], values, self.tight[axis])
     }
@@ -101,15 +101,15 @@ impl Plane {
         of_series.chain(of_key).map(entry).collect()
     }
 
-    fn draw_guide(&self, area: &Area<'_>, grid: &Grid, crowd: &mut Crowd) -> Drawn {
+    /// Each name has a line of its own.
+    fn draw_guide(&self, at: usize, area: &Area<'_>, grid: &Grid, crowd: &mut Crowd) -> Drawn {
         let frame = grid.frame;
-        let (line, name) = match &self.guide {
-            None => return Ok(()),
-            Some(Guide::Upright(x, name)) => (
+        let (line, name) = match &self.guides[at] {
+            Guide::Upright(x, name) => (
                 [frame.bottom, frame.top].map(|y| (grid.x(*x), y)),
                 &name[..],
             ),
-            Some(Guide::Equal) => (
+            Guide::Equal => (
                 [(frame.left, frame.bottom), (frame.right, frame.top)],
                 "equal",
             ),
@@ -122,16 +122,16 @@ impl Plane {
         text::write(
             area,
             &[name],
-            (x, frame.top - text::LINE / 2 - 2),
+            (x, frame.top - text::LINE * at as i32 - text::LINE / 2 - 2),
             HPos::Center,
         )
     }
 
     fn draw(&self, area: &Area<'_>) -> Drawn {
-        let top = MARGIN + text::LINE * i32::from(self.guide.is_some());
+        let top = MARGIN + text::LINE * self.guides.len() as i32;
         let grid = Grid::draw(area, [self.axis(0), self.axis(1)], (MARGIN, top))?;
         let mut crowd = Crowd::within(grid.frame);
-        self.draw_guide(area, &grid, &mut crowd)?;
+        (0..self.guides.len()).try_for_each(|at| self.draw_guide(at, area, &grid, &mut crowd))?;
 
         let (mut styles, mut labels) = (Vec::new(), Vec::new());
         for (series, at) in self.series.iter().zip(0..) {

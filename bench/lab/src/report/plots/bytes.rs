@@ -2,13 +2,14 @@
 
 use super::{BARS, Plot};
 use crate::Result;
-use crate::experiment::Handshake;
+use crate::experiment::{DATAGRAM, Handshake, Transport};
 use crate::report::chart::{Dot, Guide, MOST_LABELS, MOST_SERIES, Plane, Series, stacked_bars};
 use crate::report::names::Row;
 use crate::report::selection::{failed_points, group, parts};
-use crate::results::{Message, Timer};
+use crate::results::{Message, Passage, Timer};
 
 const MOST_HANDSHAKES: usize = 4 * MOST_LABELS;
+const MOST_LIMITS: usize = 5;
 const MOST_BARS: usize = 30;
 
 fn kilobytes(bytes: usize) -> f64 {
@@ -75,6 +76,33 @@ fn styles(handshakes: &[&Handshake]) -> Vec<usize> {
     (kinds.into_iter().find_map(by)).unwrap_or_else(|| vec![0; handshakes.len()])
 }
 
+/// The limit of the largest flight over TCP, and each that flights over QUIC meet.
+fn limits<'a>(rows: impl Iterator<Item = Row<'a>>) -> Vec<Guide> {
+    let passages = rows.map(|row| (row.cell().handshake.transport, row.result.tightest()));
+    let mut passages = Vec::from_iter(passages);
+    passages.sort_by_key(|(_, it)| std::cmp::Reverse(it.bytes));
+    let has_quic = passages.iter().any(|it| it.0 == Transport::Quic);
+    // A QUIC server's limit moves with the hello, in steps of whole datagrams.
+    let same = group(passages, |&(transport, it)| {
+        (transport == Transport::Quic)
+            .then(|| (it.limit.to_string(), (it.window + DATAGRAM / 2) / DATAGRAM))
+    });
+    let guide = |(_, members): (_, Vec<(Transport, Passage)>)| {
+        let (transport, it) = members[0];
+        let name = match has_quic {
+            true => format!(
+                "{}'s {}, {:.1} kB",
+                transport.title(),
+                it.limit,
+                kilobytes(it.window)
+            ),
+            false => it.limit.to_string(),
+        };
+        Guide::Upright(kilobytes(it.window), name)
+    };
+    same.into_iter().take(MOST_LIMITS).map(guide).collect()
+}
+
 fn plane(staircases: &[(String, Vec<Row<'_>>)]) -> Plane {
     let rows = || staircases.iter().flat_map(|(_, steps)| steps);
     let labels_each = rows().count() <= MOST_LABELS;
@@ -85,15 +113,13 @@ fn plane(staircases: &[(String, Vec<Row<'_>>)]) -> Plane {
     let styles = styles(&Vec::from_iter(
         staircases.iter().map(|it| &it.1[0].cell().handshake),
     ));
-    let passages = rows().map(|row| row.result.tightest());
-    let largest = passages.reduce(|a, b| if b.bytes > a.bytes { b } else { a });
     Plane {
         axes: [
             "largest flight, kB",
             "median time until the request is sent, ms",
         ],
         series: staircases.iter().zip(styles).map(styled).collect(),
-        guide: largest.map(|it| Guide::Upright(kilobytes(it.window), it.limit.to_string())),
+        guides: limits(rows().copied()),
         ..Plane::default()
     }
 }

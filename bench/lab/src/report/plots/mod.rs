@@ -67,11 +67,11 @@ pub(super) fn plots(
         plots.extend(spread::distributions(&network, &rows)?);
     }
     plots.extend(bytes::by_message(rows)?);
-    match packets::diagram(rows)? {
-        Some(plot) => plots.push(plot),
-        None => omissions
-            .push("the packets of one handshake (no sample has its packets recorded)".into()),
+    let diagrams = packets::diagrams(rows)?;
+    if diagrams.is_empty() {
+        omissions.push("the packets of one handshake (no sample has its packets recorded)".into());
     }
+    plots.extend(diagrams);
     plots.extend(published::against_ours(comparisons)?);
     Ok((plots, omissions))
 }

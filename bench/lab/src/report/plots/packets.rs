@@ -2,10 +2,12 @@
 
 use super::Plot;
 use crate::Result;
+use crate::experiment::DATAGRAM;
 use crate::report::chart::{Arrow, Remark, Sequence, Stroke};
 use crate::report::flights::{Burst, bursts};
 use crate::report::names::{self, Row};
-use crate::results::PacketTrace;
+use crate::report::selection::group;
+use crate::results::{CellResult, PacketTrace};
 use crate::words::counted;
 
 fn party(packet: &PacketTrace) -> usize {
@@ -47,9 +49,37 @@ fn openings(packets: &[PacketTrace]) -> impl Iterator<Item = Remark> {
     early.map(|packet| remark(packet, vec![["SYN", "SYN-ACK"][party(packet)].into()]))
 }
 
-/// Of the handshake with the most to send, which has the most to show. There is none if no cell's
-/// packets were recorded.
-pub(super) fn diagram(rows: &[Row<'_>]) -> Result<Option<Plot>> {
+/// A datagram's length does not tell what it carries, so these name only the limit that a burst meets.
+fn of_datagrams(result: &CellResult, pause_ms: f32) -> Vec<Remark> {
+    let (mut held, mut bursts) = (result.held_back(), Vec::new());
+    for (_, packets) in group(&result.timeline, |it| it.from_client) {
+        let parts = packets.chunk_by(|a, b| b.sent_ms - a.sent_ms < pause_ms);
+        bursts.extend(parts.map(|it| Burst {
+            packets: it.into(),
+            carries: Vec::new(),
+        }));
+    }
+    bursts.sort_by(|a, b| a.packets[0].sent_ms.total_cmp(&b.packets[0].sent_ms));
+    for burst in &mut bursts {
+        let stops = held.take_if(|it| burst.bytes().abs_diff(it.window) < DATAGRAM);
+        burst
+            .carries
+            .extend(stops.map(|it| format!("stops at the {}", it.limit)));
+    }
+    bursts.into_iter().map(of_burst).collect()
+}
+
+/// One for each transport of which some cell's packets were recorded.
+pub(super) fn diagrams(rows: &[Row<'_>]) -> Result<Vec<Plot>> {
+    let by_transport = group(rows.iter().copied(), |row| row.cell().handshake.transport);
+    by_transport
+        .iter()
+        .filter_map(|(_, rows)| diagram(rows).transpose())
+        .collect()
+}
+
+/// Of the handshake with the most to send, which has the most to show.
+fn diagram(rows: &[Row<'_>]) -> Result<Option<Plot>> {
     let traced = rows.iter().filter(|row| !row.result.timeline.is_empty());
     let Some(row) = traced.rev().max_by_key(|row| {
         let is_whole = !row.result.timeline.iter().any(is_lost);
@@ -73,14 +103,30 @@ pub(super) fn diagram(rows: &[Row<'_>]) -> Result<Option<Plot>> {
             },
         }
     };
-    let bursts = bursts(&row.result.profile, packets, (rtt_ms / 2.0).max(0.5) as f32);
-    let mut remarks = Vec::from_iter(openings(packets).chain(bursts.into_iter().map(of_burst)));
+    let (pause_ms, is_quic) = (
+        (rtt_ms / 2.0).max(0.5) as f32,
+        row.cell().handshake.is_quic(),
+    );
+    let mut remarks = match is_quic {
+        true => of_datagrams(row.result, pause_ms),
+        false => {
+            let bursts = bursts(&row.result.profile, packets, pause_ms);
+            Vec::from_iter(openings(packets).chain(bursts.into_iter().map(of_burst)))
+        }
+    };
     remarks.sort_by(|a, b| a.time.total_cmp(&b.time));
     let sequence = Sequence {
         parties: ["client", "server"],
         axis: "time from connect, ms",
         strokes: [
-            (Stroke::Solid, "packets with data"),
+            (
+                Stroke::Solid,
+                if is_quic {
+                    "datagrams"
+                } else {
+                    "packets with data"
+                },
+            ),
             (Stroke::Dotted, "SYN or ACK"),
             (Stroke::Lost, "lost"),
         ],

@@ -57,7 +57,7 @@ pub(super) fn against_ours(comparisons: &[Comparison]) -> Result<Option<Plot>> {
     let plane = Plane {
         axes: ["published, ms", "ours, ms"],
         series: groups.into_iter().enumerate().map(series).collect(),
-        guide: Some(Guide::Equal),
+        guides: vec![Guide::Equal],
         key: Vec::from_iter(
             key.map(|(at, ((name, algorithms), _))| (letter(at), format!("{name}: {algorithms}"))),
         ),
