@@ -54,21 +54,27 @@ fn a_changed_flight_changes_the_proof() {
 #[test]
 #[ignore = "it builds the stack's tests again; ci/proofs runs it"]
 fn a_changed_flight_fails_the_differential_tests() {
-    // The place is fixed so that cargo keeps one build for it. The spec inherits from the manifest.
-    let copy = Path::new(env!("CARGO_TARGET_TMPDIR")).join("tie");
+    // The place is fixed, and the files keep their times, so that cargo builds little again.
+    let scratch = Path::new(env!("CARGO_TARGET_TMPDIR"));
+    let copy = scratch.join("tie");
+    _ = fs::remove_dir_all(&copy);
     fs::create_dir_all(&copy).unwrap();
-    let parts = ["spec", "Cargo.toml"].map(|it| root().join(it));
-    assert!(run(Command::new("cp").arg("-R").args(parts).arg(&copy)).0);
+    let script = "git ls-files -z | xargs -0 cp -p --parents -t \"$0\"";
+    let mut shell = Command::new("sh");
+    let (copied, said) = run(shell.args(["-c", script]).arg(&copy).current_dir(root()));
+    assert!(copied, "{said}");
     for (file, text) in fault().edited(root()).unwrap() {
         fs::write(copy.join(file), text).unwrap();
     }
     let (passed, said) = run(Command::new(env!("CARGO"))
-        .args(["test", "--workspace", "--test=tls", "--config"])
-        .arg(format!("paths = [{:?}]", copy.join("spec")))
+        .args(["test", "--workspace", "--test=tls"])
+        // The copy shares the builds of all other crates. This keeps its spec's apart from the real one's.
+        .args(["--config", "profile.dev.package.kemlab-spec.opt-level=0"])
         .args(["--", "differential::"])
         .env("PROPTEST_MAX_SHRINK_ITERS", "0")
         .env("PROPTEST_DISABLE_FAILURE_PERSISTENCE", "1")
-        .current_dir(root()));
+        .env("CARGO_TARGET_DIR", scratch.parent().unwrap())
+        .current_dir(&copy));
     let failed = |line: &str| line.starts_with("test differential::") && line.ends_with("FAILED");
     assert!(!passed && said.lines().any(failed), "{said}");
 }
