@@ -268,6 +268,7 @@ fn a_quick_survey_finds_the_model_in_agreement_with_the_link() {
 }
 
 #[test]
+#[ignore = "it mostly waits for packets: ci/test runs it"]
 fn over_quic_a_quick_survey_finds_it_in_agreement_too() {
     assert_quick_agreement(true);
 }
